@@ -1,0 +1,1 @@
+"""Prefect flows. Each puts tasks in order and does nothing else."""

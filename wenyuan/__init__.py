@@ -1,0 +1,1 @@
+"""Wenyuan turns Chinese page scans into text, and classifies Chinese text corpora."""

@@ -1,0 +1,1 @@
+"""The folder of Parquet tables that holds what was read and collected."""

@@ -1,0 +1,1 @@
+"""Collecting, classifying and clustering texts."""

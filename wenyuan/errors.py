@@ -1,0 +1,37 @@
+"""Errors that a user can act on. Each type has its own exit code."""
+
+
+class WenyuanError(Exception):
+    """The message names the cause and, where there is one, the remedy."""
+
+    exit_code = 1
+
+
+class InputError(WenyuanError):
+    """A file or an argument cannot be used."""
+
+    exit_code = 2
+
+
+class IncompleteError(WenyuanError):
+    """Some inputs failed. The others were done and kept."""
+
+    exit_code = 3
+
+
+class ModelError(WenyuanError):
+    """A model is missing, damaged, of the wrong kind or too new."""
+
+    exit_code = 4
+
+
+class ArchiveError(WenyuanError):
+    """An archive is missing, in use, damaged or too new."""
+
+    exit_code = 5
+
+
+class ServerError(WenyuanError):
+    """The Prefect server or the Dask cluster cannot be started or reached."""
+
+    exit_code = 6

@@ -1,0 +1,1 @@
+"""From the image of one glyph to the characters it may be."""

@@ -1,0 +1,67 @@
+"""The distance by which MQDF compares a sample with each class."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wenyuan.compiled import compiled
+
+
+class ClassModels(NamedTuple):
+    """A Gaussian for each of C classes in D dimensions, of which K principal axes are kept."""
+
+    means: np.ndarray  # [C, D]
+    axes: np.ndarray  # [C, K, D], unit vectors
+    variances: np.ndarray  # [C, K], along those axes
+    minor_variance: float  # along every other axis
+
+
+def nearest_classes(samples: np.ndarray, models: ClassModels, shortlist: int) -> tuple[np.ndarray, np.ndarray]:
+    """The classes with the nearest means [N, shortlist], ranked by MQDF distance, and those distances.
+
+    With r = x - mean, axes φ, variances λ and minor variance δ, the distance is
+    |r|² / δ - Σ (1/δ - 1/λ) (φ·r)² + Σ log(λ / δ): twice the negative log-likelihood, less a constant.
+    """
+    closeness = samples @ models.means.T
+    closeness -= np.einsum("cd,cd->c", models.means, models.means) / 2
+    classes = largest(closeness, min(shortlist, len(models.means)))
+    distances = _distances(samples, classes, *models)
+    order = np.argsort(distances, axis=1, kind="stable")
+    return np.take_along_axis(classes, order, 1), np.take_along_axis(distances, order, 1)
+
+
+@compiled
+def largest(scores: np.ndarray, count: int) -> np.ndarray:
+    """The columns of the `count` largest scores in each row of [N, C], largest first."""
+    columns = np.zeros((len(scores), count), np.int32)
+    for row in range(len(scores)):
+        values, kept = scores[row], columns[row]
+        best = np.full(count, -np.inf, scores.dtype)
+        least = best[-1]
+        for column in range(len(values)):
+            if values[column] > least:
+                rank = count - 1
+                while rank > 0 and best[rank - 1] < values[column]:
+                    best[rank], kept[rank] = best[rank - 1], kept[rank - 1]
+                    rank -= 1
+                best[rank], kept[rank] = values[column], column
+                least = best[-1]
+    return columns
+
+
+@compiled
+def _distances(
+    samples: np.ndarray, classes: np.ndarray, means: np.ndarray, axes: np.ndarray, variances: np.ndarray, minor: float
+) -> np.ndarray:
+    distances = np.empty(classes.shape, np.float32)
+    for row in range(len(samples)):
+        for rank, label in enumerate(classes[row]):
+            residual = samples[row] - means[label]
+            distance = (residual * residual).sum() / minor
+            for axis, variance in enumerate(variances[label]):
+                along = np.float32(0)
+                for dimension in range(len(residual)):
+                    along += axes[label, axis, dimension] * residual[dimension]
+                distance += np.log(variance / minor) - (1 / minor - 1 / variance) * along * along
+            distances[row, rank] = distance
+    return distances

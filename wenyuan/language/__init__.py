@@ -1,0 +1,1 @@
+"""The character n-gram model, and decoding under it."""

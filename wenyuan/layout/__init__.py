@@ -1,0 +1,1 @@
+"""From ink to candidate glyphs: rules, regions, columns and cuts."""

@@ -1,0 +1,1 @@
+"""From files to ink: finding pages, decoding them and separating ink from paper."""

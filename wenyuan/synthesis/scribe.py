@@ -1,0 +1,67 @@
+"""An endless supply of labelled glyphs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from wenyuan.synthesis import surroundings
+from wenyuan.synthesis.impression import impress
+from wenyuan.synthesis.recipes import Hand, Recipe
+from wenyuan.synthesis.shapes import load_fields
+from wenyuan.synthesis.strokes import load_strokes, write
+
+# In a column, these are printed turned a quarter clockwise.
+_TURNED = frozenset("「」『』（）《》…")
+_INTRUDED = 0.22
+
+
+class Scribe:
+    """Draws the characters of an inventory in the hands of a recipe. Those that no hand has are left out."""
+
+    def __init__(self, recipe: Recipe, characters: Sequence[str], sources: Path, cache: Path) -> None:
+        self.recipe = recipe
+        self._shapes = [hand_shapes(hand, characters, sources, cache) for hand in recipe.hands]
+        self.characters = [each for each in characters if any(each in shapes for shapes in self._shapes)]
+        shares = np.array([[each in shapes for shapes in self._shapes] for each in self.characters], np.float64)
+        shares = (shares * [hand.share for hand in recipe.hands]).cumsum(1)
+        self._odds = shares / shares[:, -1:]
+
+    def glyph(self, label: int, rng: np.random.Generator, em: int | None = None) -> np.ndarray:
+        """One well-cut glyph of `characters[label]`."""
+        character = self.characters[label]
+        choice = int(np.searchsorted(self._odds[label], rng.random(), "right"))
+        hand, shape = self.recipe.hands[choice], self._shapes[choice][character]
+        if not hand.fonts:
+            hurry, brush = min(1.0, rng.uniform(*hand.hurry)), rng.uniform(*self.recipe.brush)
+            shape = write(shape, hurry, brush, rng.integers(2**31))
+        elif character in _TURNED and rng.random() < 0.5:
+            shape = np.rot90(shape, -1)
+        wear = min(1.0, max(0.0, rng.uniform(*self.recipe.wear)))
+        looseness, weight = rng.uniform(*hand.looseness), rng.uniform(*hand.weight)
+        return impress(np.array(shape, order="C"), em or self._em(rng), looseness, weight, wear, rng)
+
+    def glyphs(self, labels: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+        """A glyph for each label, some cut imperfectly."""
+        glyphs = [self.glyph(label, rng) for label in labels]
+        return [
+            surroundings.intruded(glyph, glyphs[index - 1], rng) if rng.random() < _INTRUDED else glyph
+            for index, glyph in enumerate(glyphs)
+        ]
+
+    def non_character(self, kind: int, first: int, second: int, rng: np.random.Generator) -> np.ndarray:
+        """A wrong cut of the two labelled characters, or dirt."""
+        em = self._em(rng)
+        pair = kind in (surroundings.STACKED, surroundings.ABREAST)
+        glyph = self.glyph(first, rng, em)
+        return surroundings.non_character(kind, glyph, self.glyph(second, rng, em) if pair else glyph, rng)
+
+    def _em(self, rng: np.random.Generator) -> int:
+        return int(np.exp(rng.uniform(*np.log(self.recipe.em))))
+
+
+def hand_shapes(hand: Hand, characters: Sequence[str], sources: Path, cache: Path) -> dict[str, np.ndarray]:
+    """The fields, or the strokes, that a hand has for these characters."""
+    if not hand.fonts:
+        return load_strokes(characters, sources)
+    return {name: field for font in hand.fonts for name, field in load_fields(font, characters, sources, cache).items()}

@@ -1,0 +1,1 @@
+"""Fitting recognizers to labelled or synthetic glyphs."""
