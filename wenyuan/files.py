@@ -1,9 +1,13 @@
-"""Writing files so that a reader sees the old content or the new, never a part."""
+"""Reading text files, and writing files so that a reader sees the old content or the new, never a part."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from wenyuan.errors import InputError
+
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]
 
 
 @contextmanager
@@ -18,3 +22,25 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    try:
+        return decode(path.read_bytes(), encoding)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def decode(content: bytes, encoding: str | None = None) -> str:
+    """Bytes as text: in the encoding named, else in whichever of those used for Chinese fits."""
+    if encoding:
+        try:
+            return content.decode(encoding).removeprefix("\ufeff")
+        except (UnicodeError, LookupError) as error:
+            raise InputError(f"it cannot be read as {encoding} ({error})") from None
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if match is None:
+        raise InputError("it is not valid UTF-8, UTF-16, GB18030 or Big5: name its encoding with --encoding")
+    return str(match)

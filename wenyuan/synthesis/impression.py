@@ -34,12 +34,12 @@ def impress(
     top, left = rng.integers(0, 256 - len(ink), 2)
     grain = _grain()[rng.integers(3), top : top + len(ink), left : left + len(ink)]
     # Faint hairlines would all vanish under a fixed threshold; scanners are set so that most do not.
-    threshold = min(0.5, 0.55 * ink.max()) + 0.2 * wear * (level - 0.65)
+    threshold = min(0.5, 0.55 * ink.max()) + 0.2 * wear * (level - 0.75)
     ink = ink * (1 + 0.3 * wear * roughness * grain) - threshold
     if grey < 0.4 * (1 - wear):
         return crop((np.clip(0.5 + 1.3 * ink, 0, 1) * 255).astype(np.uint8))
     pixels = (ink > 0).view(np.uint8) * np.uint8(255)
-    if jitter < 0.45 * wear:
+    if jitter < 0.6 * wear:
         # A bilevel scan that was rotated or resampled has rows that slip by a pixel.
         slipped = rng.random(len(pixels)) < 0.3
         pixels[slipped, 1:] = pixels[slipped, :-1]
@@ -80,19 +80,24 @@ def _sample(field: np.ndarray, x: float, y: float) -> float:
 def _distorted(field: np.ndarray, em: int, looseness: float, weight: float, wear: float, seed: int) -> np.ndarray:
     np.random.seed(seed)
     side, step = int(em * _CANVAS), EM / em
-    aspect = np.exp(np.random.normal(0, 0.04 + 0.04 * min(looseness, 1.5)))
+    aspect = np.exp(np.random.normal(-0.015 * looseness, 0.04 + 0.04 * min(looseness, 1.5)))
     # A right hand lets horizontals rise to the right.
-    rise = np.random.normal(0.035 * looseness, 0.01 + 0.045 * looseness)
+    rise = np.random.normal(0.05 * looseness, 0.01 + 0.05 * looseness)
     slant = np.random.normal(0, 0.01 + 0.04 * looseness)
     shift_x = _lattice_noise(4, side, 1.5 * looseness) + _lattice_noise(9, side, 0.75 * looseness)
     shift_y = _lattice_noise(4, side, 1.5 * looseness) + _lattice_noise(9, side, 0.75 * looseness)
-    pressure = _lattice_noise(8, side, 0.12 * looseness + 0.22 * wear)
+    pressure = _lattice_noise(8, side, 0.12 * looseness + 0.26 * wear)
     # Brushes and blocks both make uprights heavier than horizontals.
     upright = np.random.random() ** 2 * min(0.9, 0.5 * looseness + 0.5 * wear)
+    # Regular script gathers a character's middle and lets its outer strokes reach (中宮收緊).
+    gather_x, gather_y = np.random.normal(0.17, 0.17) * min(looseness, 1.2), np.random.normal(0.06, 0.14) * min(looseness, 1.2)
+    heart_x, heart_y = np.random.normal(-2, 4), np.random.normal(-1, 4)
     ink = np.zeros((side, side), np.float32)
     for row in range(side):
         for column in range(side):
             u, v = (column - side / 2) * step * aspect, (row - side / 2) * step / aspect
+            u += gather_x * (u - heart_x) * max(-0.3, 1 - abs(u - heart_x) / 24)
+            v += gather_y * (v - heart_y) * max(-0.3, 1 - abs(v - heart_y) / 24)
             x = u + slant * v + shift_x[row, column] + FIELD_SIDE / 2
             y = v + rise * u + shift_y[row, column] + FIELD_SIDE / 2
             if 1 <= x < FIELD_SIDE - 2 and 0 <= y < FIELD_SIDE - 1 and field[int(y), int(x)] > OUTLINE - 55:

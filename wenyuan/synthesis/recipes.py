@@ -40,17 +40,17 @@ _UKAI = (Font("ukai.ttc"),)
 _WENKAI = (Font("LXGWWenKai-Regular.ttf"),)
 _BABELSTONE = (Font("BabelStoneHan.ttf"),)
 _SANS = (Font("NotoSansCJK-Regular.ttc", 2),)
-_SCRIBE, _CARVER, _TYPE, _WRITER = (0.4, 1.5), (0.1, 1.1), (0.0, 0.4), (0.7, 1.9)
+_SCRIBE, _CARVER, _TYPE, _WRITER = (0.5, 1.6), (0.1, 1.2), (0.0, 0.4), (0.7, 1.9)
 
 CLASSICAL = Recipe(
     hands=(
-        Hand(_TW_KAI, 16, _SCRIBE, (-0.1, 0.9)),
-        Hand(_UKAI, 12, _SCRIBE, (-0.1, 0.9)),
-        Hand(_WENKAI, 6, _SCRIBE, (-0.3, 0.7)),
-        Hand((), 12, (0.3, 1.2), (-0.2, 0.6), hurry=(0, 0.35)),
-        Hand((Font("kouzan-mouhitsu.ttf"),), 9, _CARVER, (-0.3, 0.5)),
+        Hand(_TW_KAI, 17, _SCRIBE, (0.1, 1.1)),
+        Hand(_UKAI, 12, _SCRIBE, (0.1, 1.1)),
+        Hand(_WENKAI, 5, _SCRIBE, (-0.2, 0.8)),
+        Hand((), 18, (0.4, 1.3), (-0.1, 0.7), hurry=(0, 0.35)),
+        Hand((Font("kouzan-mouhitsu.ttf"),), 9, _SCRIBE, (-0.2, 0.7)),
         Hand((Font("kouzan-mouhitsu-gyosho.ttf"),), 3, _CARVER, (-0.2, 0.5)),
-        Hand(_web("ma-shan-zheng"), 9, _CARVER, (-0.6, 0.3)),
+        Hand(_web("ma-shan-zheng"), 9, _SCRIBE, (-0.6, 0.3)),
         Hand(_web("yuji-syuku", "japanese"), 6, _SCRIBE, (-0.4, 0.4)),
         Hand(_web("yuji-boku", "japanese"), 2, _CARVER, (-0.4, 0.4)),
         Hand(_web("klee-one", "japanese"), 4, _SCRIBE, (0.1, 1.0)),
@@ -59,10 +59,10 @@ CLASSICAL = Recipe(
         Hand((Font("TW-Sung-98_1.ttf"), Font("TW-Sung-Ext-B-98_1.ttf")), 3, _CARVER, (0.2, 1.0)),
         Hand(_BABELSTONE, 4, _CARVER, (0.1, 1.0)),
         Hand((Font("HanaMinA.ttf"), Font("HanaMinB.ttf")), 3, _CARVER, (0.2, 1.0)),
-        Hand(_SANS, 2, _CARVER, (-0.4, 0.4)),
+        Hand(_SANS, 1.5, _CARVER, (-0.4, 0.4)),
     ),
-    em=(31, 58),
-    wear=(0.0, 1.15),
+    em=(30, 58),
+    wear=(0.1, 1.3),
     brush=(0.4, 1.2),
 )
 

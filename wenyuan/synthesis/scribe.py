@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from wenyuan.synthesis import surroundings
 from wenyuan.synthesis.impression import impress
 from wenyuan.synthesis.recipes import Hand, Recipe
-from wenyuan.synthesis.shapes import load_fields
+from wenyuan.synthesis.shapes import OUTLINE, load_fields
 from wenyuan.synthesis.strokes import load_strokes, write
 
 # In a column, these are printed turned a quarter clockwise.
 _TURNED = frozenset("「」『』（）《》…")
 _INTRUDED = 0.22
+# The side of an ordinary character's ink, in ems.
+_BODY = 0.87
 
 
 class Scribe:
@@ -55,6 +58,19 @@ class Scribe:
         pair = kind in (surroundings.STACKED, surroundings.ABREAST)
         glyph = self.glyph(first, rng, em)
         return surroundings.non_character(kind, glyph, self.glyph(second, rng, em) if pair else glyph, rng)
+
+    def extents(self) -> np.ndarray:
+        """Each character's mean width and height in ems [C, 2], with every font scaled to the same body."""
+        measured = np.full((len(self._shapes), len(self.characters), 2), np.nan)
+        for row, hand, shapes in zip(measured, self.recipe.hands, self._shapes, strict=True):
+            for label, character in enumerate(self.characters if hand.fonts else ()):
+                if character in shapes:
+                    row[label] = cv2.boundingRect((shapes[character] > OUTLINE - 6).view(np.uint8))[2:]
+            if hand.fonts:
+                row *= _BODY / np.nanmedian(row, axis=0)
+        shares = np.array([hand.share for hand in self.recipe.hands])[:, None, None] * ~np.isnan(measured)
+        # The slight pull toward a full body covers a character that only the strokes have.
+        return ((np.nansum(measured * shares, 0) + 1e-3 * _BODY) / (shares.sum(0) + 1e-3)).astype(np.float32)
 
     def _em(self, rng: np.random.Generator) -> int:
         return int(np.exp(rng.uniform(*np.log(self.recipe.em))))

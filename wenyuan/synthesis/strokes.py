@@ -50,6 +50,9 @@ def _misplaced(points: np.ndarray, hurry: float) -> np.ndarray:
         if stroke == count - 1:
             flourish = 1 + hurry * np.random.random() ** 2 * 0.6
             wide, tall = wide * flourish, tall * flourish
+        if np.ptp(points[rows, 0]) > 0.45:
+            # A scribe draws out the main stroke.
+            wide *= 1 + 0.3 * np.random.random() ** 2
         for row in rows:
             x, y = (points[row, 0] - centre_x) * wide, (points[row, 1] - centre_y) * tall
             moved[row, 0] = centre_x + drift_x + x - turn * y + bend * y * y

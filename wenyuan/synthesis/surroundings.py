@@ -13,17 +13,20 @@ def intruded(glyph: np.ndarray, neighbour: np.ndarray, rng: np.random.Generator)
     kind, turns = rng.random(), rng.choice((0, 0, 2, 2, 1, 3))
     glyph = np.rot90(glyph, turns)
     size = max(glyph.shape)
-    if kind < 0.3:
+    if kind < 0.12 and glyph.shape[1] > 0.6 * size:
+        # A fold, a tear or a rule that was rubbed out has taken one side.
+        glyph = glyph[:, int(glyph.shape[1] * rng.uniform(0.12, 0.38)) :] if turns % 2 == 0 else glyph
+    elif kind < 0.3:
         glyph = glyph[int(len(glyph) * rng.uniform(0.03, 0.11)) :]
-    elif kind < 0.65:
+    elif kind < 0.55:
         neighbour = np.rot90(neighbour, turns)
         glyph = _stack(neighbour[-max(1, int(size * rng.uniform(0.04, 0.14))) :], glyph, rng.uniform(-0.1, 0.1), rng)
-    elif kind < 0.8:
+    elif kind < 0.75:
         rule = np.full((rng.integers(1, 3), max(2, int(size * rng.uniform(0.15, 1.1)))), 255, np.uint8)
         # Column rules stand beside a glyph; a bar above or below it would make another character.
         glyph = _stack(rule, glyph, rng.uniform(-0.05, 0.2), rng) if turns % 2 else glyph
     else:
-        glyph = _speckled(np.pad(glyph, int(size * rng.uniform(0, 0.2))), rng.integers(1, 7), size / 30, rng)
+        glyph = _speckled(np.pad(glyph, int(size * rng.uniform(0, 0.2))), int(40 ** rng.random()), size / 30, rng)
     return crop(np.ascontiguousarray(np.rot90(glyph, -turns)))
 
 

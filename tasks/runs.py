@@ -1,0 +1,59 @@
+"""Leaving no run marked Running. A process that is killed cannot say so itself."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+from uuid import UUID
+
+from prefect import get_client, runtime
+from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
+from prefect.exceptions import ObjectNotFound
+from prefect.states import Crashed
+
+from wenyuan.archive.store import Store, Writer
+from wenyuan.files import replacing
+from wenyuan.tasks.artifacts import best_effort
+
+_UNFINISHED = {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}
+
+
+@contextmanager
+def sole_writer(store: Store, half: str) -> Iterator[Writer]:
+    """Lock half of an archive for this flow run. Whichever run held the lock before is therefore over."""
+    with store.writing(half) as writer:
+        record = writer.work / "flow-run"
+        if record.exists():
+            close_run(UUID(record.read_text()))
+        with replacing(record) as partial:
+            partial.write_text(str(runtime.flow_run.id))
+        yield writer
+
+
+def close_run(flow_run: UUID) -> None:
+    """Mark whatever is unfinished in a flow run that has ended, itself included, as crashed."""
+    crashed = Crashed(message="The process that ran this was lost.")
+    own = FlowRunFilter.model_validate({"id": {"any_": [flow_run]}})
+    with best_effort(), suppress(ObjectNotFound), get_client(sync_client=True) as client:
+        children = FlowRunFilter.model_validate({"parent_flow_run_id": {"any_": [flow_run]}})
+        for child in client.read_flow_runs(flow_run_filter=children):
+            close_run(child.id)
+        unfinished = TaskRunFilter.model_validate({"state": _UNFINISHED})
+        for task_run in client.read_task_runs(flow_run_filter=own, task_run_filter=unfinished):
+            client.set_task_run_state(task_run.id, crashed, force=True)
+        state = client.read_flow_run(flow_run).state
+        if state and not state.is_final():
+            client.set_flow_run_state(flow_run, crashed, force=True)
+
+
+class TaskCounts(NamedTuple):
+    all: int
+    unfinished: int
+
+
+def count_task_runs(flow_run: UUID) -> TaskCounts | None:
+    """How many of a flow run's tasks the server has recorded; None if it does not answer."""
+    own = {"flow_runs": {"id": {"any_": [str(flow_run)]}}}
+    with best_effort(), get_client(sync_client=True) as client:
+        filters = own, own | {"task_runs": {"state": _UNFINISHED}}
+        return TaskCounts(*(client.request("POST", "/task_runs/count", json=each).json() for each in filters))
+    return None

@@ -1,0 +1,102 @@
+"""The Dask workers that run a flow's shards."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import dask
+import distributed
+from prefect import Task
+from prefect.utilities.annotations import quote
+from prefect_dask import DaskTaskRunner
+from prefect_dask.task_runners import PrefectDaskFuture
+
+from wenyuan.errors import ServerError
+from wenyuan.tasks.common import as_task
+from wenyuan.threads import ONE_THREAD, cores
+
+_LOCAL_SETTINGS = {
+    # Shards bound their own attempts, page by page.
+    "distributed.scheduler.allowed-failures": 1000,
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.worker.profile.enabled": False,
+    "distributed.scheduler.http.routes": [],
+    # Dask's own trim threshold returns every freed array to the system, to be faulted in again for the next page.
+    "distributed.nanny.pre-spawn-environ": {**ONE_THREAD, "MALLOC_TRIM_THRESHOLD_": None},
+}
+
+
+def remote(function: Callable, name: str) -> Task:
+    """A task for `Workers.submit`."""
+
+    def run(title: str, arguments: Any) -> Any:
+        return function(*(arguments.unwrap() if isinstance(arguments, quote) else arguments))
+
+    return as_task(run, name, description=function.__doc__, task_run_name="{title}")
+
+
+class Workers:
+    """A local cluster, or the one at `address`. Neither is touched until there is work for it."""
+
+    def __init__(self, count: int | None, address: str | None, stack: ExitStack) -> None:
+        self._count, self._address, self._stack = count or cores(), address, stack
+        self._runner: DaskTaskRunner | None = None
+
+    @property
+    def count(self) -> int:
+        return max(1, sum(self._started().client.nthreads().values())) if self._address else self._count
+
+    def submit(self, task: Task, title: str, *arguments: Any) -> PrefectDaskFuture:
+        return self._started().submit(task, {"title": title, "arguments": quote(arguments)})
+
+    def finished(self, futures: Iterable[PrefectDaskFuture], timeout: float | None = None) -> list[PrefectDaskFuture]:
+        """Wait for one of the futures, and return all that are done."""
+        futures = list(futures)
+        try:
+            distributed.wait([future.wrapped_future for future in futures], timeout, "FIRST_COMPLETED")
+        except TimeoutError:
+            return []
+        return [future for future in futures if future.wrapped_future.done()]
+
+    def map(self, task: Task, jobs: Iterable[tuple]) -> Iterator[Any]:
+        """The result of each (title, *arguments) in order, with few in flight at once."""
+        running = []
+        for job in jobs:
+            running.append(self.submit(task, *job))
+            if len(running) > 2 * self.count:
+                yield running.pop(0).result()
+        yield from (future.result() for future in running)
+
+    def _started(self) -> DaskTaskRunner:
+        if self._runner is None:
+            logging.getLogger("distributed").setLevel(logging.CRITICAL)
+            runner = DaskTaskRunner(address=self._address) if self._address else self._local()
+            try:
+                self._runner = runner.__enter__()
+                client = runner.client
+            except (OSError, ValueError) as error:
+                raise ServerError(f"no Dask cluster answers at {self._address or 'loopback'}: {error}") from error
+            self._stack.callback(runner.__exit__, None, None, None)
+            # Leaving the runner waits for its futures, which after an error or Ctrl-C nobody wants.
+            self._stack.callback(lambda: client.cancel([distributed.Future(key, client) for key in list(client.futures)]))
+        return self._runner
+
+    def _local(self) -> DaskTaskRunner:
+        self._stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
+        return DaskTaskRunner(
+            cluster_kwargs={
+                "n_workers": self._count,
+                "threads_per_worker": 1,
+                "host": "127.0.0.1",
+                "dashboard_address": "127.0.0.1:0",
+                "memory_limit": 0,
+                "silence_logs": logging.CRITICAL,
+            }
+        )
+
+
+@contextmanager
+def workers(count: int | None = None, address: str | None = None) -> Iterator[Workers]:
+    with ExitStack() as stack:
+        yield Workers(count, address, stack)

@@ -1,0 +1,133 @@
+"""Between records and the rows of the archive's tables."""
+
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from wenyuan.archive.schemas import FEATURES, GLYPHS
+from wenyuan.reading.draft import NOTE_HALVES, REGIONS, Cuts, Draft, joined
+from wenyuan.records import Box, Glyph, Line, Page
+from wenyuan.scans.scan import Scan
+
+Row = dict[str, Any]
+Key = tuple[str, str]  # book and page
+SIDES = ("left", "top", "right", "bottom")
+
+
+def key_of(row: Mapping[str, Any]) -> Key:
+    return row["book"], row["page"]
+
+
+def scan_of(row: Mapping[str, Any]) -> Scan:
+    return Scan(row["source"], row["source_size"], row["source_modified"], row["member"], row["frame"])
+
+
+def cut_by(row: Row) -> tuple:
+    """All that a page's cuts and features depend on."""
+    return tuple(row[name] for name in ("source_sha256", "embedding_id", "layout_version", "forced_direction", "glyphs"))
+
+
+def scan_columns(scan: Scan) -> Row:
+    return {
+        "source": scan.source,
+        "source_size": scan.size,
+        "source_modified": scan.modified,
+        "member": scan.member,
+        "frame": scan.frame,
+    }
+
+
+def draft_columns(draft: Draft) -> Row:
+    geometry = {name: getattr(draft, name) for name in ("width", "height", "direction", "skew")}
+    return geometry | {"unread": draft.unread.tolist(), "glyphs": len(draft.cuts.line)}
+
+
+def reading_columns(page: Page) -> Row:
+    body = [glyph.confidence for line in page.lines if line.region == "body" for glyph in line.glyphs]
+    return {"text": page.text, "characters": len(body), "confidence": sum(body) / len(body) if body else None}
+
+
+def by_page(table: pa.Table) -> Iterator[tuple[Key, pa.Table]]:
+    """The rows of each page of a glyph or feature table."""
+    starts = np.flatnonzero(table["order"].to_numpy() == 0).tolist()
+    for start, end in zip(starts, [*starts[1:], len(table)], strict=False):
+        yield (table["book"][start].as_py(), table["page"][start].as_py()), table.slice(start, end - start)
+
+
+def feature_rows(key: Key, cuts: Cuts) -> pa.Table:
+    vectors = {name: _lists(getattr(cuts, name)) for name in ("extent", "embedding", "line_elements")}
+    return pa.table(_places(key, cuts) | vectors | {"embedding_scale": cuts.embedding_scale[:, 0]}, FEATURES)
+
+
+def glyph_rows(key: Key, cuts: Cuts, page: Page) -> pa.Table:
+    glyphs = page.glyphs
+    readings = {
+        "char": [glyph.char for glyph in glyphs],
+        "confidence": [glyph.confidence for glyph in glyphs],
+        "candidates": [[char for char, _ in glyph.candidates] for glyph in glyphs],
+        "probabilities": [[chance for _, chance in glyph.candidates] for glyph in glyphs],
+    }
+    return pa.table(_places(key, cuts) | readings, GLYPHS)
+
+
+def to_cuts(features: pa.Table | None) -> Cuts:
+    if features is None or len(features) == 0:
+        return joined([])
+    return Cuts(
+        line=features["line"].to_numpy(),
+        region=np.array([REGIONS.index(region) for region in features["region"].to_pylist()]),
+        note=np.array([NOTE_HALVES.index(half) for half in features["half"].to_pylist()]),
+        box=boxes(features),
+        embedding_scale=features["embedding_scale"].to_numpy()[:, None],
+        **{name: matrix(features[name]) for name in ("extent", "embedding", "line_elements")},
+    )
+
+
+def to_draft(row: Row, features: pa.Table | None) -> Draft:
+    unread = np.array(row["unread"], int).reshape(-1, 4)
+    return Draft(row["width"], row["height"], row["direction"], row["skew"], to_cuts(features), unread)
+
+
+def to_page(row: Row, glyphs: pa.Table | None) -> Page:
+    lines = []
+    if glyphs is not None:
+        names = ("line", "region", "char", "confidence", "half", "candidates", "probabilities")
+        rows = zip(*(glyphs[name].to_pylist() for name in names), boxes(glyphs).tolist(), strict=True)
+        for (_, region), members in groupby(rows, key=lambda each: each[:2]):
+            read = (
+                Glyph(char, Box(*box), confidence, half, tuple(zip(candidates, chances, strict=True)))
+                for _, _, char, confidence, half, candidates, chances, box in members
+            )
+            lines.append(Line(tuple(read), region))
+    unread = tuple(Box(*box) for box in row["unread"])
+    return Page(row["width"], row["height"], row["direction"], row["skew"], tuple(lines), unread)
+
+
+def boxes(table: pa.Table) -> np.ndarray:
+    return np.stack([table[side].to_numpy() for side in SIDES], 1)
+
+
+def matrix(column: pa.ChunkedArray) -> np.ndarray:
+    """A column of equally long lists, as [N, length]."""
+    return column.combine_chunks().flatten().to_numpy().reshape(len(column), -1)
+
+
+def _places(key: Key, cuts: Cuts) -> Row:
+    count = len(cuts.line)
+    return {
+        "book": [key[0]] * count,
+        "page": [key[1]] * count,
+        "order": np.arange(count),
+        "line": cuts.line,
+        "region": [REGIONS[region] for region in cuts.region.tolist()],
+        "note": cuts.note > 0,
+        "half": [NOTE_HALVES[half] for half in cuts.note.tolist()],
+        **dict(zip(SIDES, cuts.box.T, strict=True)),
+    }
+
+
+def _lists(rows: np.ndarray) -> pa.ListArray:
+    return pa.ListArray.from_arrays(np.arange(len(rows) + 1) * rows.shape[1], rows.ravel())

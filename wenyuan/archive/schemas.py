@@ -1,0 +1,67 @@
+"""The tables of digitized books. docs/archive.md describes each column."""
+
+import pyarrow as pa
+
+_PAGE = [("book", pa.string()), ("page", pa.string())]
+_PLACE = [
+    *_PAGE,
+    ("order", pa.int32()),
+    ("line", pa.int32()),
+    ("region", pa.string()),
+    ("note", pa.bool_()),
+    ("half", pa.string()),
+    *((side, pa.int32()) for side in ("left", "top", "right", "bottom")),
+]
+
+PAGES = pa.schema(
+    [
+        *_PAGE,
+        ("status", pa.string()),
+        ("error", pa.string()),
+        ("text", pa.string()),
+        ("characters", pa.int32()),
+        ("glyphs", pa.int32()),
+        ("confidence", pa.float32()),
+        ("width", pa.int32()),
+        ("height", pa.int32()),
+        ("direction", pa.string()),
+        ("skew", pa.float64()),
+        ("unread", pa.list_(pa.list_(pa.int32()))),
+        ("origin", pa.string()),
+        ("source", pa.string()),
+        ("member", pa.string()),
+        ("frame", pa.int32()),
+        ("source_size", pa.int64()),
+        ("source_modified", pa.int64()),
+        ("source_sha256", pa.string()),
+        ("model", pa.string()),
+        ("embedding_id", pa.string()),
+        ("layout_version", pa.int32()),
+        ("forced_direction", pa.string()),
+        ("wenyuan_version", pa.string()),
+        ("read_at", pa.timestamp("ms", "UTC")),
+        ("section", pa.string()),
+    ]
+)
+
+GLYPHS = pa.schema(
+    [
+        *_PLACE,
+        ("char", pa.string()),
+        ("confidence", pa.float32()),
+        ("candidates", pa.list_(pa.string())),
+        ("probabilities", pa.list_(pa.float32())),
+    ]
+)
+
+FEATURES = pa.schema(
+    [
+        *_PLACE,
+        ("extent", pa.list_(pa.float32())),
+        ("embedding", pa.list_(pa.int8())),
+        ("embedding_scale", pa.float32()),
+        ("line_elements", pa.list_(pa.uint8())),
+    ]
+)
+
+TABLES = {"features": FEATURES, "glyphs": GLYPHS, "pages": PAGES}

@@ -1,0 +1,72 @@
+"""What commands print. Results go to standard output and everything else to standard error."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from wenyuan import progress
+from wenyuan.errors import IncompleteError
+
+_MOST_LISTED = 50
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def print_table(rows: Iterable[Mapping[str, Any]], title: str | None = None) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    rows = list(rows)
+    if not rows:
+        return
+    table = Table(title=title, box=box.SIMPLE_HEAD, title_justify="left")
+    for name, value in rows[0].items():
+        table.add_column(name.replace("_", " "), justify="left" if isinstance(value, str) else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*(_cell(value) for value in row.values()))
+    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.4f}"
+    return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
+
+
+def fail_if_any(failures: Sequence[tuple[str, str]], what: str) -> None:
+    """List what failed, and end with the exit code that says so."""
+    for name, cause in failures[:_MOST_LISTED]:
+        tell(f"failed: {name}: {cause}")
+    if failures:
+        unlisted = f" ({_MOST_LISTED} are listed)" if len(failures) > _MOST_LISTED else ""
+        raise IncompleteError(f"{counted(len(failures), what)} could not be read{unlisted}")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """Show what the work inside reports, with the time left."""
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = ("{task.description}", bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn(), "left")
+    with bars.Progress(*columns, console=Console(stderr=True), speed_estimate_period=300, refresh_per_second=2) as bar:
+        shown: dict[str, bars.TaskID] = {}
+
+        def show(what: str, done: int, total: int | None) -> None:
+            if what not in shown:
+                shown[what] = bar.add_task(what, total=total)
+            bar.update(shown[what], completed=done, total=total)
+
+        token = progress.listener.set(show)
+        try:
+            yield
+        finally:
+            progress.listener.reset(token)

@@ -1,0 +1,43 @@
+"""Keeps a Prefect server on loopback alive for as long as any command holds a lease, and no longer."""
+
+import os
+import subprocess
+import sys
+import time
+
+from filelock import FileLock
+
+from wenyuan.cli.server import is_leased, state_folder
+
+_MOST_RESTARTS = 5
+
+
+def keep(port: int) -> None:
+    folder = state_folder()
+    environment = os.environ | {"PREFECT_API_URL": f"http://127.0.0.1:{port}/api", "PREFECT_SERVER_UI_API_URL": "/api"}
+    environment.pop("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", None)
+    command = [sys.executable, "-m", "prefect", "server", "start", "--host", "127.0.0.1", "--port", str(port)]
+    for _ in range(_MOST_RESTARTS):
+        server = subprocess.Popen(command, env=environment)
+        while server.poll() is None:
+            time.sleep(0.2)
+            if is_leased(folder):
+                continue
+            with FileLock(folder / "start.lock"):
+                if not is_leased(folder):
+                    (folder / "address").unlink(missing_ok=True)
+                    _stop(server)
+                    return
+
+
+def _stop(server: subprocess.Popen) -> None:
+    server.terminate()
+    try:
+        server.wait(15)
+    except subprocess.TimeoutExpired:
+        server.kill()
+        server.wait()
+
+
+if __name__ == "__main__":
+    keep(int(sys.argv[1]))

@@ -1,0 +1,39 @@
+"""The `wenyuan` command: its subcommands, and the one place where errors become messages and exit codes."""
+
+import io
+import os
+import sys
+
+import typer
+
+from wenyuan.cli import archives, glyphs, pages
+from wenyuan.cli.console import tell
+from wenyuan.errors import WenyuanError
+from wenyuan.threads import ONE_THREAD
+
+app = typer.Typer(
+    help="Turn Chinese page scans into searchable text, and classify Chinese text corpora.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (pages.app, archives.app):
+    app.add_typer(commands)
+app.add_typer(glyphs.app, name="glyphs")
+
+
+def main() -> None:
+    for name, value in ONE_THREAD.items():
+        os.environ.setdefault(name, value)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="wenyuan")
+    except WenyuanError as error:
+        tell(f"error: {error}")
+        sys.exit(error.exit_code)
+    except OSError as error:
+        tell(f"error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
+        sys.exit(1)

@@ -1,0 +1,32 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+from wenyuan.records import Direction
+
+MODEL_HELP = "classical, classical-mqdf, modern, or a model file."
+ArchivePath = Annotated[Path, typer.Argument(metavar="ARCHIVE", help="The archive's folder.")]
+ArchiveOption = Annotated[Path, typer.Option("--archive", help="The archive's folder. It is made if it is new.")]
+Model = Annotated[str, typer.Option(help=MODEL_HELP)]
+ArchiveModel = Annotated[str | None, typer.Option(help=f"{MODEL_HELP} Default: the archive's last, or classical.")]
+ModelOut = Annotated[Path, typer.Option("--out", help="The model file to write.", dir_okay=False)]
+LinesOut = Annotated[Path, typer.Option("--out", help="The JSON Lines file to write.", dir_okay=False)]
+Workers = Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: one for each core.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to use, not local workers.")]
+ForcedDirection = Annotated[Direction | None, typer.Option("--direction", help="Default: detected on each page.")]
+PageTimeout = Annotated[float, typer.Option(min=1, help="Seconds after which a page is taken to hang.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def model_path(model: str | None) -> str | None:
+    """A shipped model's name, or a path that does not depend on the working folder."""
+    from wenyuan.models import SHIPPED, model_files
+
+    if model is None or model in SHIPPED:
+        return model
+    model_files(model)
+    return str(Path(model).resolve())

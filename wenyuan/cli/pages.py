@@ -1,0 +1,75 @@
+"""Commands on loose pages, which need neither Prefect nor an archive."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wenyuan.cli import options
+from wenyuan.cli.console import fail_if_any, print_table, tell
+from wenyuan.errors import InputError
+
+app = typer.Typer()
+# Starting a worker costs about as much as reading this many pages.
+_PAGES_PER_WORKER = 8
+
+
+@app.command()
+def read(
+    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="The pages of one book, in order.")],
+    out: Annotated[Path | None, typer.Option(help="Write DIR/STEM.txt for each page.", file_okay=False)] = None,
+    model: options.Model = "classical",
+    workers: options.Workers = None,
+    direction: options.ForcedDirection = None,
+    overlay: Annotated[bool, typer.Option("--overlay", help="Also draw the reading in STEM.overlay.png.")] = False,
+) -> None:
+    """Read pages and print their text."""
+    from wenyuan.files import replacing
+    from wenyuan.reading.book import read_book
+    from wenyuan.scans.images import load_scan
+    from wenyuan.scans.sources import loose_pages, page_name
+    from wenyuan.threads import cores
+
+    scans, taken, failures = loose_pages(images), set[str](), []
+    workers = workers or min(cores(), len(scans) // _PAGES_PER_WORKER)
+    for scan, page in zip(scans, read_book(scans, model, direction, workers), strict=True):
+        name = page_name(scan, taken)
+        if isinstance(page, InputError):
+            failures.append((str(scan), str(page)))
+            continue
+        if out:
+            with replacing(out / f"{name}.txt") as partial:
+                partial.write_text(page.text, "utf-8")
+        else:
+            print(page.text, end="\n" if len(scans) > 1 else "")
+        if overlay:
+            from wenyuan.export.overlay import chinese_font, draw_overlay
+
+            with replacing((out or Path()) / f"{name}.overlay.png") as partial:
+                draw_overlay(load_scan(scan), page).save(partial, "PNG")
+            if scan is scans[0] and chinese_font() is None:
+                tell("Overlays show boxes only: install Noto Serif CJK to see the characters too.")
+    fail_if_any(failures, "page")
+
+
+@app.command()
+def evaluate(
+    truth: Annotated[Path, typer.Argument(help="A folder of NAME.gt.txt or NAME.txt transcriptions.")],
+    readings: Annotated[
+        Path | None, typer.Argument(help="An archive, or a folder of NAME.txt. Default: read the scans in TRUTH.")
+    ] = None,
+    model: options.Model = "classical",
+    as_json: options.Json = False,
+) -> None:
+    """Measure readings against transcriptions: accuracy and the commonest confusions."""
+    from wenyuan.export.evaluation import compare, find_readings, find_truths
+
+    truths = find_truths(truth)
+    result = compare(truths, find_readings(truths, truth, readings, model))
+    if as_json:
+        print(json.dumps(result, ensure_ascii=False))
+        return
+    confusions = result.pop("confusions")
+    print_table([result])
+    print_table(confusions, "Commonest errors")

@@ -1,0 +1,119 @@
+"""Starting or reusing a Prefect server. Prefect itself is imported only once its settings are in the environment."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from wenyuan.errors import ServerError
+
+_START_SECONDS, _STOP_SECONDS = 240, 30
+_QUIET = {
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "DO_NOT_TRACK": "1",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+    "PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW": "ignore",
+    "PREFECT_SILENCE_API_URL_MISCONFIGURATION": "true",
+}
+
+
+def state_folder() -> Path:
+    """Holds the server's address and log, and a locked lease for each command that is using it."""
+    return Path(os.environ.get("PREFECT_HOME", "~/.prefect")).expanduser() / "wenyuan"
+
+
+def is_healthy(api: str) -> bool:
+    try:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{api}/health", timeout=10) as answer:
+            return answer.read(16) == b"true"
+    except (OSError, ValueError):
+        return False
+
+
+def is_leased(folder: Path) -> bool:
+    """Whether any living process holds a lease. Those of the dead are removed."""
+    for lease in folder.glob("*.lease"):
+        try:
+            with FileLock(lease, timeout=0):
+                lease.unlink(missing_ok=True)
+        except Timeout:
+            return True
+    return False
+
+
+@contextmanager
+def prefect_server() -> Iterator[str]:
+    """Yield the dashboard's address: that of PREFECT_API_URL if it is set, else of a server on loopback.
+
+    A server started here is shared by all commands, and stops when the last of them ends, however it ends.
+    """
+    for name, value in _QUIET.items():
+        os.environ.setdefault(name, value)
+    if given := os.environ.get("PREFECT_API_URL"):
+        yield given.rstrip("/").removesuffix("/api")
+        return
+    folder = state_folder()
+    folder.mkdir(parents=True, exist_ok=True)
+    lease, keeper = FileLock(folder / f"{os.getpid()}.lease"), None
+    try:
+        with FileLock(folder / "start.lock"):
+            lease.acquire()
+            api, keeper = _find_or_start(folder)
+        os.environ["PREFECT_API_URL"] = api
+        os.environ["no_proxy"] = ",".join(filter(None, (os.environ.get("no_proxy"), "127.0.0.1")))
+        yield api.removesuffix("/api")
+    finally:
+        os.environ.pop("PREFECT_API_URL", None)
+        with FileLock(folder / "start.lock"):
+            lease.release()
+            last = not is_leased(folder)
+        if keeper and last:
+            _wait_for(keeper)
+
+
+def _find_or_start(folder: Path) -> tuple[str, subprocess.Popen | None]:
+    address = folder / "address"
+    if address.exists() and is_healthy(address.read_text()):
+        return address.read_text(), None
+    port = int(os.environ.get("WENYUAN_PORT", 4200))
+    if not _is_free(port):
+        if is_healthy(f"http://127.0.0.1:{port}/api"):
+            return f"http://127.0.0.1:{port}/api", None
+        port = 0
+    with socket.create_server(("127.0.0.1", port)) as probe:
+        port = probe.getsockname()[1]
+    api, log = f"http://127.0.0.1:{port}/api", folder / "server.log"
+    with log.open("w") as output:
+        command = [sys.executable, "-m", "wenyuan.cli.keeper", str(port)]
+        keeper = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True)
+    deadline = time.monotonic() + _START_SECONDS
+    while not is_healthy(api):
+        if keeper.poll() is not None or time.monotonic() > deadline:
+            raise ServerError(f"the Prefect server did not start: see {log}")
+        time.sleep(0.2)
+    address.write_text(api)
+    return api, keeper
+
+
+def _is_free(port: int) -> bool:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return False
+    return True
+
+
+def _wait_for(keeper: subprocess.Popen) -> None:
+    try:
+        keeper.wait(_STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        return  # Another command has taken a lease in the meantime.

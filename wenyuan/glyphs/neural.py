@@ -1,0 +1,101 @@
+"""The neural recognizer: a network embeds direction maps, and each class is one prototype in that space."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from wenyuan.glyphs.gradients import DIRECTIONS, MAP_CELLS
+from wenyuan.glyphs.quadratic import largest
+from wenyuan.glyphs.recognizer import SHORTLIST, Recognizer, Scores, dequantize, log_sum, quantize
+
+# Glyphs go through in groups that stay in the processor's cache.
+_GROUP = 128
+
+
+@dataclass
+class NeuralRecognizer(Recognizer):
+    graph: bytes  # ONNX
+    prototypes: np.ndarray  # [C, D], unit vectors
+    # The prototypes and log priors of the kinds of non-character. Dirt is the last.
+    rejects: np.ndarray
+    reject_priors: np.ndarray
+    scale: float  # from cosine to logit
+
+    @cached_property
+    def _session(self) -> Any:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        # Pages are read in parallel by processes; threads within one would only compete with them.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        return onnxruntime.InferenceSession(self.graph, options, providers=["CPUExecutionProvider"])
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """[D + 1, C]: the prototypes, and a last row that adds the priors."""
+        return np.ascontiguousarray(np.c_[self.prototypes * self.scale, self.log_priors].T, np.float32)
+
+    def embed(self, features: np.ndarray) -> np.ndarray:
+        maps = features.reshape(-1, DIRECTIONS, MAP_CELLS, MAP_CELLS)
+        points = np.empty((len(maps), self.prototypes.shape[1]), np.float32)
+        for start in range(0, len(maps), _GROUP):
+            points[start : start + _GROUP] = self._session.run(None, {"maps": maps[start : start + _GROUP]})[0]
+        return unit(points)
+
+    def embedding_id(self) -> str:
+        return hashlib.sha256(self.graph).hexdigest()[:16]
+
+    def score(self, embeddings: np.ndarray) -> Scores:
+        count = min(SHORTLIST, len(self.characters))
+        classes, logits = np.empty((len(embeddings), count), np.int32), np.empty((len(embeddings), count), np.float32)
+        points = np.c_[embeddings, np.ones(len(embeddings))].astype(np.float32)
+        for start in range(0, len(points), _GROUP):
+            group = slice(start, start + _GROUP)
+            every = points[group] @ self._weights
+            classes[group] = largest(every, count)
+            logits[group] = np.take_along_axis(every, classes[group], 1)
+        rejects = self.scale * embeddings @ self.rejects.T + self.reject_priors
+        total = log_sum(np.c_[logits, rejects])
+        return Scores(classes, logits - total, rejects[:, -1] - total[:, 0])
+
+    def with_character(self, character: str, embeddings: np.ndarray) -> Self:
+        """A copy that knows `character` by the mean of these embeddings [N, D]. Nothing is retrained."""
+        prototype = unit(embeddings.mean(0, keepdims=True))
+        others = np.array([known != character for known in self.characters])
+        # A mean lies closer to its samples than a trained prototype does, and would take its neighbours' glyphs.
+        closeness = float((embeddings @ self.prototypes.T).max(1).mean())
+        return replace(
+            self,
+            characters=[*(known for known in self.characters if known != character), character],
+            prototypes=np.r_[self.prototypes[others], prototype * min(1.0, closeness + 0.2)],
+            log_priors=np.r_[self.log_priors[others], np.median(self.log_priors)].astype(np.float32),
+            extents=np.r_[self.extents[others], np.median(self.extents, 0, keepdims=True)],
+        )
+
+    def parameters(self) -> dict[str, np.ndarray]:
+        return {
+            "graph": np.frombuffer(self.graph, np.uint8),
+            **quantize("prototypes", self.prototypes, levels=63),
+            "rejects": self.rejects,
+            "reject_priors": self.reject_priors,
+            "scale": np.array(self.scale),
+        }
+
+    @classmethod
+    def restore(cls, parameters: dict[str, np.ndarray], **fields: Any) -> Self:
+        return cls(
+            **fields,
+            graph=parameters["graph"].tobytes(),
+            prototypes=dequantize("prototypes", parameters),
+            rejects=parameters["rejects"],
+            reject_priors=parameters["reject_priors"],
+            scale=float(parameters["scale"]),
+        )
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)

@@ -1,0 +1,67 @@
+"""The small interface behind which every glyph classifier stands."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from wenyuan.glyphs.features import FeatureKind
+from wenyuan.glyphs.normalization import Normalization
+
+SHORTLIST = 16
+
+
+class Scores(NamedTuple):
+    """For N glyphs: the likeliest classes, best first. What their probabilities leave is that of no character."""
+
+    classes: np.ndarray  # [N, K]
+    log_probs: np.ndarray  # [N, K]
+    log_dirt: np.ndarray  # [N]: that it is no writing at all, as against a wrong cut
+
+
+@dataclass
+class Recognizer(ABC):
+    """Reads feature vectors in two steps, so that glyphs can be compared with each other between them."""
+
+    characters: list[str]
+    features: FeatureKind
+    normalization: Normalization
+    log_priors: np.ndarray  # [C]: how far `score` favours each class before it sees the glyph
+    # [C, 2]: each class's usual width and height in ems; empty where the training glyphs had no common scale.
+    extents: np.ndarray = field(kw_only=True, default_factory=lambda: np.empty((0, 2), np.float32))
+
+    @abstractmethod
+    def embed(self, features: np.ndarray) -> np.ndarray:
+        """Map features [N, F] to points [N, D] that lie close for glyphs of one character."""
+
+    @abstractmethod
+    def embedding_id(self) -> str:
+        """Equal for two recognizers if each can score the other's embeddings."""
+
+    @abstractmethod
+    def score(self, embeddings: np.ndarray) -> Scores: ...
+
+    @abstractmethod
+    def parameters(self) -> dict[str, np.ndarray]:
+        """What a model file must hold beside the fields of this class."""
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, parameters: dict[str, np.ndarray], **fields: Any) -> Self: ...
+
+
+def log_sum(logits: np.ndarray) -> np.ndarray:
+    """The logarithm of each row's sum of exponentials, as [N, 1]."""
+    peak = logits.max(1, keepdims=True)
+    return peak + np.log(np.exp(logits - peak).sum(1, keepdims=True))
+
+
+def quantize(name: str, vectors: np.ndarray, levels: int = 127) -> dict[str, np.ndarray]:
+    """Vectors [..., D] as bytes, with a scale for each. Fewer levels compress better."""
+    scale = np.maximum(np.abs(vectors).max(-1, keepdims=True), 1e-12) / levels
+    return {name: np.round(vectors / scale).astype(np.int8), f"{name}_scale": scale.astype(np.float32)}
+
+
+def dequantize(name: str, parameters: dict[str, np.ndarray]) -> np.ndarray:
+    return parameters[name] * parameters[f"{name}_scale"]

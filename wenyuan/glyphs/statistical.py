@@ -1,0 +1,57 @@
+"""The statistical recognizer: LDA, a shortlist by nearest mean, then MQDF."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from wenyuan.glyphs.quadratic import ClassModels, nearest_classes
+from wenyuan.glyphs.recognizer import SHORTLIST, Recognizer, Scores, dequantize, log_sum, quantize
+
+
+@dataclass
+class StatisticalRecognizer(Recognizer):
+    centre: np.ndarray  # [F]
+    projection: np.ndarray  # [F, D]
+    models: ClassModels
+    # Distances become log-probabilities when divided by this. Gaussians alone are far too sure.
+    temperature: float
+    # A glyph this far from every class is as likely to be no character.
+    rejection: float
+
+    def embed(self, features: np.ndarray) -> np.ndarray:
+        return (features - self.centre) @ self.projection
+
+    def embedding_id(self) -> str:
+        return hashlib.sha256(self.projection.tobytes()).hexdigest()[:16]
+
+    def score(self, embeddings: np.ndarray) -> Scores:
+        classes, distances = nearest_classes(embeddings, self.models, 2 * SHORTLIST)
+        logits = (self.rejection - distances[:, :SHORTLIST]) / self.temperature
+        total = np.logaddexp(log_sum(logits), 0)
+        return Scores(classes[:, :SHORTLIST], logits - total, np.full(len(logits), -np.inf, np.float32))
+
+    def parameters(self) -> dict[str, np.ndarray]:
+        return {
+            "centre": self.centre,
+            "projection": self.projection,
+            **quantize("means", self.models.means),
+            **quantize("axes", self.models.axes, levels=7),
+            "variances": self.models.variances,
+            "constants": np.array([self.models.minor_variance, self.temperature, self.rejection]),
+        }
+
+    @classmethod
+    def restore(cls, parameters: dict[str, np.ndarray], **fields: Any) -> Self:
+        minor, temperature, rejection = parameters["constants"].tolist()
+        axes = dequantize("axes", parameters)
+        axes /= np.maximum(np.linalg.norm(axes, axis=-1, keepdims=True), 1e-9)
+        return cls(
+            **fields,
+            centre=parameters["centre"],
+            projection=parameters["projection"],
+            models=ClassModels(dequantize("means", parameters), axes, parameters["variances"], minor),
+            temperature=temperature,
+            rejection=rejection,
+        )

@@ -1,0 +1,93 @@
+"""The probability of each candidate in a run of glyphs, given all the others (the forward-backward algorithm)."""
+
+import numpy as np
+
+from wenyuan.compiled import compiled
+from wenyuan.language.ngrams import UNKNOWN, Tables, cost
+
+# Candidates that shape alone puts this many nats behind the best take no part.
+_PRUNE = 11.0
+# How many sightings of a context in the book weigh as much as the general model.
+_BIGRAM_TRUST, _TRIGRAM_TRUST = 30.0, 4.0
+_BASE = 1 << 16
+
+
+@compiled
+def posteriors(tokens: np.ndarray, scores: np.ndarray, tables: Tables, weight: float, book: np.ndarray) -> np.ndarray:
+    """Probabilities [N, K] of the candidates `tokens` [N, K], whose log-scores by shape are sorted, best first.
+
+    `book` [N] is an earlier reading of the same run, or empty. Its n-grams are mixed into the model, leaving out
+    the occurrence that is being judged, so that a phrase is supported only by its repetitions.
+    """
+    count, most = tokens.shape
+    widths = np.ones(count + 2, np.int64)
+    choices = np.full((count + 2, most), UNKNOWN, np.int64)
+    choices[2:] = tokens
+    for i in range(count):
+        widths[i + 2] = (scores[i] >= scores[i, 0] - _PRUNE).sum()
+    starts = np.zeros(count + 1, np.int64)
+    starts[1:] = np.cumsum(widths[:-2] * widths[1:-1] * widths[2:])
+    moves = _moves(choices, widths, starts, scores, tables, weight, book)
+    forward = np.zeros((count + 1, most, most), np.float32)
+    forward[0, 0, 0] = 1
+    for i in range(count):
+        move = moves[starts[i] : starts[i + 1]].reshape(widths[i], widths[i + 1], widths[i + 2])
+        for a, b, c in np.ndindex(move.shape):
+            forward[i + 1, b, c] += forward[i, a, b] * move[a, b, c]
+        forward[i + 1] /= forward[i + 1].sum()
+    result = np.zeros((count, most))
+    backward = np.ones((most, most))
+    for i in range(count - 1, -1, -1):
+        move = moves[starts[i] : starts[i + 1]].reshape(widths[i], widths[i + 1], widths[i + 2])
+        earlier = np.zeros((most, most))
+        for a, b, c in np.ndindex(move.shape):
+            earlier[a, b] += move[a, b, c] * backward[b, c]
+            result[i, c] += forward[i, a, b] * move[a, b, c] * backward[b, c]
+        result[i] /= result[i].sum()
+        backward = earlier / earlier.sum()
+    return result
+
+
+@compiled
+def _moves(
+    choices: np.ndarray,
+    widths: np.ndarray,
+    starts: np.ndarray,
+    scores: np.ndarray,
+    tables: Tables,
+    weight: float,
+    book: np.ndarray,
+) -> np.ndarray:
+    """The weight of every step from two candidates to a third, glyph after glyph."""
+    read = np.concatenate((np.full(2, UNKNOWN, np.int64), book))
+    bigrams = np.sort(read[1:-1] * _BASE + read[2:])
+    trigrams = np.sort((read[:-2] * _BASE + read[1:-1]) * _BASE + read[2:])
+    moves = np.empty(starts[-1], np.float32)
+    for i in range(len(scores)):
+        at = starts[i]
+        for first in choices[i, : widths[i]]:
+            for second in choices[i + 1, : widths[i + 1]]:
+                own_two = len(book) > 0 and read[i + 1] == second
+                own_three = own_two and read[i] == first
+                after_one, after_two = _followers(bigrams, second), _followers(trigrams, first * _BASE + second)
+                for c in range(widths[i + 2]):
+                    token = choices[i + 2, c]
+                    chance = np.exp(-cost(tables, first, second, token))
+                    own = len(book) > 0 and read[i + 2] == token
+                    seen = _occurrences(after_one, second * _BASE + token) - (own and own_two)
+                    chance = (seen + _BIGRAM_TRUST * chance) / (len(after_one) - own_two + _BIGRAM_TRUST)
+                    seen = _occurrences(after_two, (first * _BASE + second) * _BASE + token) - (own and own_three)
+                    chance = (seen + _TRIGRAM_TRUST * chance) / (len(after_two) - own_three + _TRIGRAM_TRUST)
+                    moves[at] = np.exp(weight * np.log(chance) + scores[i, c] - scores[i, 0])
+                    at += 1
+    return moves
+
+
+@compiled
+def _followers(ngrams: np.ndarray, context: int) -> np.ndarray:
+    return ngrams[np.searchsorted(ngrams, context * _BASE) : np.searchsorted(ngrams, (context + 1) * _BASE)]
+
+
+@compiled
+def _occurrences(ngrams: np.ndarray, ngram: int) -> int:
+    return int(np.searchsorted(ngrams, ngram + 1) - np.searchsorted(ngrams, ngram))

@@ -1,0 +1,29 @@
+"""Forms of one character. They are folded to model, align and search; what is stored keeps its code points."""
+
+from functools import cache
+from importlib import resources
+
+
+def _groups(name: str) -> list[str]:
+    lines = (resources.files("wenyuan.data") / name).read_text("utf-8").splitlines()
+    return [line for line in lines if not line.startswith("#")]
+
+
+def variant_groups() -> list[str]:
+    """The forms of each character, the standard one first."""
+    return _groups("variants.txt")
+
+
+@cache
+def _folding(name: str) -> dict[int, str]:
+    return {ord(form): group[0] for group in _groups(name) for form in group[1:]}
+
+
+def fold(text: str) -> str:
+    """Replace each variant by its standard form."""
+    return text.translate(_folding("variants.txt"))
+
+
+def fold_for_search(text: str) -> str:
+    """Fold variants, then traditional forms to simplified ones. The length stays the same."""
+    return fold(fold(text).translate(_folding("simplified.txt"))).translate(_folding("simplified.txt"))

@@ -1,0 +1,177 @@
+"""Candidate glyphs. A line is cut into pieces, and every short run of pieces might be a character.
+
+Costs are in nats. Those here come from geometry alone; recognition adds its own.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from wenyuan.compiled import compiled
+from wenyuan.layout.seams import between, cut_pieces, level_seam
+from wenyuan.records import Region
+
+BODY, FIRST_HALF, SECOND_HALF = range(3)
+
+# Leaving a whole character's ink unread costs this; less ink costs by the square root of its share.
+_UNREAD = 11.0
+# The halves of a note stand this share of the pitch off the line's axis.
+_HALF_OFFSET = 0.24
+# The longest candidate, in characters.
+_LONGEST = 1.55
+
+
+class Metrics(NamedTuple):
+    """A block's units, in pixels."""
+
+    size: float
+    advance: float
+    pitch: float
+    stroke: float
+
+
+def glyph_ink(stroke: float, size: float) -> float:
+    """The ink of an ordinary character: about four strokes of its own length."""
+    return 4 * stroke * size
+
+
+def unread_cost(share: np.ndarray) -> np.ndarray:
+    """The cost of leaving this share of a character's ink unread."""
+    return _UNREAD * np.sqrt(share)
+
+
+@dataclass
+class Track:
+    """The pieces of a whole line, or of one half of it, and the candidates that they form.
+
+    Node k lies before piece k. Candidate c joins the pieces from node `nodes[c, 0]` to node `nodes[c, 1]`.
+    """
+
+    kind: int
+    origin: tuple[int, int]  # (x, y) of `labels` on the turned page
+    labels: np.ndarray
+    pieces: np.ndarray  # [P, 5]: left, top, right, bottom, ink
+    skip_costs: np.ndarray  # [P]
+    nodes: np.ndarray  # [C, 2], in order of the first
+    boxes: np.ndarray  # [C, 4]
+    costs: np.ndarray  # [C]
+    first: int = 0  # the number of its first candidate among those of the page
+
+    def ink_spans(self) -> np.ndarray:
+        """Each candidate as a stretch [C, 2] of the track's ink, counted in pixels from its start."""
+        return np.r_[0, self.pieces[:, 4].cumsum()][self.nodes]
+
+    def glyph(self, candidate: int) -> np.ndarray:
+        (start, end), (left, top, right, bottom) = self.nodes[candidate], self.boxes[candidate]
+        return _pixels(self.labels, start, end, left, top, right, bottom)
+
+
+@dataclass
+class Cell:
+    """A line, or its stretch between two rules: its body track and, where notes are possible, its two halves."""
+
+    region: Region
+    tracks: list[Track]
+    # For each half, the node that matches each body node, or -1 where a glyph of that half lies across it.
+    junctions: np.ndarray  # [2, P + 1]
+    # Whether a blank, too long for one note to hold, lies at each body node.
+    breaks: np.ndarray
+
+
+def build_cell(band: np.ndarray, origin: tuple[int, int], axis: int, metrics: Metrics, region: Region, notes: bool) -> Cell:
+    """Cut a line's ink [H, W], whose axis is the row `axis`."""
+    severed = np.arange(band.shape[1] + 1) * metrics.stroke
+    if notes:
+        seam = level_seam(band, axis, round(0.14 * metrics.pitch))
+        severed = np.r_[0, (band[np.minimum(seam, len(band) - 1), np.arange(len(seam))] * (seam < len(band))).cumsum()]
+    body = _track(band, BODY, origin, axis, metrics, severed)
+    gaps = body.pieces[1:, 0] - np.maximum.accumulate(body.pieces[:-1, 2])
+    breaks = np.r_[False, gaps > 1.6 * metrics.advance, False]
+    if not notes:
+        return Cell(region, [body], np.empty((0, 0), np.int64), breaks)
+    tracks, junctions = [body], []
+    for kind, upper, lower in ((FIRST_HALF, seam * 0, seam), (SECOND_HALF, seam, np.full_like(seam, len(band)))):
+        half, top = between(band, upper, lower)
+        tracks.append(_track(half, kind, (origin[0], origin[1] + top), axis - top, metrics, severed))
+        shares = np.bincount(body.labels[top : top + len(half)][half > 0], minlength=len(body.pieces) + 1).cumsum()
+        mismatch = np.abs(shares[:, None] - np.r_[0, tracks[-1].pieces[:, 4].cumsum()])
+        junctions.append(np.where(mismatch.min(1) < 0.06 * glyph_ink(metrics.stroke, metrics.size), mismatch.argmin(1), -1))
+    return Cell(region, tracks, np.array(junctions), breaks)
+
+
+def _track(band: np.ndarray, kind: int, origin: tuple[int, int], axis: int, metrics: Metrics, severed: np.ndarray) -> Track:
+    labels, pieces, cuts = cut_pieces(band, max(2, round(0.13 * min(metrics.size, metrics.advance))))
+    nodes, boxes, costs = _candidates(pieces, cuts, severed.astype(np.float64), kind, axis, *metrics)
+    cut_costs = np.minimum(cuts / metrics.stroke, 2)
+    skip_costs = unread_cost(pieces[:, 4] / glyph_ink(metrics.stroke, metrics.size)) + (cut_costs[:-1] + cut_costs[1:]) / 2
+    return Track(kind, origin, labels, pieces, skip_costs.astype(np.float64), nodes, boxes, costs)
+
+
+@compiled
+def _beyond(value: float, limit: float, tolerance: float) -> float:
+    """No cost up to a limit, and one nat at `tolerance` past it; the cost grows by the square, then steadily."""
+    excess = max(0.0, (value - limit) / tolerance)
+    return excess**2 if excess < 1 else 2 * excess - 1
+
+
+@compiled
+def _candidates(
+    pieces: np.ndarray,
+    cuts: np.ndarray,
+    severed: np.ndarray,
+    kind: int,
+    axis: int,
+    size: float,
+    advance: float,
+    pitch: float,
+    stroke: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    count = len(pieces)
+    nodes, boxes, costs = np.empty((count * 16, 2), np.int64), np.empty((count * 16, 4), np.int64), np.empty(count * 16)
+    found = 0
+    for start in range(count):
+        left, top, right, bottom = pieces[start, 0], pieces[start, 1], pieces[start, 2], pieces[start, 3]
+        gap = 0
+        for end in range(start + 1, min(count, start + 16) + 1):
+            piece = pieces[end - 1]
+            gap = max(gap, piece[0] - right)
+            left, top = min(left, piece[0]), min(top, piece[1])
+            right, bottom = max(right, piece[2]), max(bottom, piece[3])
+            length, breadth = right - left, bottom - top
+            # A title in large characters is as long as it is broad, whatever the page's advance.
+            full = max(advance, size, min(breadth, 0.8 * pitch))
+            if length > _LONGEST * full and end > start + 1:
+                break
+            # The room that the candidate has, up to the middle of the gap on either side.
+            before = min(left - pieces[start - 1, 2], advance) if start else advance
+            after = min(pieces[end, 0] - right, advance) if end < count else advance
+            room = length + (before + after) / 2
+            usual = advance if kind == BODY else min(advance, 0.6 * pitch)
+            cost = 0.5 if kind == BODY else 0.35
+            cost += min(1.5, 0.3 * cuts[start] / stroke) + min(1.5, 0.3 * cuts[end] / stroke)
+            cost += _beyond(length / full, 1.0, 0.2) + min(2.5, _beyond(-room / usual, -0.85, 0.25))
+            cost += _beyond(gap / size, 0.2, 0.25) + min(1.5, _beyond(-max(length, breadth) / size, -0.55, 0.25))
+            offset = ((top + bottom) / 2 - axis) / pitch
+            if kind == BODY:
+                cost += min(2.5, _beyond(abs(offset), 0.1, 0.1)) + min(2.5, _beyond(breadth / max(advance, length), 1.2, 0.25))
+                # Ink that fills the line from side to side, and leaves its axis clear, is more often a note.
+                if severed[right] - severed[left] < stroke:
+                    cost += min(3.0, _beyond(breadth / pitch, 0.65, 0.1))
+            else:
+                outward = -offset if kind == FIRST_HALF else offset
+                cost += _beyond(-outward, 0.05 - _HALF_OFFSET, 0.05)
+                cost += min(3.0, 0.5 * (severed[right] - severed[left]) / stroke)
+            nodes[found, 0], nodes[found, 1], costs[found] = start, end, cost
+            boxes[found, 0], boxes[found, 1], boxes[found, 2], boxes[found, 3] = left, top, right, bottom
+            found += 1
+    return nodes[:found].copy(), boxes[:found].copy(), costs[:found].copy()
+
+
+@compiled
+def _pixels(labels: np.ndarray, start: int, end: int, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+    pixels = np.empty((bottom - top, right - left), np.uint8)
+    for y in range(top, bottom):
+        for x in range(left, right):
+            pixels[y - top, x - left] = 255 if start < labels[y, x] <= end else 0
+    return pixels

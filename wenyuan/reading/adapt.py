@@ -1,0 +1,99 @@
+"""Reading a book's glyphs together, with no labels.
+
+A scribe writes a character much the same way each time. So a glyph borrows from its nearest neighbours in the book:
+their shape, which averages out wear, and the readings that their own contexts gave them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wenyuan.compiled import compiled
+from wenyuan.glyphs.neural import unit
+from wenyuan.glyphs.quadratic import largest
+from wenyuan.glyphs.recognizer import log_sum
+from wenyuan.language.chain import posteriors
+from wenyuan.models import Model
+from wenyuan.reading import proportions
+from wenyuan.reading.draft import Cuts
+
+_NEIGHBOURS = 10
+# A neighbour counts half at this cosine, and its weight falls by e for each _FALLOFF below.
+_ALIKE, _FALLOFF = 0.72, 0.05
+_BLEND = 0.25
+_SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.0, 0.7, 0.8, 0.9
+_VOTE_WEIGHT, _VOTE_FLOOR = 0.7, 0.05
+_ROUNDS = 2
+_CANDIDATES = 8
+
+
+class Verdicts(NamedTuple):
+    classes: np.ndarray  # [N, K], best first
+    probabilities: np.ndarray  # [N, K]
+    confidence: np.ndarray  # [N]
+
+
+def read_together(cuts: Cuts, model: Model) -> Verdicts:
+    """Decide the characters of consecutive pages of one book."""
+    recognizer, points = model.recognizer, (cuts.embedding * cuts.embedding_scale).astype(np.float32)
+    neighbours, weights = _nearest(points)
+    blended = points + _BLEND * np.einsum("nk,nkd->nd", weights, points[neighbours])
+    blended = unit(blended) * np.linalg.norm(points, axis=1, keepdims=True)
+    classes, log_probs, _ = recognizer.score(blended)
+    is_character = log_sum(log_probs)[:, 0]
+    scores = _SHAPE_WEIGHT * log_probs - _SIZE_WEIGHT * proportions.misfit(recognizer, classes, cuts.extent)
+    if model.language is not None:
+        scores -= _PRIOR_WEIGHT * recognizer.log_priors[classes] + _LANGUAGE_WEIGHT * model.encoding[1][classes]
+    streams = np.where(cuts.region == 0, cuts.note > 0, 1 + cuts.region)
+    chances = _in_context(classes, scores, streams, model, None)
+    for _ in range(_ROUNDS):
+        best = np.take_along_axis(classes, chances.argmax(1)[:, None], 1)[:, 0]
+        votes = _votes(classes, chances, neighbours, weights)
+        chances = _in_context(classes, scores + _VOTE_WEIGHT * np.log(votes + _VOTE_FLOOR), streams, model, best)
+    order = np.argsort(-chances, axis=1, kind="stable")
+    classes, chances = np.take_along_axis(classes, order, 1), np.take_along_axis(chances, order, 1)
+    return Verdicts(classes, chances, chances[:, 0] * np.exp(is_character))
+
+
+def _nearest(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each glyph's nearest others [N, k], and how much each counts."""
+    directions, count = unit(points), min(_NEIGHBOURS, len(points))
+    neighbours, cosines = np.empty((len(points), count), np.int32), np.empty((len(points), count), np.float32)
+    for start in range(0, len(points), 256):
+        rows = slice(start, start + 256)
+        every = directions[rows] @ directions.T
+        np.fill_diagonal(every[:, start:], -1)
+        neighbours[rows] = largest(every, count)
+        cosines[rows] = np.take_along_axis(every, neighbours[rows], 1)
+    return neighbours, 1 / (1 + np.exp((_ALIKE - cosines) / _FALLOFF))
+
+
+@compiled
+def _votes(classes: np.ndarray, chances: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each candidate of each glyph, the weighted number of neighbours that were read as it."""
+    votes = np.zeros(classes.shape)
+    for glyph in range(len(classes)):
+        for rank, other in enumerate(neighbours[glyph]):
+            for theirs in range(classes.shape[1]):
+                if chances[other, theirs] > 0.001:
+                    for own in range(classes.shape[1]):
+                        if classes[glyph, own] == classes[other, theirs]:
+                            votes[glyph, own] += weights[glyph, rank] * chances[other, theirs]
+    return votes
+
+
+def _in_context(
+    classes: np.ndarray, scores: np.ndarray, streams: np.ndarray, model: Model, earlier: np.ndarray | None
+) -> np.ndarray:
+    """The probability of each candidate, with each stream read as one text."""
+    if model.language is None:
+        return np.exp(scores - log_sum(scores))
+    token_of = model.encoding[0]
+    rows = np.argsort(streams, kind="stable")[:, None]
+    ranks = np.argsort(-scores[rows[:, 0]], axis=1, kind="stable")[:, :_CANDIDATES]
+    book = np.empty(0, np.int64) if earlier is None else token_of[earlier[rows[:, 0]]]
+    chances = np.zeros(classes.shape)
+    chances[rows, ranks] = posteriors(
+        token_of[classes[rows, ranks]], scores[rows, ranks].astype(np.float64), model.language.tables, _LANGUAGE_WEIGHT, book
+    )
+    return chances

@@ -1,0 +1,45 @@
+"""From the drafts of a book to its pages of text."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from wenyuan.models import Model
+from wenyuan.reading.adapt import Verdicts, read_together
+from wenyuan.reading.draft import NOTE_HALVES, REGIONS, Draft, joined
+from wenyuan.records import Box, Glyph, Line, Page
+
+# A book is read together this many pages at a time, which bounds memory and makes the result independent of workers.
+SECTION_PAGES = 100
+_CANDIDATES = 5
+
+
+def finish_pages(drafts: Sequence[Draft], model: Model) -> list[Page]:
+    """Read up to SECTION_PAGES consecutive drafts of one book together."""
+    counts = [len(draft.cuts.line) for draft in drafts]
+    if not any(counts):
+        return [_page(draft, ()) for draft in drafts]
+    verdicts = read_together(joined([draft.cuts for draft in drafts]), model)
+    pages, start = [], 0
+    for draft, count in zip(drafts, counts, strict=True):
+        own = Verdicts(*(column[start : start + count] for column in verdicts))
+        pages.append(_page(draft, _lines(draft, own, model.recognizer.characters)))
+        start += count
+    return pages
+
+
+def _page(draft: Draft, lines: tuple[Line, ...]) -> Page:
+    unread = tuple(Box(*box) for box in draft.unread.tolist())
+    return Page(draft.width, draft.height, draft.direction, draft.skew, lines, unread)
+
+
+def _lines(draft: Draft, verdicts: Verdicts, characters: list[str]) -> tuple[Line, ...]:
+    cuts, glyphs = draft.cuts, []
+    columns = verdicts.classes[:, :_CANDIDATES], verdicts.probabilities[:, :_CANDIDATES], verdicts.confidence
+    for classes, chances, confidence, box, note in zip(*(each.tolist() for each in (*columns, cuts.box, cuts.note)), strict=True):
+        candidates = tuple((characters[label], chance) for label, chance in zip(classes, chances, strict=True))
+        glyphs.append(Glyph(candidates[0][0], Box(*box), confidence, NOTE_HALVES[note], candidates))
+    places = zip(cuts.line.tolist(), cuts.region.tolist(), glyphs, strict=True)
+    return tuple(
+        Line(tuple(glyph for _, _, glyph in members), REGIONS[region])
+        for (_, region), members in groupby(places, key=lambda place: place[:2])
+    )

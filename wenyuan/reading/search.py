@@ -1,0 +1,103 @@
+"""Letting recognition choose among cuts, while recognizing as few candidates as it can.
+
+A candidate that has not been recognized is given the benefit of the doubt: it costs only what its geometry does.
+Each round recognizes those on or near the best path. The search ends when that path holds no others.
+"""
+
+import numpy as np
+
+from wenyuan.compiled import compiled
+from wenyuan.glyphs.recognizer import SHORTLIST, Recognizer, Scores, log_sum
+from wenyuan.layout.lattice import BODY, unread_cost
+from wenyuan.layout.paths import Run, find_runs, near_best
+from wenyuan.layout.segment import Layout
+from wenyuan.reading import proportions
+
+# For each round, how near the best path a candidate must lie to be recognized, in nats.
+_MARGINS = (0.0, 0.7, 1.0, 1.0, 1.5, 2.0, 2.5, 2.5)
+# A glyph that nothing fits is still a glyph: its cost is bounded, so that it is guessed and not dropped.
+_WORST_FIT = 7.5
+# How much of a glyph's doubt between characters counts against its cut.
+_DOUBT_WEIGHT = 0.5
+_SIZE_WEIGHT = 0.5
+# What is recognized as dirt costs this share of what other unread ink does.
+_DIRT_DISCOUNT = 0.6
+# A candidate that shares more than this of its ink with a bad one is expected to be up to _SUSPICION as bad.
+_LEAST_LIKENESS, _SUSPICION = 0.7, 0.8
+
+
+class Search:
+    """What is known so far of the candidates of one layout."""
+
+    def __init__(self, layout: Layout, recognizer: Recognizer) -> None:
+        self.layout, self.recognizer = layout, recognizer
+        self.costs = layout.costs.copy()
+        self.runs: list[list[Run]] = [[] for _ in layout.cells]
+        self._unsettled = list(range(len(layout.cells)))
+        self._round = 0
+        # These have a row for each recognized candidate; `row` finds it.
+        self.row = np.full(len(self.costs), -1)
+        self.seen = np.empty(0, int)
+        width = min(SHORTLIST, len(recognizer.characters))
+        self.scores = Scores(np.empty((0, width), np.int32), np.empty((0, width), np.float32), np.empty(0, np.float32))
+        self.embeddings: list[np.ndarray] = []
+        self.extents = np.empty((0, 2), np.float32)
+        self.fits = self.scores.log_probs
+        self.is_dirt = np.empty(0, bool)
+
+    def propose(self) -> np.ndarray:
+        """The candidates to recognize next. When there are none, `runs` is final."""
+        wanted, unsettled = [np.empty(0, int)], []
+        if self._round < len(_MARGINS):
+            for index in self._unsettled:
+                runs = find_runs(self.layout.cells[index], self.costs)
+                near = [run.track.first + near_best(run, self.costs, _MARGINS[self._round]) for run in runs]
+                unseen = [each[self.row[each] < 0] for each in near]
+                if any(map(len, unseen)):
+                    wanted += unseen
+                    unsettled.append(index)
+        self._unsettled, self._round = unsettled, self._round + 1
+        if not unsettled and self._round <= len(_MARGINS) + 1:
+            self._round = len(_MARGINS) + 1
+            self.costs[self.row < 0] = np.inf
+            self.runs = [find_runs(cell, self.costs) for cell in self.layout.cells]
+        return np.concatenate(wanted)
+
+    def accept(self, candidates: np.ndarray, embeddings: np.ndarray, scores: Scores) -> None:
+        """Take in the recognition of proposed candidates."""
+        self.row[candidates] = len(self.seen) + np.arange(len(candidates))
+        self.seen = np.r_[self.seen, candidates]
+        self.embeddings.append(embeddings)
+        self.scores = Scores(*(np.concatenate(pair) for pair in zip(self.scores, scores, strict=True)))
+        classes, log_probs, log_dirt = self.scores
+        self.extents = self.layout.extents(self.seen) / self.layout.size
+        if len(self.recognizer.extents):
+            usual, notes = self.recognizer.extents[classes[:, 0]], self.layout.kinds[self.seen] != BODY
+            self.extents = proportions.in_ems(self.extents, usual, log_probs[:, 0] > -0.4, notes)
+        self.fits = log_probs - _SIZE_WEIGHT * proportions.misfit(self.recognizer, classes, self.extents)
+        whole = log_sum(self.fits)[:, 0]
+        misfit = np.minimum(_WORST_FIT, -whole + _DOUBT_WEIGHT * (whole - self.fits.max(1)))
+        spans = self.layout.ink_spans
+        as_glyph = self.layout.costs[self.seen] + misfit
+        as_dirt = _DIRT_DISCOUNT * unread_cost(np.diff(spans[self.seen])[:, 0] / self.layout.glyph_ink) - log_dirt
+        self.is_dirt = as_dirt < as_glyph
+        self.costs = self.layout.costs + _suspicion(spans, self.seen, misfit)
+        self.costs[self.seen] = np.minimum(as_glyph, as_dirt)
+
+
+@compiled
+def _suspicion(spans: np.ndarray, seen: np.ndarray, misfit: np.ndarray) -> np.ndarray:
+    """What each candidate is expected to cost, going by the recognized one that has most nearly the same ink."""
+    likeness, expected = np.full(len(spans), _LEAST_LIKENESS), np.zeros(len(spans))
+    for row, known in enumerate(seen):
+        start, end = spans[known]
+        for other in range(np.searchsorted(spans[:, 0], start - (end - start) // 2), len(spans)):
+            if spans[other, 0] >= end:
+                break
+            shared = (min(end, spans[other, 1]) - max(start, spans[other, 0])) / (
+                max(end, spans[other, 1]) - min(start, spans[other, 0])
+            )
+            if shared > likeness[other]:
+                likeness[other] = shared
+                expected[other] = _SUSPICION * misfit[row] * (shared - _LEAST_LIKENESS) / (1 - _LEAST_LIKENESS)
+    return expected
