@@ -5,24 +5,29 @@ from typing import Any
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
-from prefect.utilities.annotations import quote
 
 
-def as_task(function: Callable, name: str, **options: Any) -> Task:
-    """The archive's content hashes decide what is done, so Prefect's cache is off."""
-    return Task(function, name=name, cache_policy=NO_CACHE, persist_result=False, **options)
+def as_task(function: Callable, name: str) -> Task:
+    """A task that calls `work()`, under the name and description of `function`.
+
+    Prefect walks every argument and result, but cannot look inside a callable. Its cache is off, because the
+    archive's content hashes decide what is done.
+    """
+    options: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False, "task_run_name": "{title}"}
+    return Task(_call, name=name, description=function.__doc__, **options)
+
+
+def _call(title: str, work: Callable) -> Any:
+    return work()
 
 
 def in_place(function: Callable, name: str) -> Callable:
-    """Run `function` as a task in this process. Prefect would otherwise walk its arguments and its result."""
+    """`function`, run as a task in the calling process."""
+    task = as_task(function, name)
 
     def call(*arguments: Any) -> Any:
         results = []
-        task(quote(lambda: results.append(function(*arguments))))
+        task(name, lambda: results.append(function(*arguments)))
         return results.pop()
 
-    def run(work: Any) -> None:
-        (work.unwrap() if isinstance(work, quote) else work)()
-
-    task = as_task(run, name, description=function.__doc__, task_run_name=name)
     return call

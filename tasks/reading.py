@@ -4,7 +4,7 @@ from wenyuan.archive import drafting, finishing, planning, reprocessing
 from wenyuan.archive.jobs import Context, PageJob
 from wenyuan.reading.stages import PLAIN, Stages
 from wenyuan.tasks.common import in_place
-from wenyuan.tasks.workers import remote
+from wenyuan.tasks.workers import Remote
 from wenyuan.threads import use_one_thread
 
 STAGES = Stages(*(in_place(stage, name) for name, stage in PLAIN._asdict().items()))
@@ -18,5 +18,5 @@ def _draft_shard(context: Context, pages: list[PageJob]) -> int:
 
 plan_digitization = in_place(planning.plan_digitization, "plan")
 plan_reprocessing = in_place(reprocessing.plan_reprocessing, "plan")
-draft_shard = remote(_draft_shard, "shard")
-finish_section = remote(finishing.finish_section, "read together")
+draft_shard = Remote(_draft_shard, "shard")
+finish_section = Remote(finishing.finish_section, "read together")

@@ -3,12 +3,11 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import dask
 import distributed
-from prefect import Task
-from prefect.utilities.annotations import quote
 from prefect_dask import DaskTaskRunner
 from prefect_dask.task_runners import PrefectDaskFuture
 
@@ -27,13 +26,11 @@ _LOCAL_SETTINGS = {
 }
 
 
-def remote(function: Callable, name: str) -> Task:
-    """A task for `Workers.submit`."""
+class Remote:
+    """A function that `Workers` run as a task."""
 
-    def run(title: str, arguments: Any) -> Any:
-        return function(*(arguments.unwrap() if isinstance(arguments, quote) else arguments))
-
-    return as_task(run, name, description=function.__doc__, task_run_name="{title}")
+    def __init__(self, function: Callable, name: str) -> None:
+        self.function, self.task = function, as_task(function, name)
 
 
 class Workers:
@@ -47,23 +44,24 @@ class Workers:
     def count(self) -> int:
         return max(1, sum(self._started().client.nthreads().values())) if self._address else self._count
 
-    def submit(self, task: Task, title: str, *arguments: Any) -> PrefectDaskFuture:
-        return self._started().submit(task, {"title": title, "arguments": quote(arguments)})
+    def submit(self, remote: Remote, title: str, *arguments: Any) -> PrefectDaskFuture:
+        return self._started().submit(remote.task, {"title": title, "work": partial(remote.function, *arguments)})
 
     def finished(self, futures: Iterable[PrefectDaskFuture], timeout: float | None = None) -> list[PrefectDaskFuture]:
         """Wait for one of the futures, and return all that are done."""
         futures = list(futures)
         try:
-            distributed.wait([future.wrapped_future for future in futures], timeout, "FIRST_COMPLETED")
+            with self._started().client.as_current():
+                distributed.wait([future.wrapped_future for future in futures], timeout, "FIRST_COMPLETED")
         except TimeoutError:
             return []
         return [future for future in futures if future.wrapped_future.done()]
 
-    def map(self, task: Task, jobs: Iterable[tuple]) -> Iterator[Any]:
+    def map(self, remote: Remote, jobs: Iterable[tuple]) -> Iterator[Any]:
         """The result of each (title, *arguments) in order, with few in flight at once."""
         running = []
         for job in jobs:
-            running.append(self.submit(task, *job))
+            running.append(self.submit(remote, *job))
             if len(running) > 2 * self.count:
                 yield running.pop(0).result()
         yield from (future.result() for future in running)

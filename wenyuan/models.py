@@ -14,7 +14,8 @@ from wenyuan.errors import ModelError
 from wenyuan.glyphs.neural import NeuralRecognizer
 from wenyuan.glyphs.recognizer import Recognizer
 from wenyuan.glyphs.statistical import StatisticalRecognizer
-from wenyuan.language.ngrams import LanguageModel
+from wenyuan.language.ngrams import UNKNOWN, LanguageModel, cost
+from wenyuan.language.script import is_han
 from wenyuan.modelfile import read_arrays, write_arrays
 
 # A shipped model's recognizer and language model lie in separate files, so that two models can share one.
@@ -23,6 +24,7 @@ SHIPPED = {
     "classical-mqdf": ("classical-mqdf", "classical-language"),
     "modern": ("modern-network", "modern-language"),
 }
+_MARK_COST = 8.0
 _RECOGNIZERS: dict[str, type[Recognizer]] = {"network": NeuralRecognizer, "mqdf": StatisticalRecognizer}
 
 
@@ -35,7 +37,10 @@ class Model:
     def encoding(self) -> tuple[np.ndarray, np.ndarray]:
         """For each of the recognizer's classes, its token in the language model and the cost of its form."""
         assert self.language is not None
-        return self.language.encode(self.recognizer.characters)
+        tokens, costs = self.language.encode(self.recognizer.characters)
+        # Classical texts come unpunctuated, which says nothing against a comma on the page.
+        marks = (tokens == UNKNOWN) & [not is_han(character) for character in self.recognizer.characters]
+        return tokens, np.where(marks, _MARK_COST - cost(self.language.tables, UNKNOWN, UNKNOWN, UNKNOWN), costs)
 
     def save(self, path: Path) -> None:
         save_parts(path, self.recognizer, self.language)

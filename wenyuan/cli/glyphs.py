@@ -1,2 +1,113 @@
+"""Commands on sets of single glyphs, and the one that rebuilds the shipped models."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Literal
+
 import typer
-app=typer.Typer()
+
+from wenyuan.cli import options
+from wenyuan.cli.console import counted, fail_if_any, print_table
+from wenyuan.cli.launch import run_flow
+from wenyuan.errors import InputError
+
+app = typer.Typer(help="Train, apply and measure recognizers on single glyphs.", no_args_is_help=True)
+GlyphSet = Annotated[
+    Path, typer.Argument(metavar="SET", help="Parquet (char, image), a folder for each character, or .gnt files.")
+]
+
+
+@app.command()
+def train(
+    glyph_set: GlyphSet,
+    out: options.ModelOut,
+    features: Literal["fuzzy", "hard", "gradient"] = "gradient",
+    normalize: Literal["nonlinear", "nonlinear-1d", "linear"] = "nonlinear",
+    workers: options.Workers = None,
+) -> None:
+    """Fit LDA and MQDF to labelled glyphs, as a Prefect flow."""
+    from wenyuan.glyphs.sets import labelled, read_set
+
+    next(labelled(read_set(glyph_set)))  # A set that cannot be used is refused before any server starts.
+    paths = {"glyph_set": str(glyph_set.resolve()), "out": str(out.resolve())}
+    characters = run_flow("training:train_glyphs", **paths, features=features, normalize=normalize, workers=workers)
+    print(f"Wrote {out}, which knows {counted(characters, 'character')}.")
+
+
+@app.command()
+def classify(glyph_set: GlyphSet, out: options.LinesOut, model: options.Model = "classical") -> None:
+    """Write a JSON line with the id, label and confidence of each glyph."""
+    from wenyuan.files import replacing
+    from wenyuan.glyphs.classify import classify
+    from wenyuan.glyphs.sets import read_set
+    from wenyuan.models import load_model
+
+    failures = []
+    with replacing(out) as partial, partial.open("w", encoding="utf-8") as lines:
+        for sample, label, confidence, error in classify(read_set(glyph_set), load_model(model).recognizer):
+            result = {"id": sample.id, "label": label, "confidence": confidence} | ({"error": error} if error else {})
+            print(json.dumps(result, ensure_ascii=False, default=str), file=lines)
+            failures += [(str(glyph_set), error)] if error else []
+    fail_if_any(failures, "glyph")
+
+
+@app.command()
+def evaluate(glyph_set: GlyphSet, model: options.Model = "classical", as_json: options.Json = False) -> None:
+    """Measure a model against labelled glyphs: accuracy and the commonest confusions."""
+    from wenyuan.glyphs.classify import classify
+    from wenyuan.glyphs.sets import labelled, read_set
+    from wenyuan.models import load_model
+
+    results = classify(labelled(read_set(glyph_set)), load_model(model).recognizer)
+    pairs = Counter((each.sample.char, each.label or "(unreadable)") for each in results)
+    wrong = Counter({pair: count for pair, count in pairs.items() if pair[0] != pair[1]})
+    totals = {"glyphs": pairs.total(), "accuracy": round(1 - wrong.total() / pairs.total(), 4)}
+    confusions = [{"truth": truth, "read": read, "count": count} for (truth, read), count in wrong.most_common(20)]
+    if as_json:
+        print(json.dumps(totals | {"confusions": confusions}, ensure_ascii=False))
+    else:
+        print_table([totals])
+        print_table(confusions, "Commonest errors")
+
+
+@app.command()
+def add(
+    characters: Annotated[str, typer.Argument(help="The characters to add, or to learn afresh.")],
+    out: options.ModelOut,
+    font: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A font that draws them.")] = None,
+    samples: Annotated[Path | None, typer.Option(metavar="SET", help="Labelled glyphs of them.")] = None,
+    model: options.Model = "classical",
+) -> None:
+    """Add characters to a model from a font or a few samples, without retraining."""
+    from wenyuan.models import load_model
+    from wenyuan.training.extend import add_characters, from_font, from_samples
+
+    wanted = list(dict.fromkeys("".join(characters.split())))
+    if font is None and samples is None:
+        raise InputError("give --font, --samples or both")
+    glyphs = [*(from_font(font, wanted) if font else ()), *(from_samples(samples, wanted) if samples else ())]
+    if missing := set(wanted) - {character for character, _ in glyphs}:
+        raise InputError(f"no glyph was found for {''.join(sorted(missing))}")
+    add_characters(load_model(model), glyphs).save(out)
+    print(f"Wrote {out}, with {counted(len(wanted), 'character')} added.")
+
+
+@app.command()
+def build(
+    name: Literal["classical", "modern"],
+    sources: Annotated[Path, typer.Option(exists=True, help="The folder that scripts/fetch-sources filled.")],
+    out: Annotated[Path, typer.Option(help="The folder for the model's files.")],
+    texts: Annotated[Path, typer.Option(help="Classical texts, a folder for each division.")] = Path("texts"),
+    work: Annotated[Path, typer.Option(help="The folder for drawn fonts and checkpoints.")] = Path("build/training"),
+    part: Annotated[list[str] | None, typer.Option(help="Only language, mqdf or network. May be repeated.")] = None,
+    samples: Annotated[int | None, typer.Option(min=1, help="How many glyphs the network learns from.")] = None,
+) -> None:
+    """Rebuild a shipped model from open fonts and texts, as a Prefect flow. Needs the `train` extra."""
+    known = ["language", "mqdf", "network"]
+    if not set(part or ()) <= set(known):
+        raise InputError(f"a part is one of {', '.join(known)}")
+    folders = {"sources": sources, "texts": texts, "work": work, "out": out}
+    paths = {key: str(folder.resolve()) for key, folder in folders.items()}
+    run_flow("training:build_model", name=name, **paths, parts=part or known, samples=samples)
+    print(f"Wrote {name} to {out}.")

@@ -12,7 +12,7 @@ from wenyuan.errors import ServerError
 _RECORD_SECONDS = 8
 
 
-def run_flow(name: str, **parameters: Any) -> Any:
+def run_flow(name: str, /, **parameters: Any) -> Any:
     """Run the flow `module:function` of wenyuan.flows, and return its result."""
     with prefect_server() as dashboard:
         import httpx

@@ -44,7 +44,7 @@ def load_fields(font: Font, characters: Sequence[str], folder: Path, cache: Path
     key = hashlib.sha256(f"{font}{''.join(characters)}".encode()).hexdigest()[:16]
     fields_path, names_path = cache / f"{key}.npy", cache / f"{key}.txt"
     if not names_path.exists():
-        drawn = _draw_fields(font, find_file(font.file, folder), characters)
+        drawn = draw_fields(font, find_file(font.file, folder), characters)
         with replacing(fields_path) as partial, partial.open("wb") as stream:
             np.save(stream, np.array(list(drawn.values()), np.uint8).reshape(-1, FIELD_SIDE, FIELD_SIDE))
         with replacing(names_path) as partial:
@@ -52,7 +52,7 @@ def load_fields(font: Font, characters: Sequence[str], folder: Path, cache: Path
     return dict(zip(names_path.read_text("utf-8"), np.asarray(np.load(fields_path, mmap_mode="r")), strict=True))
 
 
-def _draw_fields(font: Font, path: Path, characters: Sequence[str]) -> dict[str, np.ndarray]:
+def draw_fields(font: Font, path: Path, characters: Sequence[str]) -> dict[str, np.ndarray]:
     from fontTools.ttLib import TTFont
 
     with TTFont(path, fontNumber=font.face, lazy=True) as tables:

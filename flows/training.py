@@ -1,0 +1,62 @@
+"""Training recognizers: on a user's glyphs, and from open fonts."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+from prefect import flow
+
+from wenyuan import progress
+from wenyuan.glyphs.sets import in_batches, labelled, read_set
+from wenyuan.models import Model
+from wenyuan.tasks import training
+from wenyuan.tasks.workers import workers as start_workers
+from wenyuan.training.shipped import MQDF_SHARDS, NETWORK_SAMPLES, Build
+
+_SHARD_GLYPHS = 10_000
+Part = Literal["language", "mqdf", "network"]
+
+
+@flow(name="train glyphs", persist_result=False)
+def train_glyphs(
+    glyph_set: str,
+    out: str,
+    features: Literal["fuzzy", "hard", "gradient"] = "gradient",
+    normalize: Literal["nonlinear", "nonlinear-1d", "linear"] = "nonlinear",
+    workers: int | None = None,
+) -> int:
+    """Extract features in shards, fit LDA and MQDF to them, and save the model. Returns its number of characters."""
+    Path(out).parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".features-", dir=Path(out).parent) as work, start_workers(workers) as pool:
+        batches = enumerate(in_batches(labelled(read_set(glyph_set)), _SHARD_GLYPHS))
+        jobs = ((f"features {number}", Path(work) / f"{number}.npz", batch, features, normalize) for number, batch in batches)
+        shards = []
+        for shard in pool.map(training.spool_samples, jobs):
+            shards.append(shard)
+            progress.report("shards of glyphs", len(shards), None)
+        recognizer = training.fit_recognizer(shards, features, normalize)
+    Model(recognizer).save(Path(out))
+    return len(recognizer.characters)
+
+
+@flow(name="build model", flow_run_name="build {name}", persist_result=False)
+def build_model(
+    name: Literal["classical", "modern"],
+    sources: str,
+    texts: str,
+    work: str,
+    out: str,
+    parts: list[Part],
+    samples: int | None = None,
+) -> None:
+    """Build these parts of a shipped model from open fonts and texts."""
+    build = Build(name, Path(sources), Path(texts), Path(work), Path(out))
+    if "language" in parts:
+        training.build_language(build)
+    if "mqdf" in parts and name == "classical":
+        training.draw_fonts(build)
+        with start_workers() as pool:
+            shards = list(pool.map(training.spool_mqdf_shard, ((f"shard {n}", build, n) for n in range(MQDF_SHARDS))))
+        training.build_mqdf(build, shards)
+    if "network" in parts:
+        training.build_network(build, samples or NETWORK_SAMPLES[name])
