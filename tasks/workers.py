@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import dask
@@ -12,7 +13,7 @@ from prefect_dask import DaskTaskRunner
 from prefect_dask.task_runners import PrefectDaskFuture
 
 from wenyuan.errors import ServerError
-from wenyuan.tasks.common import as_task
+from wenyuan.tasks.common import as_task, in_place
 from wenyuan.threads import ONE_THREAD, cores
 
 _LOCAL_SETTINGS = {
@@ -59,8 +60,13 @@ class Workers:
 
     def map(self, remote: Remote, jobs: Iterable[tuple]) -> Iterator[Any]:
         """The result of each (title, *arguments) in order, with few in flight at once."""
-        running = []
-        for job in jobs:
+        jobs = iter(jobs)
+        first, running = list(islice(jobs, 2)), []
+        if len(first) == 1:
+            # One job is not worth starting a cluster.
+            _, *arguments = first.pop()
+            yield in_place(remote.function, remote.task.name)(*arguments)
+        for job in chain(first, jobs):
             running.append(self.submit(remote, *job))
             if len(running) > 2 * self.count:
                 yield running.pop(0).result()

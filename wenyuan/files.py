@@ -1,6 +1,7 @@
 """Reading text files, and writing files so that a reader sees the old content or the new, never a part."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from wenyuan.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]
+_PADDING = re.compile(b"(\0\0){2,}")
 
 
 @contextmanager
@@ -32,15 +34,20 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
 
 def decode(content: bytes, encoding: str | None = None) -> str:
-    """Bytes as text: in the encoding named, else in whichever of those used for Chinese fits."""
-    if encoding:
-        try:
-            return content.decode(encoding).removeprefix("\ufeff")
-        except (UnicodeError, LookupError) as error:
-            raise InputError(f"it cannot be read as {encoding} ({error})") from None
+    """Bytes as text, without the NULs that pad some files."""
+    content = _PADDING.sub(b"", content)
+    encoding = encoding or guess_encoding(content)
+    try:
+        return content.decode(encoding).removeprefix("\ufeff").replace("\0", "")
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"it cannot be read as {encoding} ({error})") from None
+
+
+def guess_encoding(content: bytes) -> str:
+    """Whichever of the encodings used for Chinese fits best."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
     if match is None:
         raise InputError("it is not valid UTF-8, UTF-16, GB18030 or Big5: name its encoding with --encoding")
-    return str(match)
+    return match.encoding

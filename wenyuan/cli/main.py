@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from wenyuan.cli import archives, glyphs, pages
+from wenyuan.cli import archives, corpus, glyphs, pages
 from wenyuan.cli.console import tell
 from wenyuan.errors import WenyuanError
 from wenyuan.threads import ONE_THREAD
@@ -21,6 +21,7 @@ app = typer.Typer(
 for commands in (pages.app, archives.app):
     app.add_typer(commands)
 app.add_typer(glyphs.app, name="glyphs")
+app.add_typer(corpus.app, name="corpus")
 
 
 def main() -> None:

@@ -1,0 +1,233 @@
+"""Commands on collections of texts."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from wenyuan.cli import options
+from wenyuan.cli.console import counted, fail_if_any, print_table
+from wenyuan.cli.launch import run_flow
+from wenyuan.corpus.documents import Layout
+from wenyuan.errors import InputError
+from wenyuan.files import read_text, replacing
+
+if TYPE_CHECKING:
+    from wenyuan.corpus.terms import Analyzer
+
+app = typer.Typer(help="Collect, classify and cluster texts.", no_args_is_help=True)
+
+_SOURCE_HELP = "A folder for each class, text or HTML files, JSONL, CSV, TSV, Parquet, a feed, or an archive."
+Source = Annotated[str, typer.Argument(help=_SOURCE_HELP)]
+TextColumn = Annotated[str | None, typer.Option(help="Its name, or its number in a table with no header. Default: text.")]
+LabelColumn = Annotated[str | None, typer.Option(help="Default: label.")]
+IdColumn = Annotated[str | None, typer.Option(help="Default: id.")]
+Encoding = Annotated[str | None, typer.Option(help="Default: detected.")]
+Terms = Annotated[Literal["both", "words", "characters"], typer.Option(help="Classical Chinese needs characters.")]
+Ngrams = Annotated[int, typer.Option(min=1, max=3, help="The longest character n-gram.")]
+Dictionary = Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="Your own words, one a line.")]
+Classifier = Annotated[Literal["blend", "svm", "nb", "logistic", "knn"], typer.Option(help="blend is svm and nb together.")]
+
+
+def _absolute(source: str) -> str:
+    if source.lower().startswith(("http://", "https://")):
+        return source
+    if not Path(source).exists():
+        raise InputError(f"{source} does not exist")
+    return str(Path(source).resolve())
+
+
+def _analyzer(terms: str, ngrams: int, dictionary: Path | None) -> "Analyzer":
+    from wenyuan.corpus.terms import Analyzer
+
+    entries = [line.split() for line in read_text(dictionary).splitlines() if line.strip()] if dictionary else []
+    words = tuple((word, int(rest[0]) if rest and rest[0].isdecimal() else None) for word, *rest in entries)
+    return Analyzer(terms != "characters", 0 if terms == "words" else ngrams, terms == "both", words)
+
+
+def _write_lines(out: Path, results: Iterable[Mapping[str, Any]]) -> None:
+    with replacing(out) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace") as lines:
+        lines.writelines(json.dumps(result, ensure_ascii=False) + "\n" for result in results)
+
+
+@app.command()
+def ingest(
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help=_SOURCE_HELP)],
+    archive: options.ArchiveOption,
+    model: Annotated[Path | None, typer.Option(help="Classify new documents with this text model.")] = None,
+    label: Annotated[str | None, typer.Option(help="The label of documents that have none.")] = None,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    id_column: IdColumn = None,
+    encoding: Encoding = None,
+    timeout: Annotated[float, typer.Option(min=0.1, help="Seconds to wait for a feed's server.")] = 30,
+) -> None:
+    """Take new documents into an archive, as a Prefect flow."""
+    intake = run_flow(
+        "corpus:ingest_corpus",
+        sources=[_absolute(source) for source in sources],
+        archive=str(archive.resolve()),
+        model=str(model.resolve()) if model else None,
+        timeout=timeout,
+        **vars(Layout(text_column, label_column, id_column, encoding, label)),
+    )
+    print(f"Took {counted(intake.new, 'new document')}, of which {intake.duplicates:,} are marked as duplicates.")
+    print(f"{counted(intake.unchanged_sources, 'source')} unchanged, {len(intake.failures):,} failed.")
+    print_table({"class": name, "documents": count} for name, count in intake.predicted.most_common())
+    fail_if_any(intake.failures, "input")
+
+
+@app.command()
+def train(
+    source: Source,
+    out: options.ModelOut,
+    weighting: Literal["binary", "count", "tf", "tfidf", "tfidf-log", "sublinear"] = "sublinear",
+    classifier: Classifier = "blend",
+    terms: Terms = "both",
+    ngrams: Ngrams = 2,
+    dictionary: Dictionary = None,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    id_column: IdColumn = None,
+    encoding: Encoding = None,
+    workers: options.Workers = None,
+) -> None:
+    """Train a classifier on labelled documents, as a Prefect flow."""
+    result = run_flow(
+        "corpus:train_corpus",
+        source=_absolute(source),
+        out=str(out.resolve()),
+        layout=Layout(text_column, label_column, id_column, encoding),
+        analyzer=_analyzer(terms, ngrams, dictionary),
+        weighting=weighting,
+        classifier=classifier,
+        workers=workers,
+    )
+    print_table([result.counts | {"cross-validated accuracy": result.confusion.totals()["accuracy"]}])
+    print(f"Wrote {out}, with its vocabulary and features in {out}.tables.")
+    fail_if_any(result.failures, "input")
+
+
+@app.command()
+def classify(
+    source: Source,
+    model: Annotated[Path, typer.Option(help="A model from `corpus train`.")],
+    out: options.LinesOut,
+    explain: Annotated[bool, typer.Option("--explain", help="Add the words that decided each label.")] = False,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    encoding: Encoding = None,
+) -> None:
+    """Write a JSON line with the id, label and confidence of each document."""
+    from wenyuan.corpus.documents import in_shards
+    from wenyuan.corpus.model import TextModel
+    from wenyuan.corpus.sources import read_documents
+
+    classifier, failures = TextModel.load(model), []
+
+    def results() -> Iterable[dict[str, Any]]:
+        shard = None
+        for shard in in_shards(read_documents([source], Layout(text_column, None, id_column, encoding))):
+            for document, each in zip(shard, classifier.predict([each.text for each in shard], explain), strict=True):
+                if document.error:
+                    failures.append((document.place, document.error))
+                    yield {"id": document.id, "label": None, "confidence": 0.0, "error": document.error}
+                else:
+                    words = {"words": each.words} if explain else {}
+                    yield {"id": document.id, "label": each.label, "confidence": each.confidence} | words
+        if shard is None:
+            raise InputError(f"{source} holds no document")
+
+    _write_lines(out, results())
+    fail_if_any(failures, "input")
+
+
+@app.command()
+def evaluate(
+    source: Source,
+    model: Annotated[Path | None, typer.Option(help="The model to measure.")] = None,
+    compare: Annotated[bool, typer.Option("--compare", help="Train with each weighting, and compare them.")] = False,
+    train: Annotated[str | None, typer.Option(help="What --compare trains on. Default: cross-validate SOURCE.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Also draw the confusion matrix here.")] = None,
+    classifier: Classifier = "blend",
+    terms: Terms = "both",
+    ngrams: Ngrams = 2,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    encoding: Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Measure a classifier against labels, as a Prefect flow: each class's figures and the confusion matrix."""
+    if compare == (model is not None):
+        raise InputError("give either --model or --compare")
+    if plot and plot.suffix.lower() != ".svg":
+        raise InputError("--plot writes SVG: give a name that ends in .svg")
+    common = {"source": _absolute(source), "layout": Layout(text_column, label_column, None, encoding)}
+    if model:
+        result = run_flow("corpus:evaluate_corpus", **common, model=str(model.resolve()))
+    else:
+        recipe = {"analyzer": _analyzer(terms, ngrams, None), "classifier": classifier}
+        result = run_flow("corpus:compare_weightings", **common, **recipe, train=train and _absolute(train))
+    confusion = result.confusion
+    if plot:
+        with replacing(plot) as partial:
+            partial.write_text(confusion.svg(), "utf-8")
+    if as_json:
+        details = {"classes": confusion.classes(), "confusion": confusion.counts.tolist(), "weightings": result.weightings}
+        print(json.dumps(confusion.totals() | details, ensure_ascii=False))
+    else:
+        print_table(result.weightings or [confusion.totals()])
+        print_table(confusion.classes(), "With the best weighting" if compare else None)
+        print_table(confusion.rows())
+    fail_if_any(result.failures, "input")
+
+
+@app.command()
+def cluster(
+    source: Source,
+    clusters: Annotated[int, typer.Option(min=2, max=1000, help="How many groups to make.")],
+    out: options.LinesOut,
+    terms: Terms = "both",
+    ngrams: Ngrams = 2,
+    dictionary: Dictionary = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    encoding: Encoding = None,
+) -> None:
+    """Group documents by subject. Writes each one's cluster, and prints each cluster's words and typical documents."""
+    from wenyuan.corpus import clustering
+    from wenyuan.corpus.sources import read_documents
+
+    documents = read_documents([source], Layout(text_column, None, id_column, encoding))
+    found = clustering.cluster(documents, clusters, _analyzer(terms, ngrams, dictionary))
+    rows = zip(found.roster.ids, found.assignments.tolist(), found.closeness.tolist(), strict=True)
+    _write_lines(out, ({"id": id, "cluster": n, "label": n, "confidence": round(max(0, near), 4)} for id, n, near in rows))
+    print_table(
+        {"cluster": n, "documents": size, "top_words": " ".join(words), "typical_documents": "\n".join(map(str, typical))}
+        for n, (size, words, typical) in enumerate(found.clusters)
+    )
+    fail_if_any(found.roster.failures, "input")
+
+
+@app.command()
+def language(
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help=_SOURCE_HELP)],
+    out: options.ModelOut,
+    model: Annotated[str, typer.Option(help=f"Whose recognizer to keep: {options.MODEL_HELP}")] = "classical",
+    text_column: TextColumn = None,
+    encoding: Encoding = None,
+) -> None:
+    """Build a model that reads pages with the language of these texts."""
+    from wenyuan.corpus.language import learn_language
+    from wenyuan.corpus.matrix import Roster
+    from wenyuan.corpus.sources import read_documents
+    from wenyuan.models import load_model
+
+    roster = Roster()
+    documents = roster.readable(read_documents(sources, Layout(text_column, encoding=encoding)), need_labels=False)
+    learned, characters = learn_language(documents, load_model(model))
+    learned.save(out)
+    print(f"Wrote {out}, with the language of {counted(characters, 'character')}. Read with --model {out}.")
+    fail_if_any(roster.failures, "input")

@@ -1,0 +1,174 @@
+"""The archive's documents: taking in what is new, and giving them back."""
+
+import json
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from wenyuan import progress
+from wenyuan.archive.store import Store, Writer
+from wenyuan.corpus import duplicates, sources
+from wenyuan.corpus.documents import Document, Layout, in_shards
+from wenyuan.corpus.model import TextModel
+from wenyuan.errors import InputError
+
+DOCUMENTS = pa.schema(
+    [
+        ("number", pa.int64()),
+        ("id", pa.string()),
+        ("source", pa.string()),
+        ("label", pa.string()),
+        ("text", pa.string()),
+        ("duplicate", pa.string()),
+        ("duplicate_of", pa.int64()),
+        ("predicted", pa.string()),
+        ("confidence", pa.float32()),
+        ("ingested_at", pa.timestamp("ms", "UTC")),
+        ("key", pa.int64()),
+        ("digest", pa.int64()),
+        ("signature", pa.binary(2 * duplicates.PLACES)),
+    ]
+)
+SOURCES = pa.schema([("source", pa.string()), ("state", pa.string()), ("error", pa.string())])
+# A part is extended until it is this large, so that frequent small runs leave few files.
+_FULL_PART_BYTES = 2 << 20
+
+
+@dataclass
+class Intake:
+    """What one ingestion did."""
+
+    new: int = 0
+    duplicates: int = 0
+    unchanged_sources: int = 0
+    predicted: Counter[str] = field(default_factory=Counter)
+    failures: list[tuple[str, str]] = field(default_factory=list)
+
+
+def archived_documents(path: Path, layout: Layout) -> Iterator[Document]:
+    """An archive's documents, then each digitized book as one. A book inside a folder has that folder as its label."""
+    store = Store(path)
+    for part in store.parts("documents"):
+        for row in store.read("documents", part, ["id", "text", "label", "source"]).to_pylist():
+            yield Document(**row)
+    if store.parts("pages"):
+        from wenyuan.archive.reader import Archive
+
+        archive = Archive(path)
+        for book in archive.books:
+            # Columns break in the middle of words, so they are joined.
+            text = "".join(reading.page.text for reading in archive.readings([book])).replace("\n", "")
+            yield Document(book, text, book.rpartition("/")[0].partition("/")[0] or layout.label, str(path))
+
+
+class Collector:
+    """Adds documents to an archive. A file is passed over if unchanged; otherwise only its new documents are taken."""
+
+    def __init__(self, writer: Writer, layout: Layout, model: TextModel | None = None, timeout: float = 30) -> None:
+        self.writer, self.layout, self.model, self.timeout = writer, layout, model, timeout
+        self.intake = Intake()
+        self._finder, self._keys = duplicates.DuplicateFinder(), set[int]()
+        self._waiting_keys: deque[int] = deque()  # of documents that were yielded and are not yet stored
+        store = writer.store
+        for part in store.parts("documents"):
+            stored = store.read("documents", part, ["key", "digest", "signature"])
+            self._keys.update(stored["key"].to_pylist())
+            signed = np.frombuffer(b"".join(stored["signature"].to_pylist()), "<u2").reshape(len(stored), -1)
+            self._finder.add(stored["digest"].to_pylist(), signed)
+        listed = store.read("sources", "sources").to_pylist() if store.parts("sources") else []
+        self._sources = {row["source"]: row for row in listed}
+
+    def new_shards(self, wanted: Sequence[str]) -> Iterator[list[Document]]:
+        return in_shards(document for source in wanted for document in self._new_in(source))
+
+    def add(self, shard: list[Document]) -> None:
+        """Mark a shard's duplicates, classify it and commit it."""
+        texts, first = [document.text for document in shard], len(self._finder)
+        digests, signed = [duplicates.digest(text) for text in texts], duplicates.signatures(texts)
+        repeats = self._finder.add(digests, signed)
+        predictions = self.model.predict(texts) if self.model else []
+        columns = {
+            "number": range(first, first + len(shard)),
+            "id": [str(document.id) for document in shard],
+            "source": [document.source for document in shard],
+            "label": [document.label for document in shard],
+            "text": texts,
+            "duplicate": [repeat and repeat.kind for repeat in repeats],
+            "duplicate_of": [repeat and repeat.original for repeat in repeats],
+            "predicted": [each.label for each in predictions] or [None] * len(shard),
+            "confidence": [each.confidence for each in predictions] or [None] * len(shard),
+            "ingested_at": pa.repeat(pa.scalar(datetime.now(UTC), DOCUMENTS.field("ingested_at").type), len(shard)),
+            "key": [self._waiting_keys.popleft() for _ in shard],
+            "digest": digests,
+            "signature": [row.tobytes() for row in signed.astype("<u2")],
+        }
+        self._append(pa.table(columns, DOCUMENTS))
+        self.intake.new += len(shard)
+        self.intake.duplicates += sum(repeat is not None for repeat in repeats)
+        self.intake.predicted.update(each.label for each in predictions)
+        progress.report("new documents", self.intake.new, None)
+
+    def finish(self) -> Intake:
+        """Record the sources as read. Until then a run that is stopped reads them again, and doubles nothing."""
+        self.writer.write({"sources/sources.parquet": pa.Table.from_pylist(list(self._sources.values()), SOURCES)})
+        return self.intake
+
+    def _append(self, table: pa.Table) -> None:
+        store = self.writer.store
+        last = (store.parts("documents") or ["000000"])[-1]
+        if store.file("documents", last).exists() and store.file("documents", last).stat().st_size < _FULL_PART_BYTES:
+            table = pa.concat_tables([store.read("documents", last).cast(DOCUMENTS), table])
+        else:
+            last = f"{int(last) + 1:06}"
+        self.writer.write({f"documents/{last}.parquet": table})
+
+    def _new_in(self, source: str) -> Iterator[Document]:
+        if sources.is_feed(source):
+            yield from self._feed(source)
+        elif not Path(source).exists():
+            self.intake.failures.append((source, "it does not exist"))
+        elif (Path(source) / "archive.json").is_file():
+            yield from self._unseen(source, "", archived_documents(Path(source), self.layout))
+        else:
+            for path, folder in sources.find_files(source):
+                status = path.stat() if path.exists() else None
+                state = json.dumps([status and status.st_size, status and status.st_mtime_ns])
+                known = self._sources.get(str(path))
+                if known and known["state"] == state and not known["error"]:
+                    self.intake.unchanged_sources += 1
+                else:
+                    yield from self._unseen(str(path), state, sources.read_file(path, self.layout, folder))
+
+    def _feed(self, address: str) -> Iterator[Document]:
+        from wenyuan.corpus.feeds import fetch_feed
+
+        seen = json.loads(self._sources.get(address, {}).get("state", "{}"))
+        try:
+            entries, seen = fetch_feed(address, self.layout, seen, self.timeout)
+        except InputError as error:
+            entries = [Document(address, "", None, address, str(error))]
+        self.intake.unchanged_sources += not entries
+        yield from self._unseen(address, json.dumps(seen), iter(entries))
+
+    def _unseen(self, source: str, state: str, documents: Iterator[Document]) -> Iterator[Document]:
+        occurrences: Counter[int] = Counter()
+        self._sources[source] = record = {"source": source, "state": state, "error": None}
+        for document in documents:
+            cause = document.error or (None if document.text or document.id != source else "it holds no text")
+            if cause:
+                self.intake.failures.append((document.place, cause))
+                record["error"] = record["error"] or cause
+            elif document.text:
+                # A feed's entry is known by its id. A row may move, so it is known by its text, and which copy it is.
+                key = duplicates.digest(f"{source}\0{document.id if sources.is_feed(source) else document.text}")
+                occurrences[key] += 1
+                key ^= 0 if sources.is_feed(source) else occurrences[key]
+                if key not in self._keys:
+                    self._keys.add(key)
+                    self._waiting_keys.append(key)
+                    yield document

@@ -1,0 +1,117 @@
+"""From a stream of documents to one feature matrix, in bounded memory. Counts wait on disk, a shard to a file."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import scipy.sparse
+
+from wenyuan.archive.store import write_table
+from wenyuan.corpus.documents import Document, in_shards
+from wenyuan.corpus.duplicates import DuplicateFinder
+from wenyuan.corpus.model import Vectorizer
+from wenyuan.corpus.terms import Analyzer, TermCounts
+from wenyuan.corpus.weighting import Weighting, heaviest, unit_rows
+from wenyuan.errors import InputError
+from wenyuan.files import replacing
+
+MAX_TERMS = 400_000
+# Past this many weights in all, each document keeps only its heaviest terms.
+MAX_WEIGHTS = 30_000_000
+# While counting, the rarest terms are forgotten whenever there are more than this many.
+_MOST_COUNTED = 3_000_000
+_FEATURES = pa.schema(
+    [("id", pa.string()), ("label", pa.string()), ("terms", pa.list_(pa.int32())), ("weights", pa.list_(pa.float32()))]
+)
+
+
+@dataclass
+class Roster:
+    """The documents that were taken, and those that were not."""
+
+    ids: list[str | int] = field(default_factory=list)
+    labels: list[str | None] = field(default_factory=list)
+    duplicates: int = 0
+    unlabelled: int = 0
+    failures: list[tuple[str, str]] = field(default_factory=list)
+
+    def readable(self, documents: Iterable[Document], need_labels: bool) -> Iterator[Document]:
+        for document in documents:
+            if document.error:
+                self.failures.append((document.place, document.error))
+            elif need_labels and not document.label:
+                self.unlabelled += 1
+            else:
+                yield document
+
+    def shards(self, documents: Iterable[Document], for_training: bool = True) -> Iterator[list[str]]:
+        """Shards of texts. For training, only labelled texts count, and only the first of each kind."""
+        finder = DuplicateFinder()
+        for shard in in_shards(self.readable(documents, for_training)):
+            if for_training:
+                repeats = finder.add_texts([document.text for document in shard])
+                self.duplicates += sum(repeat is not None for repeat in repeats)
+                shard = [each for each, repeat in zip(shard, repeats, strict=True) if repeat is None and each.text]
+            self.ids += [document.id for document in shard]
+            self.labels += [document.label for document in shard]
+            if shard:
+                yield [document.text for document in shard]
+        if not self.ids:
+            hint = ": put texts in a folder for each class, or give --label-column" if self.unlabelled else ""
+            causes = "".join(f". {place}: {cause}" for place, cause in self.failures[:1])
+            raise InputError(f"no {'labelled ' if for_training else ''}document was found{hint}{causes}")
+
+
+def count_shard(path: Path, texts: Sequence[str], analyzer: Analyzer) -> Path:
+    """Tokenize a shard of texts and store its counts."""
+    terms, counts = analyzer.count(texts)
+    scipy.sparse.save_npz(path.with_suffix(".npz"), counts, compressed=False)
+    table = pa.table({"term": terms, "documents": np.bincount(counts.indices, minlength=len(terms))})
+    pq.write_table(table, path.with_suffix(".parquet"), use_dictionary=False)
+    return path
+
+
+def fit_vectorizer(shards: Sequence[Path], documents: int, analyzer: Analyzer, weighting: Weighting) -> Vectorizer:
+    """The MAX_TERMS terms that stand in most documents."""
+    waiting: list[pa.Table] = []
+    for path in shards:
+        waiting.append(pq.read_table(path.with_suffix(".parquet")))
+        if sum(map(len, waiting)) > _MOST_COUNTED:
+            waiting = [_commonest(waiting, _MOST_COUNTED // 2)]
+    table = _commonest(waiting, MAX_TERMS)
+    return Vectorizer(analyzer, weighting, table["term"].combine_chunks(), table["documents"].to_numpy(), documents)
+
+
+def _commonest(tables: list[pa.Table], most: int) -> pa.Table:
+    summed = pa.concat_tables(tables).group_by("term", use_threads=False).aggregate([("documents", "sum")])
+    summed = summed.rename_columns({"documents_sum": "documents"}).select(["term", "documents"])
+    if len(summed) > most:
+        # Terms that tie at the limit all go, so that the order of the documents plays no part.
+        summed = summed.filter(pc.field("documents") > np.partition(summed["documents"].to_numpy(), -most - 1)[-most - 1])
+    return summed
+
+
+def assemble(shards: Sequence[Path], vectorizer: Vectorizer, roster: Roster, tables: Path | None = None) -> scipy.sparse.csr_array:
+    """Every document's vector, of unit length. The vocabulary and the full weights are written to `tables`."""
+    blocks, done = [], 0
+    over_budget = vectorizer.frequencies.sum() > MAX_WEIGHTS
+    with (
+        replacing(tables / "features.parquet") if tables else nullcontext() as partial,
+        pq.ParquetWriter(partial, _FEATURES, compression="zstd", use_dictionary=False) if partial else nullcontext() as writer,
+    ):
+        for path in shards:
+            terms = pq.read_table(path.with_suffix(".parquet"))["term"].combine_chunks()
+            weights = vectorizer.weights(TermCounts(terms, scipy.sparse.csr_array(scipy.sparse.load_npz(path.with_suffix(".npz")))))
+            rows = slice(done, done := done + weights.shape[0])
+            if writer:
+                lists = [pa.ListArray.from_arrays(weights.indptr, each) for each in (weights.indices, weights.data)]
+                writer.write_table(pa.table([list(map(str, roster.ids[rows])), roster.labels[rows], *lists], schema=_FEATURES))
+            blocks.append(unit_rows(heaviest(weights, max(20, MAX_WEIGHTS // vectorizer.documents)) if over_budget else weights))
+    if tables:
+        write_table(tables / "vocabulary.parquet", pa.table({"term": vectorizer.vocabulary, "documents": vectorizer.frequencies}))
+    return scipy.sparse.vstack(blocks, "csr")

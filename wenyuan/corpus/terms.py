@@ -1,0 +1,129 @@
+"""From texts to counts of terms: words, character n-grams and the text's length.
+
+A term is written `w:足球`, `c:足球` or `n:31`. Width and case are folded, and digits count as 0 in n-grams.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse
+
+# Mark a text's two ends, so that n-grams know how it begins and how it ends.
+_START, _END = "\x02", "\x03"
+_POINT_BITS = 21
+# Desks keep headlines to a house length, so length is a term too, in two sets of bins this ratio wide.
+_LENGTH_BIN = 1.1
+
+
+class TermCounts(NamedTuple):
+    terms: pa.Array  # [T] distinct strings
+    counts: scipy.sparse.csr_array  # [documents, T]
+
+    def over(self, vocabulary: pa.Array) -> scipy.sparse.csr_array:
+        """The counts of a vocabulary's terms, in its order."""
+        columns = pc.fill_null(pc.index_in(self.terms, vocabulary), -1).to_numpy()[self.counts.indices]
+        known = columns >= 0
+        starts = np.r_[0, known.cumsum()][self.counts.indptr].astype(np.int32)
+        return scipy.sparse.csr_array((self.counts.data[known], columns[known], starts), (len(starts) - 1, len(vocabulary)))
+
+    def totals(self) -> np.ndarray:
+        return self.counts.sum(1)
+
+
+@dataclass(frozen=True)
+class Analyzer:
+    words: bool = True
+    ngrams: int = 2  # the longest; 0 for none, 3 at most
+    length: bool = True
+    user_words: tuple[tuple[str, int | None], ...] = ()
+
+    def count(self, texts: Sequence[str]) -> TermCounts:
+        folded = [" ".join(fold_width(text).split()) for text in texts]
+        blocks = [_words(folded, self.user_words)] if self.words else []
+        blocks += [_ngrams(folded, self.ngrams)] if self.ngrams else []
+        blocks += [_lengths(folded)] if self.length else []
+        return TermCounts(pa.concat_arrays([b.terms for b in blocks]), scipy.sparse.hstack([b.counts for b in blocks], "csr"))
+
+
+@lru_cache(maxsize=1)
+def _width_table() -> np.ndarray:
+    table = np.arange(0x110000, dtype=np.uint32)
+    for point in chain(range(0x250), range(0xFF01, 0xFF5F), [0x3000]):
+        folded = unicodedata.normalize("NFKC", chr(point)).lower()
+        table[point] = ord(folded) if len(folded) == 1 else point
+    return table
+
+
+def fold_width(text: str) -> str:
+    """Lower-case ASCII for full-width and capital letters. Chinese characters stay as they are."""
+    return _width_table().take(np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)).tobytes().decode("utf-32-le")
+
+
+@lru_cache(maxsize=2)
+def _segmenter(user_words: tuple[tuple[str, int | None], ...]) -> Any:
+    import rjieba
+
+    if not user_words:
+        return rjieba
+    segmenter = rjieba.Jieba()
+    for word, frequency in user_words:
+        segmenter.add_word(fold_width(word), frequency)
+    return segmenter
+
+
+def _tally(prefix: str, names: pa.Array, columns: np.ndarray, rows: np.ndarray, documents: int) -> TermCounts:
+    counts = scipy.sparse.coo_array((np.ones(len(rows), np.float32), (columns, rows)), (len(names), documents))
+    # Grouping by term first leaves each term's documents in order, so that repeats are summed without sorting.
+    return TermCounts(pc.binary_join_element_wise(prefix, names, ""), counts.tocsr().T.tocsr())
+
+
+def _words(texts: Sequence[str], user_words: tuple[tuple[str, int | None], ...]) -> TermCounts:
+    cut = _segmenter(user_words).cut
+    cuts = pa.array([cut(text) for text in texts], pa.list_(pa.string()))
+    real = pc.not_equal(cuts.flatten(), " ")
+    words = cuts.flatten().filter(real).dictionary_encode()
+    rows = pc.list_parent_indices(cuts).filter(real).to_numpy().astype(np.int32)
+    return _tally("w:", words.dictionary, words.indices.to_numpy(), rows, len(texts))
+
+
+def _ngrams(texts: Sequence[str], longest: int) -> TermCounts:
+    joined = "".join(f"{_START}{text}{_END}" for text in texts)
+    points = np.frombuffer(joined.encode("utf-32-le"), np.uint32).astype(np.int64)
+    points[(points >= ord("1")) & (points <= ord("9"))] = ord("0")
+    owner = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) + 2 for text in texts])
+    keys, rows, packed = [points[points > ord(_END)]], [owner[points > ord(_END)]], points
+    for extra in range(1, longest):
+        packed = packed[:-1] | points[extra:] << (_POINT_BITS * extra)
+        inside = owner[:-extra] == owner[extra:]
+        keys.append(packed[inside])
+        rows.append(owner[extra:][inside])
+    encoded = pa.array(np.concatenate(keys)).dictionary_encode()
+    unpacked = encoded.dictionary.to_numpy()[:, None] >> _POINT_BITS * np.arange(longest) & (1 << _POINT_BITS) - 1
+    names = pa.array(unpacked.astype(np.uint32).view(f"U{longest}")[:, 0], pa.string())
+    return _tally("c:", names, encoded.indices.to_numpy(), np.concatenate(rows), len(texts))
+
+
+def _lengths(texts: Sequence[str]) -> TermCounts:
+    steps = np.log1p([len(text) for text in texts]) / np.log(_LENGTH_BIN)
+    bins, columns = np.unique(np.r_[2 * steps.astype(int), 2 * (steps + 0.5).astype(int) + 1], return_inverse=True)
+    rows = np.tile(np.arange(len(texts), dtype=np.int32), 2)
+    return _tally("n:", pa.array(bins).cast(pa.string()), columns.astype(np.int32), rows, len(texts))
+
+
+def telling_words(vocabulary: pa.Array, columns: np.ndarray, weights: np.ndarray, most: int) -> list[str]:
+    """The heaviest terms as a reader would like them: no punctuation, and no part of one already listed."""
+    order = np.argsort(-weights, kind="stable")[: 12 * most]
+    terms = vocabulary.take(columns[order[weights[order] > 0]]).to_pylist()
+    words = [term[2:] for term in terms if term.startswith("w:") and len(term) > 3 and term[2:].isalnum()]
+    listed: list[str] = []
+    for word in words + [term[2:] for term in terms if not term.startswith("n:") and term[2:].isalpha()]:
+        if len(listed) < most and not any(word in other for other in listed):
+            listed.append(word)
+    return listed

@@ -1,0 +1,66 @@
+"""Fetching an address that the user named: with time-outs, retries and a size limit."""
+
+import time
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import version
+from typing import NamedTuple
+
+import httpx
+
+from wenyuan.errors import InputError
+
+ATTEMPTS = 3
+_PASSING = frozenset((408, 429, 500, 502, 503, 504))
+_LONGEST_PAUSE = 60
+# A server that keeps trickling bytes is given this many time-outs in all.
+_PATIENCE = 10
+
+
+class Fetched(NamedTuple):
+    content: bytes | None  # None: not modified
+    headers: Mapping[str, str]
+
+
+def is_address(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+@cache
+def _client() -> httpx.Client:
+    return httpx.Client(follow_redirects=True, headers={"User-Agent": f"Wenyuan/{version('wenyuan')}"})
+
+
+def fetch(address: str, most_bytes: int, timeout: float = 30, headers: Mapping[str, str] | None = None) -> Fetched:
+    for attempt in range(1, ATTEMPTS + 1):
+        pause = 0.5 * 2**attempt
+        try:
+            with _client().stream("GET", address, headers=headers, timeout=timeout) as response:
+                if response.status_code == httpx.codes.NOT_MODIFIED:
+                    return Fetched(None, response.headers)
+                if response.is_success:
+                    return Fetched(_body(response, most_bytes, time.monotonic() + _PATIENCE * timeout), response.headers)
+                cause = f"the server answered {response.status_code} {response.reason_phrase}"
+                if response.status_code not in _PASSING:
+                    raise InputError(cause)
+                asked = response.headers.get("Retry-After", "")
+                pause = min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause
+        except httpx.TimeoutException:
+            cause = f"the server timed out after {timeout:g} s"
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            cause = f"the request failed ({error})"
+        if attempt < ATTEMPTS:
+            time.sleep(pause)
+    raise InputError(f"{cause}, {ATTEMPTS} times")
+
+
+def _body(response: httpx.Response, most_bytes: int, deadline: float) -> bytes:
+    body = bytearray()
+    declared = response.headers.get("Content-Length", "")
+    for chunk in response.iter_bytes():
+        body += chunk
+        if max(len(body), int(declared) if declared.isdecimal() else 0) > most_bytes:
+            raise InputError(f"the answer is larger than the limit of {most_bytes >> 20} MB")
+        if time.monotonic() > deadline:
+            raise httpx.ReadTimeout("the answer does not end")
+    return bytes(body)
