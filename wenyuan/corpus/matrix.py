@@ -21,6 +21,8 @@ from wenyuan.errors import InputError
 from wenyuan.files import replacing
 
 MAX_TERMS = 400_000
+# Terms of a single document are dropped where this many others remain.
+_ENOUGH_TERMS = 100_000
 # Past this many weights in all, each document keeps only its heaviest terms.
 MAX_WEIGHTS = 30_000_000
 # While counting, the rarest terms are forgotten whenever there are more than this many.
@@ -84,6 +86,8 @@ def fit_vectorizer(shards: Sequence[Path], documents: int, analyzer: Analyzer, w
         if sum(map(len, waiting)) > _MOST_COUNTED:
             waiting = [_commonest(waiting, _MOST_COUNTED // 2)]
     table = _commonest(waiting, MAX_TERMS)
+    shared = table.filter(pc.field("documents") > 1)
+    table = shared if len(shared) > _ENOUGH_TERMS else table
     return Vectorizer(analyzer, weighting, table["term"].combine_chunks(), table["documents"].to_numpy(), documents)
 
 

@@ -1,10 +1,11 @@
-"""From texts to counts of terms: words, character n-grams and the text's length.
+"""From texts to counts of terms: words, character n-grams and the text's form.
 
-A term is written `w:足球`, `c:足球` or `n:31`. Width and case are folded, and digits count as 0 in n-grams.
+A term is written `w:足球` (word), `c:足球` (n-gram), `b:` or `e:` (n-gram at an end) or `n:31` (length).
+Width and case are folded, and digits count as 0 in n-grams.
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
@@ -20,6 +21,8 @@ _START, _END = "\x02", "\x03"
 _POINT_BITS = 21
 # Desks keep headlines to a house length, so length is a term too, in two sets of bins this ratio wide.
 _LENGTH_BIN = 1.1
+# Leads and sign-offs tell a subject better than the characters between them.
+_OPENING, _ENDING = 100, 60
 
 
 class TermCounts(NamedTuple):
@@ -41,14 +44,14 @@ class TermCounts(NamedTuple):
 class Analyzer:
     words: bool = True
     ngrams: int = 2  # the longest; 0 for none, 3 at most
-    length: bool = True
+    form: bool = True  # whether length, opening and ending count
     user_words: tuple[tuple[str, int | None], ...] = ()
 
     def count(self, texts: Sequence[str]) -> TermCounts:
         folded = [" ".join(fold_width(text).split()) for text in texts]
         blocks = [_words(folded, self.user_words)] if self.words else []
         blocks += [_ngrams(folded, self.ngrams)] if self.ngrams else []
-        blocks += [_lengths(folded)] if self.length else []
+        blocks += [_lengths(folded), *_edges(folded)] if self.form else []
         return TermCounts(pa.concat_arrays([b.terms for b in blocks]), scipy.sparse.hstack([b.counts for b in blocks], "csr"))
 
 
@@ -93,7 +96,7 @@ def _words(texts: Sequence[str], user_words: tuple[tuple[str, int | None], ...])
     return _tally("w:", words.dictionary, words.indices.to_numpy(), rows, len(texts))
 
 
-def _ngrams(texts: Sequence[str], longest: int) -> TermCounts:
+def _ngrams(texts: Sequence[str], longest: int, prefix: str = "c:") -> TermCounts:
     joined = "".join(f"{_START}{text}{_END}" for text in texts)
     points = np.frombuffer(joined.encode("utf-32-le"), np.uint32).astype(np.int64)
     points[(points >= ord("1")) & (points <= ord("9"))] = ord("0")
@@ -107,7 +110,14 @@ def _ngrams(texts: Sequence[str], longest: int) -> TermCounts:
     encoded = pa.array(np.concatenate(keys)).dictionary_encode()
     unpacked = encoded.dictionary.to_numpy()[:, None] >> _POINT_BITS * np.arange(longest) & (1 << _POINT_BITS) - 1
     names = pa.array(unpacked.astype(np.uint32).view(f"U{longest}")[:, 0], pa.string())
-    return _tally("c:", names, encoded.indices.to_numpy(), np.concatenate(rows), len(texts))
+    return _tally(prefix, names, encoded.indices.to_numpy(), np.concatenate(rows), len(texts))
+
+
+def _edges(texts: Sequence[str]) -> Iterator[TermCounts]:
+    """The n-grams with which a long text opens and ends, counted again as terms of their own."""
+    for prefix, edge, weight in (("b:", slice(_OPENING), 1), ("e:", slice(-_ENDING, None), 2)):
+        terms, counts = _ngrams([text[edge] if len(text) > _OPENING + _ENDING else "" for text in texts], 2, prefix)
+        yield TermCounts(terms, counts * weight)
 
 
 def _lengths(texts: Sequence[str]) -> TermCounts:

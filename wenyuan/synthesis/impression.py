@@ -21,15 +21,15 @@ def _grain() -> np.ndarray:
 
 
 def impress(
-    field: np.ndarray, em: int, looseness: float, weight: float, wear: float, rng: np.random.Generator
+    field: np.ndarray, em: int, looseness: float, weight: float, wear: float, rng: np.random.Generator, rise: float = 0
 ) -> np.ndarray:
     """Draw a field as a glyph of about `em` pixels.
 
     `looseness` scales the distortion (0 is type, 1 a careful hand), `weight` widens strokes by that many field
-    pixels a side, and `wear` in [0, 1] blurs, roughens and breaks them.
+    pixels a side, and `wear` in [0, 1] blurs, roughens and breaks them. Horizontals climb by the slope `rise`.
     """
     blur, roughness, jitter, coarse, grey, level = rng.random(6)
-    ink = _distorted(field, em, looseness, weight, wear, rng.integers(2**31))
+    ink = _distorted(field, em, looseness, weight, wear, float(rise), rng.integers(2**31))
     ink = cv2.GaussianBlur(ink, (5, 5), 0.35 + wear * blur * (0.35 + em / 80))
     top, left = rng.integers(0, 256 - len(ink), 2)
     grain = _grain()[rng.integers(3), top : top + len(ink), left : left + len(ink)]
@@ -77,12 +77,12 @@ def _sample(field: np.ndarray, x: float, y: float) -> float:
 
 
 @compiled
-def _distorted(field: np.ndarray, em: int, looseness: float, weight: float, wear: float, seed: int) -> np.ndarray:
+def _distorted(field: np.ndarray, em: int, looseness: float, weight: float, wear: float, rise: float, seed: int) -> np.ndarray:
     np.random.seed(seed)
     side, step = int(em * _CANVAS), EM / em
     aspect = np.exp(np.random.normal(-0.015 * looseness, 0.04 + 0.04 * min(looseness, 1.5)))
     # A right hand lets horizontals rise to the right.
-    rise = np.random.normal(0.05 * looseness, 0.01 + 0.05 * looseness)
+    rise += np.random.normal(0.05 * looseness, 0.01 + 0.05 * looseness)
     slant = np.random.normal(0, 0.01 + 0.04 * looseness)
     shift_x = _lattice_noise(4, side, 1.5 * looseness) + _lattice_noise(9, side, 0.75 * looseness)
     shift_y = _lattice_noise(4, side, 1.5 * looseness) + _lattice_noise(9, side, 0.75 * looseness)

@@ -21,6 +21,7 @@ class Hand:
     looseness: Range
     weight: Range
     hurry: Range = (0, 0)
+    rise: Range = (0, 0)
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ _UKAI = (Font("ukai.ttc"),)
 _WENKAI = (Font("LXGWWenKai-Regular.ttf"),)
 _BABELSTONE = (Font("BabelStoneHan.ttf"),)
 _SANS = (Font("NotoSansCJK-Regular.ttc", 2),)
-_SCRIBE, _CARVER, _TYPE, _WRITER = (0.5, 1.6), (0.1, 1.2), (0.0, 0.4), (0.7, 1.9)
+_SCRIBE, _CARVER, _TYPE, _WRITER = (0.5, 1.6), (0.1, 1.2), (0.0, 0.4), (0.6, 1.6)
 
 CLASSICAL = Recipe(
     hands=(
@@ -68,12 +69,12 @@ CLASSICAL = Recipe(
 
 MODERN = Recipe(
     hands=(
-        Hand((), 42, _WRITER, (-0.55, 0.3), hurry=(0.1, 1.25)),
-        Hand(_web("long-cang", pen=True), 9, _WRITER, (-0.55, 0.3)),
-        Hand(_web("zhi-mang-xing", pen=True), 9, _WRITER, (-0.55, 0.3)),
-        Hand(_web("liu-jian-mao-cao", pen=True), 4, _WRITER, (-0.55, 0.3)),
-        Hand((Font("kouzan-mouhitsu-gyosho.ttf", pen=True),), 4, _WRITER, (-0.55, 0.3)),
-        Hand(_web("ma-shan-zheng", pen=True), 3, _WRITER, (-0.55, 0.3)),
+        Hand((), 58, (0.2, 1.1), (-0.6, 0.05), hurry=(0.2, 1.35)),
+        Hand(_web("long-cang", pen=True), 9, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),
+        Hand(_web("zhi-mang-xing", pen=True), 9, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),
+        Hand(_web("liu-jian-mao-cao", pen=True), 4, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),
+        Hand((Font("kouzan-mouhitsu-gyosho.ttf", pen=True),), 4, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),
+        Hand(_web("ma-shan-zheng", pen=True), 3, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),
         Hand(_web("long-cang"), 3, _SCRIBE, (-0.2, 0.4)),
         Hand(_web("zhi-mang-xing"), 3, _SCRIBE, (-0.4, 0.3)),
         Hand(_UKAI, 4, (0.0, 1.5), (-0.2, 0.6)),
@@ -82,9 +83,9 @@ MODERN = Recipe(
         Hand(_BABELSTONE, 3, _TYPE, (0.05, 0.7)),
         Hand(_SANS, 4, _TYPE, (-0.6, 0.7)),
     ),
-    em=(38, 64),
-    wear=(-0.2, 0.6),
-    brush=(0.0, 0.35),
+    em=(40, 70),
+    wear=(-0.3, 0.5),
+    brush=(0.0, 0.25),
 )
 
 RECIPES = {"classical": CLASSICAL, "modern": MODERN}

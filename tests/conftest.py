@@ -1,0 +1,136 @@
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from PIL import Image
+
+from wenyuan.threads import ONE_THREAD
+
+ROOT = Path(__file__).parents[1]
+SAMPLE_BOOK = ROOT / "data" / "sample-book"
+SAMPLE_CORPUS = ROOT / "data" / "sample-corpus" / "news.jsonl"
+COMMAND = [sys.executable, "-m", "wenyuan"]
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+os.environ.update(ONE_THREAD)
+
+
+def shared(name):
+    path = ROOT.parent / "shared" / name
+    if not path.exists():
+        pytest.skip(f"the evaluation data {name} is not in ../shared")
+    return path
+
+
+def sample(number):
+    """A page of the sample book as grey pixels, and its text."""
+    image = np.asarray(Image.open(SAMPLE_BOOK / f"page-{number}.png").convert("L"))
+    return image, (SAMPLE_BOOK / f"page-{number}.gt.txt").read_text("utf-8")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wenyuan(*arguments, env=None, code=0):
+    """Run the command as a user would, and check its exit code."""
+    result = subprocess.run([*COMMAND, *map(str, arguments)], env=env, capture_output=True, encoding="utf-8", timeout=400)
+    assert result.returncode == code, result.stderr
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+@pytest.fixture(scope="session")
+def home(tmp_path_factory):
+    """An environment in which commands start a Prefect server of their own."""
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+    return plain | {"PREFECT_HOME": str(tmp_path_factory.mktemp("prefect")), "WENYUAN_PORT": str(free_port())}
+
+
+@pytest.fixture(scope="session")
+def served(home):
+    """That environment while its server is kept up, as `wenyuan dashboard` does."""
+    with subprocess.Popen([*COMMAND, "dashboard"], env=home, stderr=subprocess.PIPE, encoding="utf-8") as dashboard:
+        assert dashboard.stderr.readline() == f"Dashboard: http://127.0.0.1:{home['WENYUAN_PORT']}\n"
+        yield home
+        dashboard.terminate()
+
+
+@pytest.fixture(scope="session")
+def prefect(served):
+    """Posts a query to the server's API."""
+    import httpx
+
+    with httpx.Client(base_url=f"http://127.0.0.1:{served['WENYUAN_PORT']}/api", trust_env=False, timeout=60) as client:
+        yield lambda path, **query: client.post(path, json=query).raise_for_status().json()
+
+
+@pytest.fixture(scope="session")
+def sample_archive(tmp_path_factory):
+    """The sample book, digitized by the library's own steps in this process. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("sample")
+    shutil.copytree(SAMPLE_BOOK, folder / "鈔書")
+    digitize_here(folder / "archive", folder / "鈔書")
+    return folder / "archive"
+
+
+def carry_out(store, plan, model, keep_previous=False):
+    from wenyuan.archive.drafting import draft_shard
+    from wenyuan.archive.finishing import finish_section
+    from wenyuan.archive.jobs import Context, Outcome
+    from wenyuan.archive.planning import adopt_model
+
+    context, outcome = Context(str(store.path), adopt_model(store, model), 600, "test", keep_previous), Outcome()
+    with store.writing("scans") as writer:
+        for job in plan.sections.values():
+            draft_shard(context, job.drafts())
+            staging = writer.staging()
+            outcome.add(finish_section(context, job, staging))
+            writer.commit(staging)
+        shutil.rmtree(writer.work / "drafts", ignore_errors=True)
+    return outcome
+
+
+def digitize_here(archive, *sources, model="classical", **options):
+    from wenyuan.archive.planning import plan_digitization
+    from wenyuan.archive.store import Store
+
+    store = Store.create(archive)
+    plan = plan_digitization(store, list(map(str, sources)), model, **options)
+    return plan, carry_out(store, plan, model)
+
+
+@pytest.fixture
+def website():
+    """A loopback server. `routes` maps a path to a function from the request to (status, headers, body)."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.requests.append(self.path)
+            status, headers, body = server.routes.get(self.path, lambda _: (404, {}, b""))(self)
+            self.send_response(status)
+            for name, value in {"Content-Length": len(body), **headers}.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.routes, server.requests, server.url = {}, [], f"http://127.0.0.1:{server.server_port}"
+    server.handle_error = lambda *_: None
+    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+from wenyuan.language import ngrams
+from wenyuan.language.beam import SKIP, best_path
+from wenyuan.language.chain import posteriors
+from wenyuan.language.variants import fold, fold_for_search
+
+TEXTS = ["子曰學而時習之 子曰溫故而知新 三人行必有我師 日出而作日入而息"] * 3 + ["不亦說乎 不亦説乎 二人同心"]
+
+
+@pytest.mark.parametrize("least", [1, 2])
+def test_every_context_gives_a_distribution(least):
+    model = ngrams.LanguageModel.from_arrays(ngrams.fit(TEXTS, min_trigram_count=least).arrays())
+    tokens = range(len(model.tables.unigram_costs))
+    for context in ("子曰", "二人", "乎子", "??"):
+        first, second = model.encode(context)[0]
+        total = sum(np.exp(-ngrams.cost(model.tables, first, second, token)) for token in tokens)
+        assert total == pytest.approx(1, abs=0.08)
+
+
+def test_the_third_character_back_matters():
+    model = ngrams.fit(["甲中乙 丙中丁"] * 5)
+    assert model.cost("甲中乙") < model.cost("甲中丁") - 2
+
+
+def test_variants_share_their_statistics_and_keep_their_code_points():
+    model = ngrams.fit(TEXTS, ["說説悅"])
+    assert len(set(model.encode("說説悅")[0])) == 1
+    assert fold("爲説𤣥") == "為說玄"
+    assert fold_for_search("學説爲") == fold_for_search("学说为")
+
+
+def test_context_settles_a_doubtful_glyph():
+    model = ngrams.fit(TEXTS)
+    tokens = np.array([model.encode(pair)[0] for pair in ("子三", "日曰", "學行")])
+    scores = np.array([[0, -20], [0, -0.5], [0, -20]], float)
+    chances = posteriors(tokens, scores, model.tables, 1.0, np.empty(0, np.int64))
+    assert chances[1, 1] > 0.9
+    assert np.allclose(chances.sum(1), 1)
+
+
+def test_a_phrase_is_supported_by_its_repetitions_but_not_by_itself():
+    model = ngrams.fit(["甲 乙 丙"])
+    a, b, c = model.encode("甲乙丙")[0]
+
+    def chance_of_b(book):
+        tokens, scores = np.array([[token, c] for token in book]), np.array([[0.0, -50]] * (len(book) - 1) + [[0, 0]])
+        return posteriors(tokens, scores, model.tables, 1.0, np.array(book))[-1, 0]
+
+    assert chance_of_b([a, b]) == pytest.approx(0.5, abs=0.03)
+    assert chance_of_b([a, b] * 6) > 0.75
+
+
+def test_sense_chooses_between_two_cuts():
+    model = ngrams.fit(TEXTS)
+    one, two, person = model.encode("一二人")[0]
+    nodes, tokens = np.array([[0, 1], [0, 2], [1, 2], [2, 3], [2, 3]]), np.array([[one], [two], [one], [person], [SKIP]])
+    costs = np.array([[0.1], [1.0], [0.1], [0.0], [30.0]])
+    assert best_path(nodes, tokens, costs, model.tables, 0.0)[0].tolist() == [0, 2, 3]
+    assert best_path(nodes, tokens, costs, model.tables, 1.0)[0].tolist() == [1, 3]
