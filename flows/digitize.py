@@ -55,7 +55,7 @@ def digitize(
     """Read the new and changed pages of the sources into an archive.
 
     Args:
-        sources: Images, PDFs, ZIPs, folders of pages or folders of books.
+        sources: Images, PDFs, ZIPs, folders of pages or of books, or IIIF manifests.
         archive: The archive's folder. It is made if it is new.
         model: `classical`, `modern` or a model file. By default, the one that the archive last used.
         workers: How many pages are read at once. By default, one for each core.
@@ -67,7 +67,9 @@ def digitize(
     store = Store.create(archive)
     with sole_writer(store, "scans") as writer, start_workers(workers, cluster) as pool:
         model = choose_model(store, model)
-        plan = reading.plan_digitization(store, sources, model, direction, settle)
+        local, lost = reading.download(sources, store.path / "downloads")
+        plan = reading.plan_digitization(store, local, model, direction, settle)
+        plan.left += lost
         return _carry_out(plan, writer, Context(str(store.path), adopt_model(store, model), page_timeout, _stamp()), pool)
 
 

@@ -3,6 +3,7 @@
 from wenyuan.archive import drafting, finishing, planning, reprocessing
 from wenyuan.archive.jobs import Context, PageJob
 from wenyuan.reading.stages import PLAIN, Stages
+from wenyuan.scans import iiif
 from wenyuan.tasks.common import in_place
 from wenyuan.tasks.workers import Remote
 from wenyuan.threads import use_one_thread
@@ -16,6 +17,7 @@ def _draft_shard(context: Context, pages: list[PageJob]) -> int:
     return drafting.draft_shard(context, pages, STAGES)
 
 
+download = in_place(iiif.download_sources, "download")
 plan_digitization = in_place(planning.plan_digitization, "plan")
 plan_reprocessing = in_place(reprocessing.plan_reprocessing, "plan")
 draft_shard = Remote(_draft_shard, "shard")

@@ -1,1 +1,31 @@
-"""Wenyuan turns Chinese page scans into text, and classifies Chinese text corpora."""
+"""Wenyuan turns Chinese page scans into text, and classifies Chinese text corpora.
+
+The names below are the public API. Each is imported when it is first used, so that commands start quickly.
+"""
+
+import importlib
+from typing import Any
+
+_HOMES = {
+    **dict.fromkeys(("read", "read_book", "show", "open_archive"), "api"),
+    **dict.fromkeys(("Page", "Line", "Glyph", "Box"), "records"),
+    "Archive": "archive.reader",
+    "WenyuanError": "errors",
+    "GlyphFeatures": "glyphs.estimators",
+    "LDA": "glyphs.lda",
+    "MQDF": "glyphs.mqdf",
+    "TermCounter": "corpus.estimators",
+    "TermWeighting": "corpus.estimators",
+    "TextModel": "corpus.model",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'wenyuan' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"wenyuan.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Mapping
 from functools import cache
-from importlib.metadata import version
-from typing import NamedTuple
-
-import httpx
+from typing import TYPE_CHECKING, NamedTuple
 
 from wenyuan.errors import InputError
+
+if TYPE_CHECKING:
+    import httpx
 
 ATTEMPTS = 3
 _PASSING = frozenset((408, 429, 500, 502, 503, 504))
@@ -27,11 +27,17 @@ def is_address(source: str) -> bool:
 
 
 @cache
-def _client() -> httpx.Client:
+def _client() -> "httpx.Client":
+    from importlib.metadata import version
+
+    import httpx
+
     return httpx.Client(follow_redirects=True, headers={"User-Agent": f"Wenyuan/{version('wenyuan')}"})
 
 
 def fetch(address: str, most_bytes: int, timeout: float = 30, headers: Mapping[str, str] | None = None) -> Fetched:
+    import httpx
+
     for attempt in range(1, ATTEMPTS + 1):
         pause = 0.5 * 2**attempt
         try:
@@ -54,7 +60,7 @@ def fetch(address: str, most_bytes: int, timeout: float = 30, headers: Mapping[s
     raise InputError(f"{cause}, {ATTEMPTS} times")
 
 
-def _body(response: httpx.Response, most_bytes: int, deadline: float) -> bytes:
+def _body(response: "httpx.Response", most_bytes: int, deadline: float) -> bytes:
     body = bytearray()
     declared = response.headers.get("Content-Length", "")
     for chunk in response.iter_bytes():
@@ -62,5 +68,5 @@ def _body(response: httpx.Response, most_bytes: int, deadline: float) -> bytes:
         if max(len(body), int(declared) if declared.isdecimal() else 0) > most_bytes:
             raise InputError(f"the answer is larger than the limit of {most_bytes >> 20} MB")
         if time.monotonic() > deadline:
-            raise httpx.ReadTimeout("the answer does not end")
+            raise InputError("the answer timed out before its end")
     return bytes(body)

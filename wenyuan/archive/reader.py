@@ -18,6 +18,7 @@ from wenyuan.scans.scan import Scan
 
 if TYPE_CHECKING:
     import pandas as pd
+    from PIL.Image import Image
 
 _LISTED = ("book", "page", "status", "source", "member", "frame", "source_size", "source_modified")
 
@@ -25,6 +26,7 @@ _LISTED = ("book", "page", "status", "source", "member", "frame", "source_size",
 class Reading(NamedTuple):
     book: str
     name: str
+    number: int  # its place in the book, from 1
     scan: Scan
     page: Page
 
@@ -48,7 +50,8 @@ class Archive:
         books: dict[str, dict[str, rows.Row]] = {}
         for row in sorted(pages.to_pylist(), key=lambda row: rows.scan_of(row).order):
             if row["status"] == "done":
-                books.setdefault(row["book"], {})[row["page"]] = row
+                book = books.setdefault(row["book"], {})
+                book[row["page"]] = {"section": row["section"], "number": len(book) + 1}
         return {book: books[book] for book in sorted(books, key=natural_key)}
 
     @property
@@ -64,15 +67,24 @@ class Archive:
     def reading(self, book: str, name: str) -> Reading:
         if name not in self._listing.get(book, ()):
             raise InputError(f"the archive has no page {name} in a book named {book}")
-        section = self._section(self._listing[book][name]["section"])
+        listed = self._listing[book][name]
+        section = self._section(listed["section"])
         row = section.pages[book, name]
-        return Reading(book, name, rows.scan_of(row), rows.to_page(row, section.glyphs.get((book, name))))
+        return Reading(book, name, listed["number"], rows.scan_of(row), rows.to_page(row, section.glyphs.get((book, name))))
 
     def readings(self, books: Sequence[str] | None = None) -> Iterator[Reading]:
         """Every page in order, with only a few sections in memory."""
         for book in books or self.books:
             for name in self.page_names(book):
                 yield self.reading(book, name)
+
+    def show(self, book: str, name: str) -> "Image":
+        """A page's scan with its reading drawn on it."""
+        from wenyuan.export.overlay import draw_overlay
+        from wenyuan.scans.images import load_scan
+
+        reading = self.reading(book, name)
+        return draw_overlay(load_scan(reading.scan), reading.page)
 
     def status(self) -> dict[str, Any]:
         return catalogue.status(self.store)

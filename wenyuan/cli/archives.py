@@ -8,9 +8,10 @@ from typing import Annotated, Any, Literal
 import typer
 
 from wenyuan.cli import options
-from wenyuan.cli.console import counted, fail_if_any, print_table, tell
+from wenyuan.cli.console import counted, fail_if_any, print_table
 from wenyuan.cli.launch import run_flow
 from wenyuan.errors import ArchiveError, InputError
+from wenyuan.web import is_address
 
 app = typer.Typer()
 Books = Annotated[list[str] | None, typer.Option("--book", help="Only this book. May be repeated.")]
@@ -18,7 +19,7 @@ Books = Annotated[list[str] | None, typer.Option("--book", help="Only this book.
 
 @app.command()
 def digitize(
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Images, books or folders of books.")],
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Images, PDFs, ZIPs, folders, or IIIF manifests.")],
     archive: options.ArchiveOption,
     model: options.ArchiveModel = None,
     workers: options.Workers = None,
@@ -30,14 +31,14 @@ def digitize(
     from wenyuan.archive.store import Store
 
     for source in sources:
-        if not Path(source).exists():
+        if not (is_address(source) or Path(source).exists()):
             raise InputError(f"{source} does not exist")
     model, started = options.model_path(model), time.monotonic()
     with Store.create(archive).writing("scans"):
         pass  # An archive that is in use is refused before any server starts.
     report = run_flow(
         "digitize:digitize",
-        sources=[str(Path(source).resolve()) for source in sources],
+        sources=[source if is_address(source) else str(Path(source).resolve()) for source in sources],
         archive=str(archive.resolve()),
         model=model,
         workers=workers,
@@ -134,7 +135,7 @@ def status(archive: options.ArchivePath, as_json: options.Json = False) -> None:
 def export(
     archive: options.ArchivePath,
     out: Annotated[Path, typer.Option(help="The folder to write.", file_okay=False)],
-    format: Annotated[Literal["txt"], typer.Option()] = "txt",
+    format: Annotated[Literal["txt", "page", "alto", "hocr", "tei", "pdf"], typer.Option()] = "txt",
     books: Books = None,
     notes: Annotated[Literal["inline", "marked"], typer.Option(help="In txt, marked notes are (right/left).")] = "inline",
 ) -> None:
@@ -145,16 +146,6 @@ def export(
     opened = Archive(archive)
     if not opened.books:
         raise InputError(f"{archive} holds no page that was read")
-    print(f"Wrote {counted(formats.export(opened, format, out, books, notes == 'marked'), 'page')} to {out}.")
-
-
-@app.command()
-def dashboard() -> None:
-    """Keep the Prefect dashboard open, with all past runs, until Ctrl-C."""
-    import threading
-
-    from wenyuan.cli.server import prefect_server
-
-    with prefect_server() as address:
-        tell(f"Dashboard: {address}")
-        threading.Event().wait()
+    written, failures = formats.export(opened, format, out, books, notes == "marked")
+    print(f"Wrote {counted(written, 'page')} to {out}.")
+    fail_if_any(failures, "scan")

@@ -12,6 +12,7 @@ from wenyuan.cli.console import counted, fail_if_any, print_table
 from wenyuan.cli.launch import run_flow
 from wenyuan.corpus.documents import Layout
 from wenyuan.errors import InputError
+from wenyuan.web import is_address
 from wenyuan.files import read_text, replacing
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ Classifier = Annotated[Literal["blend", "svm", "nb", "logistic", "knn"], typer.O
 
 
 def _absolute(source: str) -> str:
-    if source.lower().startswith(("http://", "https://")):
+    if is_address(source):
         return source
     if not Path(source).exists():
         raise InputError(f"{source} does not exist")

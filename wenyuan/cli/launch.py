@@ -2,6 +2,8 @@
 
 import importlib
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from wenyuan.cli.console import progress_bar, tell
@@ -12,21 +14,35 @@ from wenyuan.errors import ServerError
 _RECORD_SECONDS = 8
 
 
-def run_flow(name: str, /, **parameters: Any) -> Any:
-    """Run the flow `module:function` of wenyuan.flows, and return its result."""
+@contextmanager
+def connected() -> Iterator[None]:
+    """Have a server that answers, and say where its dashboard is."""
     with prefect_server() as dashboard:
-        import httpx
         from prefect import get_client
 
-        module, function = name.split(":")
-        flow, runs = getattr(importlib.import_module(f"wenyuan.flows.{module}"), function), []
         with get_client(sync_client=True) as client:
             if problem := client.api_healthcheck():
                 raise ServerError(f"no Prefect server answers at {dashboard} ({problem}): start it, or unset PREFECT_API_URL")
         tell(f"Dashboard: {dashboard}")
+        yield
+
+
+def load_flow(name: str) -> Any:
+    """The flow `module:function` of wenyuan.flows."""
+    module, function = name.split(":")
+    return getattr(importlib.import_module(f"wenyuan.flows.{module}"), function)
+
+
+def run_flow(name: str, /, **parameters: Any) -> Any:
+    """Run a flow with a progress bar, and return its result."""
+    import httpx
+
+    runs = []
+    with connected():
+        flow = load_flow(name).with_options(on_running=[lambda flow, flow_run, state: runs.append(flow_run.id)])
         try:
             with progress_bar():
-                return flow.with_options(on_running=[lambda flow, flow_run, state: runs.append(flow_run.id)])(**parameters)
+                return flow(**parameters)
         except httpx.HTTPError as error:
             raise ServerError(f"the Prefect server was lost ({error}). Finished work is kept: run the command again") from error
         finally:

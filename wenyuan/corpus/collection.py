@@ -16,6 +16,7 @@ from wenyuan.corpus import duplicates, sources
 from wenyuan.corpus.documents import Document, Layout, in_shards
 from wenyuan.corpus.model import TextModel
 from wenyuan.errors import InputError
+from wenyuan.web import is_address
 
 DOCUMENTS = pa.schema(
     [
@@ -128,7 +129,7 @@ class Collector:
         self.writer.write({f"documents/{last}.parquet": table})
 
     def _new_in(self, source: str) -> Iterator[Document]:
-        if sources.is_feed(source):
+        if is_address(source):
             yield from self._feed(source)
         elif not Path(source).exists():
             self.intake.failures.append((source, "it does not exist"))
@@ -165,9 +166,9 @@ class Collector:
                 record["error"] = record["error"] or cause
             elif document.text:
                 # A feed's entry is known by its id. A row may move, so it is known by its text, and which copy it is.
-                key = duplicates.digest(f"{source}\0{document.id if sources.is_feed(source) else document.text}")
+                key = duplicates.digest(f"{source}\0{document.id if is_address(source) else document.text}")
                 occurrences[key] += 1
-                key ^= 0 if sources.is_feed(source) else occurrences[key]
+                key ^= 0 if is_address(source) else occurrences[key]
                 if key not in self._keys:
                     self._keys.add(key)
                     self._waiting_keys.append(key)

@@ -9,6 +9,7 @@ from wenyuan.corpus.documents import Document, Layout, clean
 from wenyuan.errors import InputError
 from wenyuan.files import decode
 from wenyuan.scans.order import natural_key
+from wenyuan.web import is_address
 
 MAX_TEXT_BYTES = 200 << 20
 _TABLES = {
@@ -20,10 +21,6 @@ _PAGES, _FEEDS = (".html", ".htm", ".shtml", ".xhtml"), (".rss", ".atom", ".xml"
 _TEXTS = (".txt", ".text", ".md", "")
 _CLUTTER = re.compile(r"^[.~]|^(Thumbs\.db|desktop\.ini|__MACOSX)$", re.I)
 _ABOUT = re.compile(r"(README|LICEN[CS]E|COPYING|index\.tsv)", re.I)
-
-
-def is_feed(source: str) -> bool:
-    return source.lower().startswith(("http://", "https://"))
 
 
 def find_files(source: str | Path) -> Iterator[tuple[Path, str | None]]:
@@ -43,7 +40,7 @@ def find_files(source: str | Path) -> Iterator[tuple[Path, str | None]]:
 def read_documents(sources: Iterable[str | Path], layout: Layout = Layout()) -> Iterator[Document]:  # noqa: B008
     """Every document of the sources in order. What cannot be read comes as a document with an `error`."""
     for source in sources:
-        if is_feed(str(source)):
+        if is_address(str(source)):
             from wenyuan.corpus.feeds import fetch_feed
 
             try:

@@ -23,8 +23,11 @@ def page_text(page: Page, mark_notes: bool = False) -> str:
     return "".join("".join(_marked(*run) for run in runs(line)) + "\n" for line in page.lines if line.region == "body")
 
 
+def halves(note: list[Glyph]) -> tuple[str, str]:
+    """The text of a note's right and left halves."""
+    right, left = ("".join(glyph.char for glyph in note if glyph.note == half) for half in ("right", "left"))
+    return right, left
+
+
 def _marked(is_note: bool, glyphs: list[Glyph]) -> str:
-    if not is_note:
-        return "".join(glyph.char for glyph in glyphs)
-    right, left = ("".join(glyph.char for glyph in glyphs if glyph.note == half) for half in ("right", "left"))
-    return f"({right}/{left})"
+    return "({}/{})".format(*halves(glyphs)) if is_note else "".join(glyph.char for glyph in glyphs)

@@ -55,3 +55,18 @@ def _scan_scale(page: pdfium.PdfPage, area: float) -> float:
         if covered > _LEAST_COVER * area:
             scales.append(math.sqrt(math.prod(image.get_px_size()) / covered))
     return max(scales, default=_PRINT_SCALE)
+
+
+def sole_jpeg(source: str, number: int) -> tuple[bytes | None, float]:
+    """The JPEG or JPEG 2000 that is all of an upright page, if there is one; and the page's resolution in dpi."""
+    with document(source) as pdf:
+        page = pdf[max(0, number - 1)]
+        width, height = page.get_size()
+        dpi = 72 * _scan_scale(page, width * height)
+        objects = [each for each in page.get_objects() if each.type != pdfium.raw.FPDF_PAGEOBJ_TEXT]
+        if len(objects) != 1 or not isinstance(objects[0], pdfium.PdfImage) or page.get_rotation():
+            return None, dpi
+        image = objects[0]
+        fills = math.dist(image.get_matrix().get(), (width, 0, 0, height, 0, 0)) < 0.5
+        plain = image.get_filters() in (["DCTDecode"], ["JPXDecode"]) and image.get_metadata().bits_per_pixel in (8, 24)
+        return bytes(image.get_data()) if fills and plain else None, dpi

@@ -1,0 +1,145 @@
+import io
+import shutil
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pypdfium2 as pdfium
+import pytest
+from conftest import digitize_here, sample, shared
+from lxml import etree
+from PIL import Image, ImageOps
+
+from wenyuan.archive.reader import Archive
+from wenyuan.errors import InputError
+from wenyuan.export.alto import alto
+from wenyuan.export.formats import export
+from wenyuan.export.hocr import hocr
+from wenyuan.export.page_xml import page_xml
+from wenyuan.export.pdf import write_pdf
+from wenyuan.export.tei import tei
+from wenyuan.records import Box, Glyph, Line
+from wenyuan.scans.sources import loose_pages
+
+ODD = ["𠀀", "<", "⿰木目", "&"]
+
+
+@pytest.fixture(scope="module")
+def reading(sample_archive):
+    """A real page, with awkward characters, a centre strip and unread ink added."""
+    found = Archive(sample_archive).reading("鈔書", "page-4")
+    lines = list(found.page.lines)
+    odd = [replace(glyph, char=char) for glyph, char in zip(lines[1].glyphs, ODD, strict=False)]
+    lines[1] = Line((*odd, *lines[1].glyphs[len(ODD) :]), "body")
+    strip = Line((Glyph("卷", Box(20, 300, 60, 340), 0.5, None, (("卷", 0.5), ("券", 0.4))),), "strip")
+    return found._replace(name="1 <a>", page=replace(found.page, lines=(*lines, strip), unread=(Box(5, 5, 9, 9),)))
+
+
+def parsed(parts):
+    return etree.fromstring("".join(parts).encode())
+
+
+@pytest.mark.parametrize(("write", "name"), [(page_xml, "pagecontent-2019-07-15.xsd"), (alto, "alto-4-4.xsd")])
+def test_exports_are_valid(reading, write, name):
+    folder = shared("schemas")
+
+    class Local(etree.Resolver):
+        def resolve(self, url, identifier, context):
+            return self.resolve_filename(str(folder / url.rsplit("/", 1)[-1]), context)
+
+    parser = etree.XMLParser()
+    parser.resolvers.add(Local())
+    schema = etree.XMLSchema(etree.parse(folder / name, parser))
+    for page in (reading.page, replace(reading.page, lines=(), unread=()), replace(reading.page, direction="horizontal")):
+        schema.assertValid(parsed(write(reading._replace(page=page))))
+
+
+def test_page_values(reading):
+    root = parsed(page_xml(reading))
+    body = root.find(f".//{{*}}TextRegion[@id='{root.find('.//{*}RegionRefIndexed').get('regionRef')}']")
+    assert (body.get("readingDirection"), body.get("textLineOrder")) == ("top-to-bottom", "right-to-left")
+    assert body.findtext("{*}TextEquiv/{*}Unicode") + "\n" == reading.page.text
+    glyphs = root.findall(".//{*}Glyph")
+    assert [glyph.findtext(".//{*}Unicode") for glyph in glyphs] == [glyph.char for glyph in reading.page.glyphs]
+    assert glyphs[-1].find("{*}Coords").get("points") == "20,300 60,300 60,340 20,340"
+    assert [(each.findtext("{*}Unicode"), float(each.get("conf"))) for each in glyphs[-1].findall("{*}TextEquiv")] == [("卷", 0.5), ("券", 0.4)]
+
+
+def test_alto_values(reading):
+    root = parsed(alto(reading))
+    assert {line.get("BASEDIRECTION") for line in root.iter("{*}TextLine")} == {"ttb"}
+    glyphs = root.findall(".//{*}Glyph")
+    assert [glyph.get("CONTENT") for glyph in glyphs] == list("".join(glyph.char for glyph in reading.page.glyphs))
+    assert [glyphs[-1].get(name) for name in ("HPOS", "VPOS", "WIDTH", "HEIGHT", "GC")] == ["20", "300", "40", "40", "0.5000"]
+    assert glyphs[-1][0].get("CONTENT") == "券"
+
+
+def test_hocr_values(reading):
+    root = parsed(hocr("<書>", [reading]))
+    assert ["".join(line.itertext()) for line in root.xpath("//*[@class='ocr_line']")] == [line.text for line in reading.page.lines]
+    assert root.xpath("//*[@class='ocrx_cinfo']")[-1].get("title") == "x_bboxes 20 300 60 340; x_conf 50.00"
+
+
+def test_tei_values(reading):
+    root = parsed(tei("<書>", [reading]))
+    assert [each.get("n") for each in root.iter("{*}pb")] == ["1 <a>"]
+    assert len(root.findall(".//{*}lb")) == len(reading.page.text.splitlines())
+    assert "".join(root.find(".//{*}body").itertext()) == reading.page.text.replace("\n", "") + "卷"
+    assert (root.findtext(".//{*}note"), root.find(".//{*}milestone").tail) == ("近水則生蟲", "近火則可危")
+
+
+def as_pdf(reading):
+    file = io.BytesIO()
+    assert write_pdf(file, "書", [reading]) == []
+    return file.getvalue()
+
+
+def test_pdfium_finds_phrases_on_their_glyphs(reading):
+    page = pdfium.PdfDocument(as_pdf(reading))[0]
+    text = page.get_textpage()
+    for phrase in ("有來求觀者", "𠀀<⿰木目&", "大患近水則生蟲近火則可危不可"):
+        assert text.search(phrase).get_next(), phrase
+    left, bottom, right, top = np.array(text.get_charbox(text.search("求觀").get_next()[0])) * reading.page.width / page.get_width()
+    box = next(glyph.box for glyph in reading.page.glyphs if glyph.char == "求")
+    assert np.allclose([left, reading.page.height - top, right, reading.page.height - bottom], box, atol=14)
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="poppler's pdftotext is not installed")
+def test_pdftotext_gives_the_text_in_order(reading):
+    text = subprocess.run(["pdftotext", "-", "-"], input=as_pdf(reading), capture_output=True).stdout.decode()
+    assert text.split() == [line.text for line in reading.page.lines]
+
+
+@pytest.mark.parametrize("form", ["1.png", "grey.png", "colour.png", "a.jp2", "cmyk.jpg", "a.pdf", *(f"{n}.jpg" for n in range(1, 9))])
+def test_the_pdf_shows_the_scan_and_keeps_its_bytes(tmp_path, reading, form):
+    image, exif = Image.fromarray(sample(4)[0][100:400, 700:900]), Image.Exif()
+    image = image.point(lambda shade: shade // 2 + 90) if form != "1.png" else image
+    image = ImageOps.colorize(image, "navy", "ivory") if form == "colour.png" else image.convert("CMYK") if "cmyk" in form else image
+    if form[0].isdigit() and form.endswith("jpg"):
+        exif[0x0112] = int(form[0])
+    image.save(tmp_path / form, exif=exif)
+    upright = (image if form == "a.pdf" else ImageOps.exif_transpose(Image.open(tmp_path / form))).convert("L")
+    page = replace(reading.page, width=upright.width, height=upright.height)
+    content = as_pdf(reading._replace(scan=loose_pages([tmp_path / form])[0], page=page))
+    shown = pdfium.PdfDocument(content)[0]
+    pixels = shown.render(upright.width / shown.get_width() * 0.99999).to_pil().convert("L")
+    assert np.abs(np.asarray(pixels, float) - upright).mean() < (14 if "cmyk" in form else 2)
+    if not form.endswith("png"):
+        assert (tmp_path / form).read_bytes()[1000:2000] in content
+
+
+def test_each_format_lands_where_the_manual_says(tmp_path, sample_archive):
+    for format in ("txt", "page", "alto", "hocr", "tei", "pdf"):
+        assert export(Archive(sample_archive), format, tmp_path / format) == (4, [])
+    names = {str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*") if path.is_file()}
+    assert names >= {"txt/鈔書/page-1.txt", "page/鈔書/page-4.xml", "alto/鈔書/page-2.xml", "hocr/鈔書.hocr", "tei/鈔書.xml", "pdf/鈔書.pdf"}
+
+
+def test_a_pdf_never_replaces_its_own_scan_and_names_a_missing_one(tmp_path):
+    Image.fromarray(sample(1)[0]).save(tmp_path / "a.pdf")
+    digitize_here(tmp_path / "archive", tmp_path / "a.pdf")
+    with pytest.raises(InputError, match="own scan"):
+        export(Archive(tmp_path / "archive"), "pdf", tmp_path)
+    (tmp_path / "a.pdf").unlink()
+    assert len(export(Archive(tmp_path / "archive"), "pdf", tmp_path / "out").failures) == 1
+    assert pdfium.PdfDocument(tmp_path / "out" / "a.pdf")[0].get_textpage().search("古之學者").get_next()

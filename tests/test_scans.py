@@ -1,0 +1,174 @@
+import io
+import json
+import struct
+import zipfile
+import zlib
+
+import numpy as np
+import pypdfium2 as pdfium
+import pytest
+from conftest import digitize_here, sample
+from PIL import Image
+
+from wenyuan import web
+from wenyuan.errors import InputError
+from wenyuan.scans import iiif, zips
+from wenyuan.scans.images import load_scan
+from wenyuan.scans.order import natural_key
+from wenyuan.scans.sources import find_books, loose_pages, page_name
+
+PIXELS = sample(1)[0][80:500, 600:960]
+IMAGE = Image.fromarray(PIXELS)
+
+
+def oriented(value):
+    exif = Image.Exif()
+    exif[0x0112] = value
+    return exif
+
+
+def transparent():
+    return Image.merge("RGBA", [Image.new("L", IMAGE.size)] * 3 + [Image.fromarray(255 - PIXELS)])
+
+
+def turned_pdf(path):
+    IMAGE.rotate(90, expand=True).save(path.with_name("plain.pdf"), resolution=217, quality=95)
+    pdf = pdfium.PdfDocument(path.with_name("plain.pdf"))
+    pdf[0].set_rotation(90)
+    pdf.save(path)
+
+
+FORMS = {
+    "卷 一.PNG": lambda path: IMAGE.convert("P").save(path),
+    "a.jpg": lambda path: IMAGE.convert("RGB").save(path, quality=95, exif=oriented(0)),
+    "turned.jpg": lambda path: IMAGE.rotate(90, expand=True).save(path, quality=95, exif=oriented(6)),
+    "turned.tif": lambda path: IMAGE.rotate(90, expand=True).save(path, exif=oriented(6)),
+    "cmyk.jpg": lambda path: IMAGE.convert("CMYK").save(path, quality=95),
+    "a.jp2": IMAGE.save,
+    "a.webp": lambda path: IMAGE.save(path, lossless=True),
+    "a.bmp": lambda path: IMAGE.convert("1").save(path),
+    "g4.tif": lambda path: IMAGE.convert("1").save(path, compression="group4"),
+    "min-is-white.tif": lambda path: IMAGE.convert("1").save(path, compression="group4", tiffinfo={262: 0}),
+    "deep.png": lambda path: Image.fromarray(PIXELS.astype(np.uint16) * 257).save(path),
+    "12-bit.tif": lambda path: Image.fromarray(PIXELS.astype(np.uint16) * 16).save(path),
+    "clear.png": lambda path: transparent().save(path),
+    "a.pdf": lambda path: IMAGE.convert("1").save(path, resolution=400),
+    "turned.pdf": turned_pdf,
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_decodes_to_the_clean_page(tmp_path, name):
+    FORMS[name](tmp_path / name)
+    (scan,) = loose_pages([tmp_path / name])
+    pixels = load_scan(scan)
+    assert pixels.shape[:2] == PIXELS.shape
+    assert np.abs(pixels.reshape(*PIXELS.shape, -1).mean(2) - PIXELS).mean() < 1.5
+
+
+def encoded(image=IMAGE, format="PNG"):
+    file = io.BytesIO()
+    image.save(file, format)
+    return file.getvalue()
+
+
+def test_books_pages_and_clutter(tmp_path):
+    (tmp_path / "甲" / "卷二").mkdir(parents=True)
+    for name in ("v1.010.jpg", "v1.002.jpg", "v1.002.png", "Thumbs.db", ".DS_Store", "._v1.002.jpg", "卷二/1.JPG"):
+        (tmp_path / "甲" / name).write_bytes(encoded())
+    IMAGE.save(tmp_path / "bound.tiff", save_all=True, append_images=[IMAGE.rotate(180)])
+    with zipfile.ZipFile(tmp_path / "packed.CBZ", "w") as packed:
+        for name in ("b/10.png", "b/9.png", "a/9.png", "__MACOSX/a/._9.png", "notes.txt", "../../up.png"):
+            packed.writestr(name, encoded())
+    books = {book.name: book.scans for book in find_books([tmp_path])}
+    names = {book: [page_name(scan, taken) for taken in [set()] for scan in scans] for book, scans in books.items()}
+    assert names == {
+        "bound": ["0001", "0002"],
+        "packed": ["up", "9", "b-9.png", "10"],
+        "甲": ["v1.002", "v1.002.png", "v1.010"],
+        "甲/卷二": ["1"],
+    }
+    assert np.array_equal(load_scan(books["bound"][1]), PIXELS[::-1, ::-1])
+    assert np.array_equal(load_scan(books["packed"][3]), PIXELS)
+
+
+def test_natural_order():
+    for names in (["p2", "P9", "p10"], ["卷一", "卷二", "卷九", "卷十", "卷十一", "卷二十", "卷一百"], ["卷上", "卷中", "卷下"]):
+        assert sorted(reversed(names), key=natural_key) == names
+
+
+def huge_png():
+    header = b"IHDR" + struct.pack(">IIBBBBB", 60_000, 60_000, 1, 0, 0, 0, 0)
+    return encoded()[:12] + header + struct.pack(">I", zlib.crc32(header)) + encoded()[33:]
+
+
+def locked_zip():
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as packed:
+        packed.writestr("1.png", encoded())
+        packed.filelist[0].flag_bits |= 1
+    return file.getvalue()
+
+
+def locked_pdf():
+    lock = b"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<%s>/U<%s>>>/Root" % (b"00" * 32, b"00" * 32)
+    return encoded(format="PDF").replace(b"/Root", lock)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.png", b"", "empty"),
+        ("a.jpg", encoded(format="JPEG")[:4000], "truncated"),
+        ("a.tif", b"hello", "not an image"),
+        ("a.pdf", b"%PDF-1.4 torn", "damaged"),
+        ("a.zip", b"PK torn", "damaged"),
+        ("a.png", huge_png(), "limit"),
+        ("a.zip", locked_zip(), "encrypted"),
+        ("a.pdf", locked_pdf(), "encrypted"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_fails_with_its_cause(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        load_scan(*loose_pages([tmp_path / name]))
+
+
+def test_a_zip_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr(zips, "MAX_UNPACKED_BYTES", 1000)
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as packed:
+        packed.writestr("1.png", encoded())
+    with pytest.raises(InputError, match="limit"):
+        load_scan(*loose_pages([tmp_path / "a.zip"]))
+
+
+def test_a_pdf_that_is_mended_replaces_its_failure(tmp_path):
+    from wenyuan.archive.reader import Archive
+
+    (tmp_path / "a.pdf").write_bytes(b"%PDF-1.4 torn")
+    assert len(digitize_here(tmp_path / "out", tmp_path / "a.pdf")[1].failures) == 1
+    IMAGE.save(tmp_path / "a.pdf", save_all=True, append_images=[IMAGE])
+    digitize_here(tmp_path / "out", tmp_path / "a.pdf")
+    assert Archive(tmp_path / "out").table("pages")[["page", "status"]].values.tolist() == [["0001", "done"], ["0002", "done"]]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_iiif_is_retried_and_resumed(tmp_path, website, monkeypatch, version):
+    monkeypatch.setattr(web.time, "sleep", lambda _: None)
+    url, size = website.url, {2: "full", 3: "max"}[version]
+    if version == 2:
+        images = [{"@id": f"{url}/small", "service": {"@id": f"{url}/one"}}, {"@id": f"{url}/two"}]
+        manifest = {"label": "../鈔書", "sequences": [{"canvases": [{"images": [{"resource": each}]} for each in images]}]}
+    else:
+        images = [{"id": f"{url}/small", "service": [{"id": f"{url}/one", "type": "ImageService3"}]}, {"id": f"{url}/two"}]
+        manifest = {"label": {"zh": ["../鈔書"]}, "items": [{"items": [{"items": [{"body": each}]}]} for each in images]}
+    answers = iter([(429, {"Retry-After": 1}, b""), (200, {}, encoded(format="JPEG"))])
+    website.routes |= {"/manifest": lambda _: (200, {}, json.dumps(manifest).encode()), f"/one/full/{size}/0/default.jpg": lambda _: next(answers)}
+    _, failures = iiif.download_sources([f"{url}/manifest"], tmp_path)
+    assert ["404" in cause for _, cause in failures] == [True]
+    website.routes["/two"] = lambda _: (200, {}, encoded())
+    website.requests.clear()
+    folders, failures = iiif.download_sources([f"{url}/manifest"], tmp_path)
+    assert (website.requests, failures) == (["/manifest", "/two"], [])
+    assert [(book.name, [scan.file for scan in book.scans]) for book in find_books(folders)] == [("鈔書", ["0001.jpg", "0002.png"])]

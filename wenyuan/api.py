@@ -1,0 +1,62 @@
+"""The functions that `import wenyuan` offers."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from wenyuan.archive.reader import Archive
+from wenyuan.errors import InputError
+from wenyuan.export.overlay import draw_overlay
+from wenyuan.models import load_model
+from wenyuan.reading.book import read_book as read_scans
+from wenyuan.reading.draft import Draft
+from wenyuan.reading.finish import finish_pages
+from wenyuan.reading.stages import draft_pages
+from wenyuan.records import Direction, Page
+from wenyuan.scans.images import load_scan, to_pixels
+from wenyuan.scans.sources import loose_pages
+
+Picture = str | Path | Image.Image | np.ndarray
+
+
+def read(image: Picture, model: str | Path = "classical", direction: Direction | None = None) -> Page:
+    """Read one page from a file, a Pillow image, or a grey or RGB array."""
+    pixels, loaded = _pixels(image), load_model(model)
+    drafts = [each for each in draft_pages([lambda: pixels], loaded, direction) if isinstance(each, Draft)]
+    return finish_pages(drafts, loaded)[0]
+
+
+def read_book(
+    sources: str | Path | Iterable[str | Path], model: str | Path = "classical", direction: Direction | None = None, workers: int = 1
+) -> list[Page]:
+    """Read files and folders as one book. Pages that are read together are read better."""
+    scans, pages = loose_pages([sources] if isinstance(sources, str | Path) else sources), []
+    for scan, page in zip(scans, read_scans(scans, model, direction, workers), strict=True):
+        if isinstance(page, InputError):
+            raise InputError(f"{scan}: {page}")
+        pages.append(page)
+    return pages
+
+
+def show(image: Picture, page: Page | None = None) -> Image.Image:
+    """The image with a reading drawn on it: `page`, or a new one."""
+    pixels = _pixels(image)
+    return draw_overlay(pixels, page or read(pixels))
+
+
+def open_archive(path: str | Path) -> Archive:
+    return Archive(path)
+
+
+def _pixels(image: Picture) -> np.ndarray:
+    if not isinstance(image, str | Path):
+        return to_pixels(Image.fromarray(image) if isinstance(image, np.ndarray) else image)
+    scans = loose_pages([image])
+    if len(scans) > 1:
+        raise InputError(f"{image} holds {len(scans)} pages: use read_book")
+    try:
+        return load_scan(scans[0])
+    except InputError as error:
+        raise InputError(f"{image}: {error}") from None

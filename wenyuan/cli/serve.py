@@ -1,0 +1,64 @@
+"""Serving deployments, which run on their schedules or from the dashboard."""
+
+import inspect
+import threading
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from wenyuan.cli.config import Deployment, read_config
+from wenyuan.cli.console import tell
+from wenyuan.cli.launch import connected, load_flow
+from wenyuan.cli.server import prefect_server
+from wenyuan.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(config: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A TOML file of deployments.")]) -> None:
+    """Serve scheduled ingestion, an inbox of scans, digitization and reprocessing, until Ctrl-C."""
+    wanted = read_config(config)
+    with connected():
+        import prefect
+
+        deployments = [_to_prefect(deployment, config) for deployment in wanted]
+        for deployment in wanted:
+            schedule = deployment.cron or (f"every {deployment.every:g} s" if deployment.every else "from the dashboard")
+            tell(f"Serving {deployment.name}: {schedule}")
+        prefect.serve(*deployments, pause_on_shutdown=False, print_starting_message=False, query_seconds=5)
+
+
+@app.command()
+def dashboard() -> None:
+    """Keep the Prefect dashboard open, with all past runs, until Ctrl-C."""
+    with prefect_server() as address:
+        tell(f"Dashboard: {address}")
+        threading.Event().wait()
+
+
+def _to_prefect(deployment: Deployment, config: Path) -> Any:
+    from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+    from prefect.exceptions import ParameterTypeError
+    from prefect.schedules import Cron, Interval
+    from prefect.types.entrypoint import EntrypointType
+
+    flow = load_flow(deployment.flow)
+    try:
+        inspect.signature(flow.fn).bind(**deployment.parameters)
+        flow.validate_parameters(deployment.parameters)
+        schedule = None
+        if deployment.cron:
+            schedule = Cron(deployment.cron, timezone=deployment.timezone)
+        elif deployment.every:
+            schedule = Interval(deployment.every, timezone=deployment.timezone)
+        return flow.to_deployment(
+            deployment.name,
+            parameters=deployment.parameters,
+            schedule=schedule,
+            concurrency_limit=ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW),
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+    except (TypeError, ValueError, ParameterTypeError) as error:
+        raise InputError(f"{config}: [{deployment.name}]: {error}") from None

@@ -1,0 +1,61 @@
+"""ALTO 4.4."""
+
+from collections.abc import Iterator
+
+from wenyuan.archive.reader import Reading
+from wenyuan.export import markup
+from wenyuan.export.markup import enclosing, text_of, xml
+from wenyuan.records import Box, Glyph, Line
+
+_TAGS = ("body", "strip", "margin", "red", "note-right", "note-left")
+
+
+def alto(reading: Reading) -> Iterator[str]:
+    page, blocks = reading.page, markup.blocks(reading.page)
+    direction = f'BASEDIRECTION="{"ttb" if page.direction == "vertical" else "ltr"}"'
+    yield markup.DECLARATION
+    yield '<alto xmlns="http://www.loc.gov/standards/alto/ns-v4#" SCHEMAVERSION="4.4">\n'
+    yield "<Description><MeasurementUnit>pixel</MeasurementUnit><sourceImageInformation>"
+    yield f"<fileName>{xml(markup.image_name(reading.scan))}</fileName></sourceImageInformation>"
+    yield '<Processing ID="reading"><processingSoftware><softwareName>Wenyuan</softwareName>'
+    yield f"<softwareVersion>{markup.software_version()}</softwareVersion></processingSoftware></Processing></Description>\n"
+    yield "<Tags>" + "".join(f'<LayoutTag ID="{tag}" LABEL="{tag}"/>' for tag in _TAGS) + "</Tags>\n"
+    if body := [number for number, (region, _) in enumerate(blocks) if region == "body"]:
+        references = "".join(f'<ElementRef ID="order{number}" REF="b{number}"/>' for number in body)
+        yield f'<ReadingOrder><OrderedGroup ID="order">{references}</OrderedGroup></ReadingOrder>\n'
+    yield f'<Layout><Page ID="page" PHYSICAL_IMG_NR="{reading.number}" WIDTH="{page.width}" HEIGHT="{page.height}">'
+    yield f"<PrintSpace {_place(Box(0, 0, page.width, page.height))}>\n"
+    for number, (region, lines) in enumerate(blocks):
+        box = enclosing(glyph for line in lines for glyph in line.glyphs)
+        yield f'<TextBlock ID="b{number}" TAGREFS="{region}" LANG="zh" {_place(box)} {direction}>\n'
+        for index, line in enumerate(lines):
+            yield from _line(line, f"b{number}l{index}", direction)
+        yield "</TextBlock>\n"
+    for number, box in enumerate(page.unread):
+        yield f'<Illustration ID="unread{number}" TYPE="unread" {_place(box)}/>\n'
+    yield "</PrintSpace></Page></Layout></alto>\n"
+
+
+def _line(line: Line, name: str, direction: str) -> Iterator[str]:
+    yield f'<TextLine ID="{name}" {_place(enclosing(line.glyphs))} {direction}>\n'
+    for number, word in enumerate(markup.words(line)):
+        note = f' TAGREFS="note-{word[0].note}"' if word[0].note else ""
+        yield f'<String ID="{name}w{number}" CONTENT="{xml(text_of(word))}" {_place(enclosing(word))} '
+        yield f'WC="{markup.mean_confidence(word):.4f}"{note}>\n'
+        yield from (_glyphs(glyph, f"{name}w{number}g{place}") for place, glyph in enumerate(word))
+        yield "</String>\n"
+    yield "</TextLine>\n"
+
+
+def _glyphs(glyph: Glyph, name: str) -> str:
+    """An ALTO glyph is one code point, so a correction such as ⿰木目 becomes several in the same box."""
+    variants = "".join(f'<Variant CONTENT="{xml(char[:3])}" VC="{chance:.4f}"/>' for char, chance in markup.alternatives(glyph))
+    return "".join(
+        f'<Glyph ID="{name}{f"-{index}" if index else ""}" CONTENT="{xml(point)}" {_place(glyph.box)} '
+        f'GC="{glyph.confidence:.4f}">{variants}</Glyph>\n'
+        for index, point in enumerate(glyph.char)
+    )
+
+
+def _place(box: Box) -> str:
+    return f'HPOS="{box.left}" VPOS="{box.top}" WIDTH="{box.right - box.left}" HEIGHT="{box.bottom - box.top}"'

@@ -1,0 +1,64 @@
+"""PAGE 2019."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from wenyuan.archive.reader import Reading
+from wenyuan.export import markup
+from wenyuan.export.markup import enclosing, text_of, xml
+from wenyuan.records import Box, Glyph, Line
+
+_TYPES = {"body": "paragraph", "strip": "header", "margin": "marginalia", "red": "marginalia"}
+_DIRECTIONS = {
+    "vertical": 'readingDirection="top-to-bottom" textLineOrder="right-to-left"',
+    "horizontal": 'readingDirection="left-to-right" textLineOrder="top-to-bottom"',
+}
+
+
+def page_xml(reading: Reading) -> Iterator[str]:
+    page, now = reading.page, datetime.now(UTC).isoformat(timespec="seconds")
+    blocks = markup.blocks(page)
+    yield markup.DECLARATION
+    yield '<PcGts xmlns="http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15">\n'
+    yield f"<Metadata><Creator>Wenyuan {markup.software_version()}</Creator>"
+    yield f"<Created>{now}</Created><LastChange>{now}</LastChange></Metadata>\n"
+    yield f'<Page imageFilename="{xml(markup.image_name(reading.scan))}" imageWidth="{page.width}" '
+    yield f'imageHeight="{page.height}" orientation="{-page.skew + 0:g}" {_DIRECTIONS[page.direction]}>\n'
+    if body := [number for number, (region, _) in enumerate(blocks) if region == "body"]:
+        references = (f'<RegionRefIndexed index="{index}" regionRef="r{number}"/>' for index, number in enumerate(body))
+        yield f'<ReadingOrder><OrderedGroup id="order">{"".join(references)}</OrderedGroup></ReadingOrder>\n'
+    for number, (region, lines) in enumerate(blocks):
+        yield f'<TextRegion id="r{number}" type="{_TYPES[region]}" custom="structure {{type:{region};}}" '
+        yield f'primaryLanguage="Chinese" {_DIRECTIONS[page.direction]}>'
+        yield _coords(enclosing(glyph for line in lines for glyph in line.glyphs)) + "\n"
+        for index, line in enumerate(lines):
+            yield from _line(line, f"r{number}l{index}", index, _DIRECTIONS[page.direction].split()[0])
+        yield _text("\n".join(line.text for line in lines)) + "</TextRegion>\n"
+    for number, box in enumerate(page.unread):
+        yield f'<UnknownRegion id="unread{number}">{_coords(box)}</UnknownRegion>\n'
+    yield "</Page></PcGts>\n"
+
+
+def _line(line: Line, name: str, index: int, direction: str) -> Iterator[str]:
+    yield f'<TextLine id="{name}" index="{index}" {direction}>{_coords(enclosing(line.glyphs))}\n'
+    for number, word in enumerate(markup.words(line)):
+        note = f' custom="note {{half:{word[0].note};}}"' if word[0].note else ""
+        yield f'<Word id="{name}w{number}"{note}>{_coords(enclosing(word))}\n'
+        yield from (_glyph(glyph, f"{name}w{number}g{place}") for place, glyph in enumerate(word))
+        yield _text(text_of(word), f' conf="{markup.mean_confidence(word):.4f}"') + "</Word>\n"
+    yield _text(line.text, f' conf="{markup.mean_confidence(line.glyphs):.4f}"') + "</TextLine>\n"
+
+
+def _glyph(glyph: Glyph, name: str) -> str:
+    readings = enumerate([(glyph.char, glyph.confidence), *markup.alternatives(glyph)], 1)
+    texts = "".join(_text(char, f' index="{index}" conf="{chance:.4f}"') for index, (char, chance) in readings)
+    return f'<Glyph id="{name}">{_coords(glyph.box)}{texts}</Glyph>\n'
+
+
+def _coords(box: Box) -> str:
+    left, top, right, bottom = box
+    return f'<Coords points="{left},{top} {right},{top} {right},{bottom} {left},{bottom}"/>'
+
+
+def _text(text: str, attributes: str = "") -> str:
+    return f"<TextEquiv{attributes}><Unicode>{xml(text)}</Unicode></TextEquiv>"
