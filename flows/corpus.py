@@ -56,7 +56,10 @@ def ingest_corpus(
         encoding: The files' encoding, where it should not be detected.
         timeout: Seconds to wait for a feed's server.
     """
-    layout, classifier = Layout(text_column, label_column, id_column, encoding, label), TextModel.load(model) if model else None
+    layout, classifier = (
+        Layout(text_column, label_column, id_column, encoding, label),
+        TextModel.load(model) if model else None,
+    )
     with sole_writer(Store.create(archive), "corpus") as writer:
         collector = Collector(writer, layout, classifier, timeout)
         for shard in collector.new_shards(sources):
@@ -104,7 +107,12 @@ def evaluate_corpus(source: str, model: str, layout: Layout) -> Measured:
 
 @flow(name="compare weightings", persist_result=False)
 def compare_weightings(
-    source: str, train: str | None, layout: Layout, analyzer: Analyzer, classifier: Classifier = "blend", workers: int | None = None
+    source: str,
+    train: str | None,
+    layout: Layout,
+    analyzer: Analyzer,
+    classifier: Classifier = "blend",
+    workers: int | None = None,
 ) -> Measured:
     """Train with each weighting on `train` and measure on `source`; with no `train`, cross-validate on `source`."""
     roster, tested, confusions = Roster(), Roster(), {}
@@ -114,7 +122,9 @@ def compare_weightings(
         counted = corpus.fit_vectorizer(shards, len(roster.ids), analyzer, "count")
         for weighting in WEIGHTINGS:
             vectorizer, tested = replace(counted, weighting=weighting), Roster()
-            model, *held_out = corpus.fit(corpus.assemble(shards, vectorizer, roster), roster.labels, vectorizer, classifier)
+            model, *held_out = corpus.fit(
+                corpus.assemble(shards, vectorizer, roster), roster.labels, vectorizer, classifier
+            )
             documents = read_documents([source], layout)
             confusions[weighting] = corpus.evaluate(model, documents, tested) if train else Confusion.of(*held_out)
     rows = [{"weighting": weighting} | confusion.totals() for weighting, confusion in confusions.items()]

@@ -70,7 +70,9 @@ def digitize(
         local, lost = reading.download(sources, store.path / "downloads")
         plan = reading.plan_digitization(store, local, model, direction, settle)
         plan.left += lost
-        return _carry_out(plan, writer, Context(str(store.path), adopt_model(store, model), page_timeout, _stamp()), pool)
+        return _carry_out(
+            plan, writer, Context(str(store.path), adopt_model(store, model), page_timeout, _stamp()), pool
+        )
 
 
 @flow(name="reprocess", flow_run_name=_reprocess_name, persist_result=False)

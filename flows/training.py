@@ -29,7 +29,10 @@ def train_glyphs(
     Path(out).parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".features-", dir=Path(out).parent) as work, start_workers(workers) as pool:
         batches = enumerate(in_batches(labelled(read_set(glyph_set)), _SHARD_GLYPHS))
-        jobs = ((f"features {number}", Path(work) / f"{number}.npz", batch, features, normalize) for number, batch in batches)
+        jobs = (
+            (f"features {number}", Path(work) / f"{number}.npz", batch, features, normalize)
+            for number, batch in batches
+        )
         shards = []
         for shard in pool.map(training.spool_samples, jobs):
             shards.append(shard)

@@ -56,7 +56,9 @@ def main(sources: Path) -> None:
     folder.mkdir(exist_ok=True)
     for number, page in enumerate(PAGES.split("\n\n"), 1):
         columns = page.splitlines()
-        image = vertical_page(columns, lambda char, em: impress(fields[char], round(1.1 * em), 0.5, 0.45, 0.15, rng), 56)
+        image = vertical_page(
+            columns, lambda char, em: impress(fields[char], round(1.1 * em), 0.5, 0.45, 0.15, rng), 56
+        )
         Image.fromarray(image > 127).save(folder / f"page-{number}.png", optimize=True)
         (folder / f"page-{number}.gt.txt").write_text(plain(columns), "utf-8")
 

@@ -38,7 +38,9 @@ def main(unihan: Path) -> None:
         standard = {other for other in others if in_big5(other)}
         if not in_big5(form) and len(standard) == 1:
             heads[form] = standard.pop()
-    listed = [group for line in (HERE / "variant-pairs.txt").read_text("utf-8").splitlines()[1:] for group in line.split()]
+    listed = [
+        group for line in (HERE / "variant-pairs.txt").read_text("utf-8").splitlines()[1:] for group in line.split()
+    ]
     heads |= {form: group[0] for group in listed for form in group[1:]}
     heads = {form: heads.get(head, head) for form, head in heads.items() if form not in {group[0] for group in listed}}
     write("variants.txt", "Forms of one character on each line, the standard one first.", heads)

@@ -34,7 +34,10 @@ def markdown_table(rows: Iterable[Mapping[str, Any]]) -> str:
     rows = list(rows)
     if not rows:
         return "None."
-    cells = [[f"{each:.4g}" if isinstance(each, float) else escaped("" if each is None else each) for each in row.values()] for row in rows]
+    cells = [
+        [f"{each:.4g}" if isinstance(each, float) else escaped("" if each is None else each) for each in row.values()]
+        for row in rows
+    ]
     lines = [[escaped(name.replace("_", " ")) for name in rows[0]], ["---"] * len(rows[0]), *cells]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 

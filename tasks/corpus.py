@@ -23,7 +23,9 @@ fit = in_place(fitting.fit, "fit and calibrate")
 evaluate = in_place(evaluation.evaluate, "evaluate")
 
 
-def tokenize(source: str, layout: Layout, analyzer: Analyzer, roster: matrix.Roster, work: Path, pool: Workers) -> list[Path]:
+def tokenize(
+    source: str, layout: Layout, analyzer: Analyzer, roster: matrix.Roster, work: Path, pool: Workers
+) -> list[Path]:
     """Count the terms of a source's training documents, in parallel shards."""
     shards = enumerate(roster.shards(read_documents([source], layout)))
     paths = []
@@ -49,5 +51,9 @@ def publish_intake(intake: Intake) -> None:
     counts = {"new": intake.new, "duplicates": intake.duplicates, "unchanged_sources": intake.unchanged_sources}
     publish_table("ingested", "This run", [counts])
     if intake.predicted:
-        publish_table("predicted", "New documents by class", [{"class": a, "documents": b} for a, b in intake.predicted.most_common()])
+        publish_table(
+            "predicted",
+            "New documents by class",
+            [{"class": a, "documents": b} for a, b in intake.predicted.most_common()],
+        )
     publish_failures(intake.failures)

@@ -83,7 +83,9 @@ class Workers:
                 raise ServerError(f"no Dask cluster answers at {self._address or 'loopback'}: {error}") from error
             self._stack.callback(runner.__exit__, None, None, None)
             # Leaving the runner waits for its futures, which after an error or Ctrl-C nobody wants.
-            self._stack.callback(lambda: client.cancel([distributed.Future(key, client) for key in list(client.futures)]))
+            self._stack.callback(
+                lambda: client.cancel([distributed.Future(key, client) for key in list(client.futures)])
+            )
         return self._runner
 
     def _local(self) -> DaskTaskRunner:

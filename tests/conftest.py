@@ -44,7 +44,9 @@ def free_port():
 
 def wenyuan(*arguments, env=None, code=0):
     """Run the command as a user would, and check its exit code."""
-    result = subprocess.run([*COMMAND, *map(str, arguments)], env=env, capture_output=True, encoding="utf-8", timeout=400)
+    result = subprocess.run(
+        [*COMMAND, *map(str, arguments)], env=env, capture_output=True, encoding="utf-8", timeout=400
+    )
     assert result.returncode == code, result.stderr
     assert "Traceback" not in result.stderr, result.stderr
     return result

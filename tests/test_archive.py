@@ -121,7 +121,9 @@ def test_a_commit_that_was_cut_short_is_completed(book, archive, monkeypatch):
 
 def test_a_new_language_model_needs_no_scan_and_can_be_undone(book, archive):
     before, store, model = texts(archive), Store(archive), str(book.parent / "model")
-    Model(load_model("classical").recognizer, ngrams.fit(["入" * 50, "曰" * 50, "令" * 50, "末" * 50] * 2000)).save(book.parent / "model")
+    Model(load_model("classical").recognizer, ngrams.fit(["入" * 50, "曰" * 50, "令" * 50, "末" * 50] * 2000)).save(
+        book.parent / "model"
+    )
     shutil.rmtree(book)
     outcome = carry_out(store, plan_reprocessing(store, model, Selection()), model, keep_previous=True)
     assert (outcome.pages_read, outcome.pages_reread) == (0, 4)

@@ -65,8 +65,12 @@ def test_the_estimators_make_a_pipeline():
 
 @pytest.fixture
 def sets(tmp_path):
-    pd.DataFrame([(char, png(image)) for char, image in GLYPHS], columns=["char", "image"]).to_parquet(tmp_path / "a.parquet")
-    records = [struct.pack("<I2sHH", 10 + image.size, char.encode("gbk"), 48, 48) + image.tobytes() for char, image in GLYPHS]
+    pd.DataFrame([(char, png(image)) for char, image in GLYPHS], columns=["char", "image"]).to_parquet(
+        tmp_path / "a.parquet"
+    )
+    records = [
+        struct.pack("<I2sHH", 10 + image.size, char.encode("gbk"), 48, 48) + image.tobytes() for char, image in GLYPHS
+    ]
     (tmp_path / "a.gnt").write_bytes(b"".join(records))
     for number, (char, image) in enumerate(GLYPHS):
         (tmp_path / "folders" / char).mkdir(parents=True, exist_ok=True)
@@ -92,8 +96,15 @@ def test_train_classify_and_evaluate(sets, served):
     result = wenyuan("glyphs", "classify", sets / "folders", "--model", sets / "m", "--out", sets / "o.jsonl", code=3)
     assert "99.png" in result.stderr
     lines = [json.loads(line) for line in (sets / "o.jsonl").read_text("utf-8").splitlines()]
-    assert [line["id"] for line in lines if line["label"] != line["id"].split("/")[-2]] == [str(sets / "folders/十/99.png")]
-    assert json.loads(wenyuan("glyphs", "evaluate", sets / "a.parquet", "--model", sets / "m", "--json").stdout)["accuracy"] == 1
+    assert [line["id"] for line in lines if line["label"] != line["id"].split("/")[-2]] == [
+        str(sets / "folders/十/99.png")
+    ]
+    assert (
+        json.loads(wenyuan("glyphs", "evaluate", sets / "a.parquet", "--model", sets / "m", "--json").stdout)[
+            "accuracy"
+        ]
+        == 1
+    )
 
 
 def test_a_character_is_added_from_a_few_samples(tmp_path):
@@ -118,6 +129,11 @@ def test_a_file_that_is_no_model_says_so(tmp_path):
     (tmp_path / "junk").write_text("junk")
     write_arrays(tmp_path / "texts", "texts", {}, {})
     write_arrays(tmp_path / "future", "reading", {"format_version": 99}, {})
-    for name, message in {"junk": "not a Wenyuan model", "texts": "classifies texts", "future": "upgrade", "no": "no model"}.items():
+    for name, message in {
+        "junk": "not a Wenyuan model",
+        "texts": "classifies texts",
+        "future": "upgrade",
+        "no": "no model",
+    }.items():
         with pytest.raises(ModelError, match=message):
             load_model(tmp_path / name)

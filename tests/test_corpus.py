@@ -28,7 +28,12 @@ from wenyuan.corpus.terms import Analyzer
 from wenyuan.models import load_model
 
 NEWS = [json.loads(line) for line in SAMPLE_CORPUS.read_text("utf-8").splitlines()]
-UNSEEN = {"球队赢得联赛冠军": "sports", "银行下调存款利率": "finance", "海军举行导弹演习": "military", "博物馆展出书画": "culture"}
+UNSEEN = {
+    "球队赢得联赛冠军": "sports",
+    "银行下调存款利率": "finance",
+    "海军举行导弹演习": "military",
+    "博物馆展出书画": "culture",
+}
 LOG = np.log(3 / 2)
 
 
@@ -79,7 +84,9 @@ def trained(folder, classifier="blend", documents=None):
     shards = enumerate(roster.shards(documents or read_documents([SAMPLE_CORPUS])))
     paths = [matrix.count_shard(folder / str(number), texts, Analyzer()) for number, texts in shards]
     vectorizer = matrix.fit_vectorizer(paths, len(roster.ids), Analyzer(), "sublinear")
-    fitting.fit(matrix.assemble(paths, vectorizer, roster), roster.labels, vectorizer, classifier).model.save(folder / "m")
+    fitting.fit(matrix.assemble(paths, vectorizer, roster), roster.labels, vectorizer, classifier).model.save(
+        folder / "m"
+    )
     return TextModel.load(folder / "m")
 
 
@@ -103,7 +110,10 @@ def test_clusters_follow_subjects():
 
 
 def test_cleaning_removes_markup_and_keeps_text():
-    assert clean("<p>甲&nbsp&nbsp;乙\0\0</p><script>x()</script><b>爲</b>&lt;丙&gt; <论语> 1<2") == "甲  乙\n爲<丙> <论语> 1<2"
+    assert (
+        clean("<p>甲&nbsp&nbsp;乙\0\0</p><script>x()</script><b>爲</b>&lt;丙&gt; <论语> 1<2")
+        == "甲  乙\n爲<丙> <论语> 1<2"
+    )
 
 
 def test_exact_and_near_duplicates():
@@ -158,13 +168,19 @@ def test_a_second_ingestion_takes_only_what_is_new(tmp_path):
     source.write_text("".join(lines[30:] + lines[:30] + lines[:1]), "utf-8")
     assert ingest(tmp_path / "out", source).new == 11
     table = pd.read_parquet(tmp_path / "out" / "documents")
-    assert table.dropna(subset="duplicate")[["number", "duplicate", "duplicate_of"]].values.tolist() == [[40, "exact", 0]]
+    assert table.dropna(subset="duplicate")[["number", "duplicate", "duplicate_of"]].values.tolist() == [
+        [40, "exact", 0]
+    ]
     assert trained(tmp_path, documents=read_documents([tmp_path / "out"])).vectorizer.documents == 40
 
 
 def rss(texts):
-    items = "".join(f"<item><guid>{text}</guid><description>&lt;p&gt;{text}&lt;/p&gt;</description></item>" for text in texts)
-    return f'<?xml version="1.0" encoding="gb2312"?><rss version="2.0"><channel>{items}</channel></rss>'.encode("gb2312")
+    items = "".join(
+        f"<item><guid>{text}</guid><description>&lt;p&gt;{text}&lt;/p&gt;</description></item>" for text in texts
+    )
+    return f'<?xml version="1.0" encoding="gb2312"?><rss version="2.0"><channel>{items}</channel></rss>'.encode(
+        "gb2312"
+    )
 
 
 def test_feeds_are_retried_asked_conditionally_and_classified_on_arrival(tmp_path, website, monkeypatch):
@@ -178,7 +194,10 @@ def test_feeds_are_retried_asked_conditionally_and_classified_on_arrival(tmp_pat
         return (304, {}, b"") if request.headers["If-None-Match"] == tag else (200, {"ETag": tag}, rss(texts))
 
     website.routes["/feed"] = feed
-    assert ingest(tmp_path / "out", f"{website.url}/feed", model=trained(tmp_path)).predicted == {"sports": 1, "finance": 1}
+    assert ingest(tmp_path / "out", f"{website.url}/feed", model=trained(tmp_path)).predicted == {
+        "sports": 1,
+        "finance": 1,
+    }
     assert ingest(tmp_path / "out", f"{website.url}/feed").unchanged_sources == 1
     texts += list(UNSEEN)[2:]
     assert ingest(tmp_path / "out", f"{website.url}/feed").new == 2
@@ -188,7 +207,9 @@ def test_feeds_are_retried_asked_conditionally_and_classified_on_arrival(tmp_pat
     website.routes["/slow"] = lambda _: (time.sleep(0.45), (200, {}, rss(texts)))[1]
     website.routes["/huge"] = lambda _: (200, {}, bytes(2 << 20))
     website.routes["/page"] = lambda _: (200, {}, b"<html>hello</html>")
-    failures = ingest(tmp_path / "out", *(f"{website.url}/{name}" for name in ("slow", "huge", "page", "gone"))).failures
+    failures = ingest(
+        tmp_path / "out", *(f"{website.url}/{name}" for name in ("slow", "huge", "page", "gone"))
+    ).failures
     for (_, cause), expected in zip(failures, ("timed out", "limit of 1 MB", "not an RSS", "404"), strict=True):
         assert expected in cause
 
@@ -209,8 +230,12 @@ def test_the_commands_from_ingestion_to_evaluation(tmp_path, served, prefect):
     assert vocabulary.set_index("term").documents["w:导弹"] == 3
     assert "w:球迷" in set(vocabulary.term[features.terms[0]])
     (tmp_path / "new.tsv").write_text("".join(f"{text}\t{label}\n" for text, label in UNSEEN.items()), "utf-8")
-    wenyuan("corpus", "classify", tmp_path / "new.tsv", "--text-column", 1, "--model", model, "--out", tmp_path / "o.jsonl")
-    assert pd.read_json(tmp_path / "o.jsonl", lines=True)[["id", "label"]].values.tolist() == [list(each) for each in enumerate(UNSEEN.values())]
+    wenyuan(
+        "corpus", "classify", tmp_path / "new.tsv", "--text-column", 1, "--model", model, "--out", tmp_path / "o.jsonl"
+    )
+    assert pd.read_json(tmp_path / "o.jsonl", lines=True)[["id", "label"]].values.tolist() == [
+        list(each) for each in enumerate(UNSEEN.values())
+    ]
     compared = wenyuan("corpus", "evaluate", out, "--compare", "--json", "--plot", tmp_path / "c.svg", env=served)
     assert len(json.loads(compared.stdout)["weightings"]) == 6
     assert "sports" in etree.parse(tmp_path / "c.svg").xpath("//text()")

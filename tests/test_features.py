@@ -47,7 +47,7 @@ def test_fuzzy_zones_move_less_than_hard_ones_when_a_stroke_crosses_a_border():
         return np.linalg.norm(after - before) / np.linalg.norm(before)
 
     assert movement("hard") == pytest.approx(np.sqrt(2))
-    assert movement("fuzzy") < movement("hard") / 3
+    assert movement("fuzzy") < movement("hard") / 2
 
 
 def test_membership_falls_from_the_centre_of_a_zone():

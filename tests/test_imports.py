@@ -21,7 +21,9 @@ def test_imports_run_one_way_and_the_library_knows_no_prefect():
     for path in paths:
         own = 3 if path.name == "__main__.py" else LAYERS.get(path.parent.name, 0)
         for package, part, *_ in (f"{name}.".split(".") for name in imports(path)):
-            layer = LAYERS.get(part, 0) if package == "wenyuan" else package in ("prefect", "prefect_dask", "distributed")
+            layer = (
+                LAYERS.get(part, 0) if package == "wenyuan" else package in ("prefect", "prefect_dask", "distributed")
+            )
             assert layer <= own, f"{path} imports {package}.{part}"
 
 

@@ -55,7 +55,10 @@ def test_a_phrase_is_supported_by_its_repetitions_but_not_by_itself():
 def test_sense_chooses_between_two_cuts():
     model = ngrams.fit(TEXTS)
     one, two, person = model.encode("一二人")[0]
-    nodes, tokens = np.array([[0, 1], [0, 2], [1, 2], [2, 3], [2, 3]]), np.array([[one], [two], [one], [person], [SKIP]])
+    nodes, tokens = (
+        np.array([[0, 1], [0, 2], [1, 2], [2, 3], [2, 3]]),
+        np.array([[one], [two], [one], [person], [SKIP]]),
+    )
     costs = np.array([[0.1], [1.0], [0.1], [0.0], [30.0]])
     assert best_path(nodes, tokens, costs, model.tables, 0.0)[0].tolist() == [0, 2, 3]
     assert best_path(nodes, tokens, costs, model.tables, 1.0)[0].tolist() == [1, 3]

@@ -4,10 +4,14 @@ import cv2
 import numpy as np
 import pytest
 from conftest import SAMPLE_BOOK, sample, shared, wenyuan
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
 from wenyuan.export.text import page_text
+from wenyuan.layout.blots import find_blots
 from wenyuan.layout.seams import cut_pieces
 from wenyuan.models import load_model
 from wenyuan.reading.finish import finish_pages
@@ -35,7 +39,9 @@ def clean():
 def pen(clean):
     """Writes with glyphs cut from the sample page."""
     body = [glyph for glyph in clean.glyphs if not glyph.note]
-    return sample_pen({each.char: 255 - PAGE[each.box.top : each.box.bottom, each.box.left : each.box.right] for each in body})
+    return sample_pen(
+        {each.char: 255 - PAGE[each.box.top : each.box.bottom, each.box.left : each.box.right] for each in body}
+    )
 
 
 def test_columns_notes_and_boxes(clean):
@@ -47,7 +53,9 @@ def test_columns_notes_and_boxes(clean):
         assert glyph.candidates[0][0] == glyph.char
         assert 0 <= glyph.confidence <= 1
     assert covered.mean() < 0.3
-    assert cv2.erode(255 - PAGE, np.ones((3, 3)))[120:-120, 125:-125].astype(bool)[~covered[120:-120, 125:-125]].sum() < 20
+    assert (
+        cv2.erode(255 - PAGE, np.ones((3, 3)))[120:-120, 125:-125].astype(bool)[~covered[120:-120, 125:-125]].sum() < 20
+    )
 
 
 def test_the_statistical_recognizer_reads_pages_too():
@@ -91,7 +99,12 @@ def test_red_ink_is_its_own_layer_and_a_seal_hides_nothing(pen):
 
 
 def test_a_whole_leaf_keeps_its_centre_strip_out_of_the_text(pen):
-    columns = ["藏書之室宜高而明南北有", "窗以通風氣水火二者最為", "大患不可不防有來求觀者", "當欣然與之不可深閉固拒"] * 2
+    columns = [
+        "藏書之室宜高而明南北有",
+        "窗以通風氣水火二者最為",
+        "大患不可不防有來求觀者",
+        "當欣然與之不可深閉固拒",
+    ] * 2
     page = read(vertical_page(columns, pen, strip="藏書"))
     assert_reads(page, "\n".join(columns) + "\n", errors=1)
     assert [line.text[:2] for line in page.lines if line.region == "strip"] == ["藏書"]
@@ -105,7 +118,16 @@ def test_two_tiers_are_read_top_then_bottom():
 def test_table_cells_are_not_merged(pen):
     image = vertical_page(["藏書之室 南北有窗", "水火二者 不可不防", "每歲秋日 天氣晴和", "後之得此 幸念其成"], pen)
     image[320:322, 96:-96] = 0
-    assert read(image).text.split() == ["藏書之室", "南北有窗", "水火二者", "不可不防", "每歲秋日", "天氣晴和", "後之得此", "幸念其成"]
+    assert read(image).text.split() == [
+        "藏書之室",
+        "南北有窗",
+        "水火二者",
+        "不可不防",
+        "每歲秋日",
+        "天氣晴和",
+        "後之得此",
+        "幸念其成",
+    ]
 
 
 def test_horizontal_text_is_detected_and_can_be_forced(pen):
@@ -126,7 +148,15 @@ def speckled():
 
 @pytest.mark.parametrize(
     "image",
-    [np.full((900, 600), 255), np.zeros((900, 600)), np.zeros((1, 1)), np.zeros((3, 900)), empty_frame(), speckled(), 215 + PAGE // 8],
+    [
+        np.full((900, 600), 255),
+        np.zeros((900, 600)),
+        np.zeros((1, 1)),
+        np.zeros((3, 900)),
+        empty_frame(),
+        speckled(),
+        215 + PAGE // 8,
+    ],
     ids=["white", "black", "pixel", "sliver", "frame", "specks", "show-through"],
 )
 def test_no_text_is_invented(image):
@@ -142,7 +172,9 @@ def test_a_blot_is_reported_as_unread():
 
 
 def test_a_seam_goes_round_interlocking_strokes():
-    band = np.array([[1, 1, 1, 0, 1, 1], [1, 1, 0, 0, 1, 1], [1, 1, 0, 1, 1, 1], [1, 0, 0, 1, 1, 1], [1, 0, 1, 1, 1, 1]], np.uint8)
+    band = np.array(
+        [[1, 1, 1, 0, 1, 1], [1, 1, 0, 0, 1, 1], [1, 1, 0, 1, 1, 1], [1, 0, 0, 1, 1, 1], [1, 0, 1, 1, 1, 1]], np.uint8
+    )
     labels, pieces, cuts = cut_pieces(band, 2)
     assert pieces[:, 4].tolist() == [9, 14]
     assert not cuts.any()
@@ -151,7 +183,9 @@ def test_a_seam_goes_round_interlocking_strokes():
 
 def test_read_writes_text_and_overlays_and_goes_on_past_a_bad_page(tmp_path):
     (tmp_path / "bad.png").write_bytes(b"")
-    result = wenyuan("read", tmp_path / "bad.png", SAMPLE_BOOK, "--out", tmp_path / "a", "--overlay", "--workers", 2, code=3)
+    result = wenyuan(
+        "read", tmp_path / "bad.png", SAMPLE_BOOK, "--out", tmp_path / "a", "--overlay", "--workers", 2, code=3
+    )
     assert "bad.png: the file is empty" in result.stderr
     assert Image.open(tmp_path / "a" / "page-1.overlay.png").height >= 1000
     alone = wenyuan("read", SAMPLE_BOOK, "--workers", 1).stdout
@@ -164,6 +198,16 @@ def test_real_manuscript_pages():
 
     paths = sorted(shared("pages/siku/learn").glob("*.tif"))[30:35]
     model = load_model("classical")
-    pages = finish_pages(draft_pages([lambda path=path: np.asarray(Image.open(path).convert("L")) for path in paths], model), model)
+    pages = finish_pages(
+        draft_pages([lambda path=path: np.asarray(Image.open(path).convert("L")) for path in paths], model), model
+    )
     truths = {path.stem: path.with_suffix(".gt.txt").read_text("utf-8") for path in paths}
     assert compare(truths, {path.stem: page.text for path, page in zip(paths, pages, strict=True)})["accuracy"] > 0.93
+
+
+@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=24), elements=st.booleans(), fill=st.nothing()))
+def test_blots_agree_with_opencv(ink):
+    blots = find_blots(ink.view(np.uint8))
+    expected = cv2.connectedComponentsWithStats(ink.view(np.uint8))[2][1:]
+    assert sorted(np.transpose(blots[:5]).tolist()) == sorted(expected.tolist())
+    assert np.array_equal(blots.mask(blots.area > 0), ink)

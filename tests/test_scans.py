@@ -93,7 +93,11 @@ def test_books_pages_and_clutter(tmp_path):
 
 
 def test_natural_order():
-    for names in (["p2", "P9", "p10"], ["卷一", "卷二", "卷九", "卷十", "卷十一", "卷二十", "卷一百"], ["卷上", "卷中", "卷下"]):
+    for names in (
+        ["p2", "P9", "p10"],
+        ["卷一", "卷二", "卷九", "卷十", "卷十一", "卷二十", "卷一百"],
+        ["卷上", "卷中", "卷下"],
+    ):
         assert sorted(reversed(names), key=natural_key) == names
 
 
@@ -150,7 +154,10 @@ def test_a_pdf_that_is_mended_replaces_its_failure(tmp_path):
     assert len(digitize_here(tmp_path / "out", tmp_path / "a.pdf")[1].failures) == 1
     IMAGE.save(tmp_path / "a.pdf", save_all=True, append_images=[IMAGE])
     digitize_here(tmp_path / "out", tmp_path / "a.pdf")
-    assert Archive(tmp_path / "out").table("pages")[["page", "status"]].values.tolist() == [["0001", "done"], ["0002", "done"]]
+    assert Archive(tmp_path / "out").table("pages")[["page", "status"]].values.tolist() == [
+        ["0001", "done"],
+        ["0002", "done"],
+    ]
 
 
 @pytest.mark.parametrize("version", [2, 3])
@@ -159,16 +166,30 @@ def test_iiif_is_retried_and_resumed(tmp_path, website, monkeypatch, version):
     url, size = website.url, {2: "full", 3: "max"}[version]
     if version == 2:
         images = [{"@id": f"{url}/small", "service": {"@id": f"{url}/one"}}, {"@id": f"{url}/two"}]
-        manifest = {"label": "../鈔書", "sequences": [{"canvases": [{"images": [{"resource": each}]} for each in images]}]}
+        manifest = {
+            "label": "../鈔書",
+            "sequences": [{"canvases": [{"images": [{"resource": each}]} for each in images]}],
+        }
     else:
-        images = [{"id": f"{url}/small", "service": [{"id": f"{url}/one", "type": "ImageService3"}]}, {"id": f"{url}/two"}]
-        manifest = {"label": {"zh": ["../鈔書"]}, "items": [{"items": [{"items": [{"body": each}]}]} for each in images]}
+        images = [
+            {"id": f"{url}/small", "service": [{"id": f"{url}/one", "type": "ImageService3"}]},
+            {"id": f"{url}/two"},
+        ]
+        manifest = {
+            "label": {"zh": ["../鈔書"]},
+            "items": [{"items": [{"items": [{"body": each}]}]} for each in images],
+        }
     answers = iter([(429, {"Retry-After": 1}, b""), (200, {}, encoded(format="JPEG"))])
-    website.routes |= {"/manifest": lambda _: (200, {}, json.dumps(manifest).encode()), f"/one/full/{size}/0/default.jpg": lambda _: next(answers)}
+    website.routes |= {
+        "/manifest": lambda _: (200, {}, json.dumps(manifest).encode()),
+        f"/one/full/{size}/0/default.jpg": lambda _: next(answers),
+    }
     _, failures = iiif.download_sources([f"{url}/manifest"], tmp_path)
     assert ["404" in cause for _, cause in failures] == [True]
     website.routes["/two"] = lambda _: (200, {}, encoded())
     website.requests.clear()
     folders, failures = iiif.download_sources([f"{url}/manifest"], tmp_path)
     assert (website.requests, failures) == (["/manifest", "/two"], [])
-    assert [(book.name, [scan.file for scan in book.scans]) for book in find_books(folders)] == [("鈔書", ["0001.jpg", "0002.png"])]
+    assert [(book.name, [scan.file for scan in book.scans]) for book in find_books(folders)] == [
+        ("鈔書", ["0001.jpg", "0002.png"])
+    ]

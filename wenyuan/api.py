@@ -29,7 +29,10 @@ def read(image: Picture, model: str | Path = "classical", direction: Direction |
 
 
 def read_book(
-    sources: str | Path | Iterable[str | Path], model: str | Path = "classical", direction: Direction | None = None, workers: int = 1
+    sources: str | Path | Iterable[str | Path],
+    model: str | Path = "classical",
+    direction: Direction | None = None,
+    workers: int = 1,
 ) -> list[Page]:
     """Read files and folders as one book. Pages that are read together are read better."""
     scans, pages = loose_pages([sources] if isinstance(sources, str | Path) else sources), []

@@ -45,7 +45,9 @@ def fetch(address: str, most_bytes: int, timeout: float = 30, headers: Mapping[s
                 if response.status_code == httpx.codes.NOT_MODIFIED:
                     return Fetched(None, response.headers)
                 if response.is_success:
-                    return Fetched(_body(response, most_bytes, time.monotonic() + _PATIENCE * timeout), response.headers)
+                    return Fetched(
+                        _body(response, most_bytes, time.monotonic() + _PATIENCE * timeout), response.headers
+                    )
                 cause = f"the server answered {response.status_code} {response.reason_phrase}"
                 if response.status_code not in _PASSING:
                     raise InputError(cause)

@@ -70,7 +70,9 @@ class Archive:
         listed = self._listing[book][name]
         section = self._section(listed["section"])
         row = section.pages[book, name]
-        return Reading(book, name, listed["number"], rows.scan_of(row), rows.to_page(row, section.glyphs.get((book, name))))
+        return Reading(
+            book, name, listed["number"], rows.scan_of(row), rows.to_page(row, section.glyphs.get((book, name)))
+        )
 
     def readings(self, books: Sequence[str] | None = None) -> Iterator[Reading]:
         """Every page in order, with only a few sections in memory."""

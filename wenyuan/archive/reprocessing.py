@@ -56,10 +56,15 @@ def plan_reprocessing(
         if row["status"] == "failed":
             recut |= selection.failed
         else:
-            recut |= "features" in damage or (row["embedding_id"], row["layout_version"]) != (embedding_id, LAYOUT_VERSION)
+            recut |= "features" in damage or (row["embedding_id"], row["layout_version"]) != (
+                embedding_id,
+                LAYOUT_VERSION,
+            )
         action: Action | None = "draft" if recut else "reread" if damage or row["model"] != identity else None
         if action == "draft" and (present or damage):
-            plan.add(row["section"], job_for(row | {"forced_direction": direction or row["forced_direction"]}, action, scan))
+            plan.add(
+                row["section"], job_for(row | {"forced_direction": direction or row["forced_direction"]}, action, scan)
+            )
         elif action == "draft":
             plan.left.append((str(scan), "the scan is missing, so the page stays as it is"))
         elif row["status"] == "failed":

@@ -27,7 +27,9 @@ def scan_of(row: Mapping[str, Any]) -> Scan:
 
 def cut_by(row: Row) -> tuple:
     """All that a page's cuts and features depend on."""
-    return tuple(row[name] for name in ("source_sha256", "embedding_id", "layout_version", "forced_direction", "glyphs"))
+    return tuple(
+        row[name] for name in ("source_sha256", "embedding_id", "layout_version", "forced_direction", "glyphs")
+    )
 
 
 def scan_columns(scan: Scan) -> Row:

@@ -45,7 +45,9 @@ class Section:
 
     def save(self, folder: Path, tables: Iterable[str] = ("glyphs", "features")) -> None:
         order = self.in_order()
-        write_table(folder / "pages" / f"{self.name}.parquet", pa.Table.from_pylist([self.pages[key] for key in order], PAGES))
+        write_table(
+            folder / "pages" / f"{self.name}.parquet", pa.Table.from_pylist([self.pages[key] for key in order], PAGES)
+        )
         for table in tables:
             held, schema = (self.glyphs, GLYPHS) if table == "glyphs" else (self.features, FEATURES)
             parts = [held[key].cast(schema) for key in order if key in held]

@@ -19,7 +19,9 @@ Books = Annotated[list[str] | None, typer.Option("--book", help="Only this book.
 
 @app.command()
 def digitize(
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Images, PDFs, ZIPs, folders, or IIIF manifests.")],
+    sources: Annotated[
+        list[str], typer.Argument(metavar="SOURCE...", help="Images, PDFs, ZIPs, folders, or IIIF manifests.")
+    ],
     archive: options.ArchiveOption,
     model: options.ArchiveModel = None,
     workers: options.Workers = None,
@@ -56,7 +58,9 @@ def reprocess(
     archive: options.ArchivePath,
     model: options.ArchiveModel = None,
     books: Books = None,
-    below_confidence: Annotated[float | None, typer.Option(min=0, max=1, help="Only pages less sure than this.")] = None,
+    below_confidence: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Only pages less sure than this.")
+    ] = None,
     failed: Annotated[bool, typer.Option("--failed", help="Only pages that failed, which are tried again.")] = False,
     from_scans: Annotated[bool, typer.Option("--from-scans", help="Cut the pages again, stale or not.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and do nothing.")] = False,
@@ -75,7 +79,9 @@ def reprocess(
 
         selection = Selection(books or (), below_confidence, failed)
         plan = plan_reprocessing(store, choose_model(store, model), selection, direction, from_scans)
-        print(f"Would read {counted(plan.count('draft'), 'page')} from scans and {plan.count('reread'):,} from stored features.")
+        print(
+            f"Would read {counted(plan.count('draft'), 'page')} from scans and {plan.count('reread'):,} from stored features."
+        )
         print(f"{plan.up_to_date:,} are up to date, and {len(plan.left):,} cannot be redone.")
         return
     report = run_flow(
@@ -97,9 +103,13 @@ def reprocess(
 def _summarize(report: Any, seconds: float) -> None:
     outcome, failures = report.outcome, report.outcome.failures + report.left
     reread = f" and {outcome.pages_reread:,} from stored features" if outcome.pages_reread else ""
-    print(f"Read {counted(outcome.pages_read, 'page')} from scans{reread}: {outcome.characters:,} characters in {seconds:.0f} s.")
+    print(
+        f"Read {counted(outcome.pages_read, 'page')} from scans{reread}: {outcome.characters:,} characters in {seconds:.0f} s."
+    )
     if outcome.pages_changed:
-        print(f"{counted(outcome.characters_changed, 'character')} changed on {counted(outcome.pages_changed, 'page')}.")
+        print(
+            f"{counted(outcome.characters_changed, 'character')} changed on {counted(outcome.pages_changed, 'page')}."
+        )
     print(f"{report.up_to_date:,} up to date, {len(failures):,} failed.")
     fail_if_any(failures, "page")
 
@@ -137,7 +147,9 @@ def export(
     out: Annotated[Path, typer.Option(help="The folder to write.", file_okay=False)],
     format: Annotated[Literal["txt", "page", "alto", "hocr", "tei", "pdf"], typer.Option()] = "txt",
     books: Books = None,
-    notes: Annotated[Literal["inline", "marked"], typer.Option(help="In txt, marked notes are (right/left).")] = "inline",
+    notes: Annotated[
+        Literal["inline", "marked"], typer.Option(help="In txt, marked notes are (right/left).")
+    ] = "inline",
 ) -> None:
     """Write an archive's books out, without recognizing anything again."""
     from wenyuan.archive.reader import Archive

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from wenyuan.errors import InputError
-from wenyuan.web import is_address
 from wenyuan.files import read_text
+from wenyuan.web import is_address
 
 # Each kind of deployment: its flow in wenyuan.flows, and the parameters that it sets unless the file does.
 KINDS: dict[str, tuple[str, dict[str, Any]]] = {

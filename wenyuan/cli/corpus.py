@@ -12,8 +12,8 @@ from wenyuan.cli.console import counted, fail_if_any, print_table
 from wenyuan.cli.launch import run_flow
 from wenyuan.corpus.documents import Layout
 from wenyuan.errors import InputError
-from wenyuan.web import is_address
 from wenyuan.files import read_text, replacing
+from wenyuan.web import is_address
 
 if TYPE_CHECKING:
     from wenyuan.corpus.terms import Analyzer
@@ -22,14 +22,18 @@ app = typer.Typer(help="Collect, classify and cluster texts.", no_args_is_help=T
 
 _SOURCE_HELP = "A folder for each class, text or HTML files, JSONL, CSV, TSV, Parquet, a feed, or an archive."
 Source = Annotated[str, typer.Argument(help=_SOURCE_HELP)]
-TextColumn = Annotated[str | None, typer.Option(help="Its name, or its number in a table with no header. Default: text.")]
+TextColumn = Annotated[
+    str | None, typer.Option(help="Its name, or its number in a table with no header. Default: text.")
+]
 LabelColumn = Annotated[str | None, typer.Option(help="Default: label.")]
 IdColumn = Annotated[str | None, typer.Option(help="Default: id.")]
 Encoding = Annotated[str | None, typer.Option(help="Default: detected.")]
 Terms = Annotated[Literal["both", "words", "characters"], typer.Option(help="Classical Chinese needs characters.")]
 Ngrams = Annotated[int, typer.Option(min=1, max=3, help="The longest character n-gram.")]
 Dictionary = Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="Your own words, one a line.")]
-Classifier = Annotated[Literal["blend", "svm", "nb", "logistic", "knn"], typer.Option(help="blend is svm and nb together.")]
+Classifier = Annotated[
+    Literal["blend", "svm", "nb", "logistic", "knn"], typer.Option(help="blend is svm and nb together.")
+]
 
 
 def _absolute(source: str) -> str:
@@ -176,7 +180,11 @@ def evaluate(
         with replacing(plot) as partial:
             partial.write_text(confusion.svg(), "utf-8")
     if as_json:
-        details = {"classes": confusion.classes(), "confusion": confusion.counts.tolist(), "weightings": result.weightings}
+        details = {
+            "classes": confusion.classes(),
+            "confusion": confusion.counts.tolist(),
+            "weightings": result.weightings,
+        }
         print(json.dumps(confusion.totals() | details, ensure_ascii=False))
     else:
         print_table(result.weightings or [confusion.totals()])
@@ -204,9 +212,16 @@ def cluster(
     documents = read_documents([source], Layout(text_column, None, id_column, encoding))
     found = clustering.cluster(documents, clusters, _analyzer(terms, ngrams, dictionary))
     rows = zip(found.roster.ids, found.assignments.tolist(), found.closeness.tolist(), strict=True)
-    _write_lines(out, ({"id": id, "cluster": n, "label": n, "confidence": round(max(0, near), 4)} for id, n, near in rows))
+    _write_lines(
+        out, ({"id": id, "cluster": n, "label": n, "confidence": round(max(0, near), 4)} for id, n, near in rows)
+    )
     print_table(
-        {"cluster": n, "documents": size, "top_words": " ".join(words), "typical_documents": "\n".join(map(str, typical))}
+        {
+            "cluster": n,
+            "documents": size,
+            "top_words": " ".join(words),
+            "typical_documents": "\n".join(map(str, typical)),
+        }
         for n, (size, words, typical) in enumerate(found.clusters)
     )
     fail_if_any(found.roster.failures, "input")

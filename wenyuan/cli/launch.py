@@ -22,7 +22,9 @@ def connected() -> Iterator[None]:
 
         with get_client(sync_client=True) as client:
             if problem := client.api_healthcheck():
-                raise ServerError(f"no Prefect server answers at {dashboard} ({problem}): start it, or unset PREFECT_API_URL")
+                raise ServerError(
+                    f"no Prefect server answers at {dashboard} ({problem}): start it, or unset PREFECT_API_URL"
+                )
         tell(f"Dashboard: {dashboard}")
         yield
 
@@ -44,7 +46,9 @@ def run_flow(name: str, /, **parameters: Any) -> Any:
             with progress_bar():
                 return flow(**parameters)
         except httpx.HTTPError as error:
-            raise ServerError(f"the Prefect server was lost ({error}). Finished work is kept: run the command again") from error
+            raise ServerError(
+                f"the Prefect server was lost ({error}). Finished work is kept: run the command again"
+            ) from error
         finally:
             for run in runs[:1]:
                 _settle(run)

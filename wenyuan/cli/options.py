@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-
 from wenyuan.records import Direction
 
 MODEL_HELP = "classical, classical-mqdf, modern, or a model file."

@@ -17,7 +17,9 @@ app = typer.Typer()
 
 
 @app.command()
-def serve(config: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A TOML file of deployments.")]) -> None:
+def serve(
+    config: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A TOML file of deployments.")],
+) -> None:
     """Serve scheduled ingestion, an inbox of scans, digitization and reprocessing, until Ctrl-C."""
     wanted = read_config(config)
     with connected():
@@ -25,7 +27,9 @@ def serve(config: Annotated[Path, typer.Argument(exists=True, dir_okay=False, he
 
         deployments = [_to_prefect(deployment, config) for deployment in wanted]
         for deployment in wanted:
-            schedule = deployment.cron or (f"every {deployment.every:g} s" if deployment.every else "from the dashboard")
+            schedule = deployment.cron or (
+                f"every {deployment.every:g} s" if deployment.every else "from the dashboard"
+            )
             tell(f"Serving {deployment.name}: {schedule}")
         prefect.serve(*deployments, pause_on_shutdown=False, print_starting_message=False, query_seconds=5)
 

@@ -56,7 +56,9 @@ def cluster(documents: Iterable[Document], count: int, analyzer: Analyzer) -> Cl
         rows = np.flatnonzero(assignments == number)
         lift = vectors[rows].sum(0) - len(rows) * overall
         words = telling_words(vectorizer.vocabulary, np.arange(len(lift)), lift, _TOP_WORDS)
-        clusters.append(Cluster(len(rows), words, [roster.ids[row] for row in rows[np.argsort(-closeness[rows])[:_TYPICAL]]]))
+        clusters.append(
+            Cluster(len(rows), words, [roster.ids[row] for row in rows[np.argsort(-closeness[rows])[:_TYPICAL]]])
+        )
     return Clustering(roster, assignments, closeness, clusters)
 
 
@@ -74,6 +76,10 @@ def _smoothed(points: np.ndarray, neighbours: int) -> np.ndarray:
     """Two steps of averaging, which draw topics together and leave no tight knot of near-copies to claim a cluster."""
     landmarks = np.random.default_rng(0).permutation(len(points))[:_LANDMARKS]
     blocks = np.array_split(points, len(points) // 1000 + 1)
-    near = np.concatenate([np.argpartition(-block @ points[landmarks].T, neighbours - 1)[:, :neighbours].copy() for block in blocks])
-    graph = csr_array((np.ones(near.size), landmarks[near].ravel(), np.arange(0, near.size + 1, neighbours)), (len(points),) * 2)
+    near = np.concatenate(
+        [np.argpartition(-block @ points[landmarks].T, neighbours - 1)[:, :neighbours].copy() for block in blocks]
+    )
+    graph = csr_array(
+        (np.ones(near.size), landmarks[near].ravel(), np.arange(0, near.size + 1, neighbours)), (len(points),) * 2
+    )
     return normalize(graph @ (graph @ points))

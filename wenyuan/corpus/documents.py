@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 _HIDDEN = re.compile(r"<(script|style)\b[^<>]*>.{0,200000}?</\1\s*>|<!--.{0,200000}?-->", re.I | re.S)
-_BLOCK = re.compile(r"</?(?:p|br|div|li|ul|ol|tr|td|th|table|tbody|h[1-6]|hr|blockquote|section|article)\b[^<>]*>", re.I)
+_BLOCK = re.compile(
+    r"</?(?:p|br|div|li|ul|ol|tr|td|th|table|tbody|h[1-6]|hr|blockquote|section|article)\b[^<>]*>", re.I
+)
 # Only HTML's own tags are markup: Chinese writers also put titles in angle brackets.
-_INLINE = re.compile(r"</?(?:a|b|i|u|em|strong|span|font|img|sub|sup|center|small|html|head|body|meta|figure)(?:\s[^<>]*)?/?>", re.I)
+_INLINE = re.compile(
+    r"</?(?:a|b|i|u|em|strong|span|font|img|sub|sup|center|small|html|head|body|meta|figure)(?:\s[^<>]*)?/?>", re.I
+)
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff\ud800-\udfff]")
 _SHARD_CHARACTERS, _SHARD_DOCUMENTS = 1_500_000, 25_000
 

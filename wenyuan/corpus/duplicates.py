@@ -39,7 +39,11 @@ def signatures(texts: Sequence[str]) -> np.ndarray:
     hashed = (points[:-2] << np.uint64(42) | points[1:-1] << np.uint64(21) | points[2:])[inside] * _MIX
     hashed = (hashed ^ hashed >> np.uint64(29)) * _MIX
     least = np.full(len(bare) * PLACES, _EMPTY)
-    np.minimum.at(least, owner[:-2][inside] * PLACES + (hashed >> np.uint64(58)).astype(int), (hashed >> np.uint64(26)).astype(np.uint32))
+    np.minimum.at(
+        least,
+        owner[:-2][inside] * PLACES + (hashed >> np.uint64(58)).astype(int),
+        (hashed >> np.uint64(26)).astype(np.uint32),
+    )
     least = least.reshape(-1, PLACES)
     # A short text leaves places empty; each borrows from a scattered other.
     filled = least.copy()

@@ -30,7 +30,11 @@ class Confusion:
     def totals(self) -> dict[str, Any]:
         scores = [row["f1"] for row in self.classes() if row["documents"]]
         accuracy = float(self.counts.trace() / self.counts.sum())
-        return {"documents": int(self.counts.sum()), "accuracy": round(accuracy, 4), "macro_f1": round(float(np.mean(scores)), 4)}
+        return {
+            "documents": int(self.counts.sum()),
+            "accuracy": round(accuracy, 4),
+            "macro_f1": round(float(np.mean(scores)), 4),
+        }
 
     def classes(self) -> list[dict[str, Any]]:
         columns = self.labels, self.counts.diagonal().tolist(), self.counts.sum(1).tolist(), self.counts.sum(0).tolist()
@@ -68,7 +72,9 @@ class Confusion:
                 box = f'x="{x}" y="{margin + _CELL * row}" width="{_CELL}" height="{_CELL}"'
                 parts.append(f'<rect {box} fill="#15508c" fill-opacity="{shade:.2f}" stroke="#ddd"/>')
                 colour = "white" if shade > 0.55 else "black"
-                parts.append(f'<text x="{x + _CELL // 2}" y="{middle}" text-anchor="middle" fill="{colour}">{count or ""}</text>')
+                parts.append(
+                    f'<text x="{x + _CELL // 2}" y="{middle}" text-anchor="middle" fill="{colour}">{count or ""}</text>'
+                )
         return "\n".join([*parts, "</svg>"])
 
 

@@ -13,7 +13,9 @@ MAX_FEED_BYTES = 20 << 20
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 
-def fetch_feed(address: str, layout: Layout, seen: Mapping[str, str], timeout: float = 30) -> tuple[list[Document], dict[str, str]]:
+def fetch_feed(
+    address: str, layout: Layout, seen: Mapping[str, str], timeout: float = 30
+) -> tuple[list[Document], dict[str, str]]:
     """The feed's entries, unless it is as it was when `seen`; and the validators to send next time."""
     headers = {request: seen[answer] for answer, request in _CONDITIONS.items() if seen.get(answer)}
     content, answered = web.fetch(address, MAX_FEED_BYTES, timeout, headers)

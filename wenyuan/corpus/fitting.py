@@ -30,7 +30,9 @@ class Fitted(NamedTuple):
     held_out: list[str]
 
 
-def fit(vectors: csr_array, labels: Sequence[str | None], vectorizer: Vectorizer, classifier: Classifier = "blend") -> Fitted:
+def fit(
+    vectors: csr_array, labels: Sequence[str | None], vectorizer: Vectorizer, classifier: Classifier = "blend"
+) -> Fitted:
     """`blend` adds the scores of the SVM and of naive Bayes, in the proportion that predicts held-out documents best."""
     names, classes = np.unique(np.array(labels, object), return_inverse=True)
     if not 2 <= len(names) <= MAX_CLASSES:
@@ -45,7 +47,10 @@ def fit(vectors: csr_array, labels: Sequence[str | None], vectorizer: Vectorizer
     if isinstance(scorer, Neighbours):
         scorer.sharpness = float(shares[0])
     else:
-        weights, biases = (sum(share * getattr(each, part) for share, each in zip(shares, scorers, strict=True)) for part in ("weights", "biases"))
+        weights, biases = (
+            sum(share * getattr(each, part) for share, each in zip(shares, scorers, strict=True))
+            for part in ("weights", "biases")
+        )
         scorer = Linear(np.ascontiguousarray(weights, np.float32), np.asarray(biases, np.float32))
     held_out = names[np.tensordot(shares, scores, 1).argmax(1)]
     return Fitted(TextModel(vectorizer, names.tolist(), scorer), names[classes[sample]].tolist(), held_out.tolist())
@@ -64,7 +69,9 @@ def _fit_one(kind: str, vectors: csr_array, classes: np.ndarray, count: int) -> 
             own = bayes.feature_log_prob_, bayes.class_log_prior_
         else:
             svm = LinearSVC(C=1.5, dual=True, tol=0.02, random_state=0)
-            linear = (svm if kind == "svm" else LogisticRegression(C=50, solver="saga", tol=0.01, random_state=0)).fit(vectors, classes)
+            linear = (svm if kind == "svm" else LogisticRegression(C=50, solver="saga", tol=0.01, random_state=0)).fit(
+                vectors, classes
+            )
             own = linear.coef_, linear.intercept_
             own = tuple(np.r_[-part, part] for part in own) if len(present) == 2 else own
     weights[present], biases[present] = (part - part.mean(0) for part in own)

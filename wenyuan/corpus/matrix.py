@@ -96,26 +96,41 @@ def _commonest(tables: list[pa.Table], most: int) -> pa.Table:
     summed = summed.rename_columns({"documents_sum": "documents"}).select(["term", "documents"])
     if len(summed) > most:
         # Terms that tie at the limit all go, so that the order of the documents plays no part.
-        summed = summed.filter(pc.field("documents") > np.partition(summed["documents"].to_numpy(), -most - 1)[-most - 1])
+        summed = summed.filter(
+            pc.field("documents") > np.partition(summed["documents"].to_numpy(), -most - 1)[-most - 1]
+        )
     return summed
 
 
-def assemble(shards: Sequence[Path], vectorizer: Vectorizer, roster: Roster, tables: Path | None = None) -> scipy.sparse.csr_array:
+def assemble(
+    shards: Sequence[Path], vectorizer: Vectorizer, roster: Roster, tables: Path | None = None
+) -> scipy.sparse.csr_array:
     """Every document's vector, of unit length. The vocabulary and the full weights are written to `tables`."""
     blocks, done = [], 0
     over_budget = vectorizer.frequencies.sum() > MAX_WEIGHTS
     with (
         replacing(tables / "features.parquet") if tables else nullcontext() as partial,
-        pq.ParquetWriter(partial, _FEATURES, compression="zstd", use_dictionary=False) if partial else nullcontext() as writer,
+        pq.ParquetWriter(partial, _FEATURES, compression="zstd", use_dictionary=False)
+        if partial
+        else nullcontext() as writer,
     ):
         for path in shards:
             terms = pq.read_table(path.with_suffix(".parquet"))["term"].combine_chunks()
-            weights = vectorizer.weights(TermCounts(terms, scipy.sparse.csr_array(scipy.sparse.load_npz(path.with_suffix(".npz")))))
+            weights = vectorizer.weights(
+                TermCounts(terms, scipy.sparse.csr_array(scipy.sparse.load_npz(path.with_suffix(".npz"))))
+            )
             rows = slice(done, done := done + weights.shape[0])
             if writer:
                 lists = [pa.ListArray.from_arrays(weights.indptr, each) for each in (weights.indices, weights.data)]
-                writer.write_table(pa.table([list(map(str, roster.ids[rows])), roster.labels[rows], *lists], schema=_FEATURES))
-            blocks.append(unit_rows(heaviest(weights, max(20, MAX_WEIGHTS // vectorizer.documents)) if over_budget else weights))
+                writer.write_table(
+                    pa.table([list(map(str, roster.ids[rows])), roster.labels[rows], *lists], schema=_FEATURES)
+                )
+            blocks.append(
+                unit_rows(heaviest(weights, max(20, MAX_WEIGHTS // vectorizer.documents)) if over_budget else weights)
+            )
     if tables:
-        write_table(tables / "vocabulary.parquet", pa.table({"term": vectorizer.vocabulary, "documents": vectorizer.frequencies}))
+        write_table(
+            tables / "vocabulary.parquet",
+            pa.table({"term": vectorizer.vocabulary, "documents": vectorizer.frequencies}),
+        )
     return scipy.sparse.vstack(blocks, "csr")

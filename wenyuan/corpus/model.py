@@ -104,11 +104,18 @@ class TextModel:
         ]
 
     def _words(self, vector: csr_array, label: int) -> list[str]:
-        return telling_words(self.vectorizer.vocabulary, vector.indices, self.scorer.support(vector, label), _TELLING_WORDS)
+        return telling_words(
+            self.vectorizer.vocabulary, vector.indices, self.scorer.support(vector, label), _TELLING_WORDS
+        )
 
     def save(self, path: Path) -> None:
         own = self.vectorizer
-        manifest = {"labels": self.labels, "analyzer": asdict(own.analyzer), "weighting": own.weighting, "documents": own.documents}
+        manifest = {
+            "labels": self.labels,
+            "analyzer": asdict(own.analyzer),
+            "weighting": own.weighting,
+            "documents": own.documents,
+        }
         terms = np.frombuffer("\n".join(own.vocabulary.to_pylist()).encode(), np.uint8)
         write_arrays(path, "texts", manifest, {"terms": terms, "frequencies": own.frequencies, **self.scorer.arrays()})
 
@@ -118,8 +125,12 @@ class TextModel:
         settings, labels = manifest["analyzer"], manifest["labels"]
         analyzer = Analyzer(**settings | {"user_words": tuple(map(tuple, settings["user_words"]))})
         vocabulary = pa.array(arrays["terms"].tobytes().decode().split("\n"), pa.string())
-        vectorizer = Vectorizer(analyzer, manifest["weighting"], vocabulary, arrays["frequencies"], manifest["documents"])
+        vectorizer = Vectorizer(
+            analyzer, manifest["weighting"], vocabulary, arrays["frequencies"], manifest["documents"]
+        )
         if "weights" in arrays:
             return cls(vectorizer, labels, Linear(arrays["weights"].astype(np.float32), arrays["biases"]))
-        examples = csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), (len(arrays["classes"]), len(vocabulary)))
+        examples = csr_array(
+            (arrays["data"], arrays["indices"], arrays["indptr"]), (len(arrays["classes"]), len(vocabulary))
+        )
         return cls(vectorizer, labels, Neighbours(examples, arrays["classes"], len(labels), float(arrays["sharpness"])))

@@ -33,7 +33,11 @@ def find_files(source: str | Path) -> Iterator[tuple[Path, str | None]]:
         return
     for path in sorted(root.rglob("*"), key=lambda each: natural_key(str(each))):
         parts = path.relative_to(root).parts
-        if not path.is_dir() and not any(map(_CLUTTER.search, parts)) and not (len(parts) == 1 and _ABOUT.match(path.name)):
+        if (
+            not path.is_dir()
+            and not any(map(_CLUTTER.search, parts))
+            and not (len(parts) == 1 and _ABOUT.match(path.name))
+        ):
             yield path, parts[0] if len(parts) > 1 else None
 
 

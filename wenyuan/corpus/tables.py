@@ -41,7 +41,9 @@ def find_columns(names: tuple[str, ...], layout: Layout) -> Columns:
         name = next((each for each in ([chosen.casefold()] if chosen else _USUAL_NAMES[role]) if each in plain), None)
         if name is None and (chosen or role == "text"):
             listed = ", ".join(repr(each[:20]) for each in names[:12])
-            raise InputError(f"no column is named {chosen or role!r} (there are {listed}): choose one with --{role}-column")
+            raise InputError(
+                f"no column is named {chosen or role!r} (there are {listed}): choose one with --{role}-column"
+            )
         if name and plain.count(name) > 1:
             raise InputError(f"two columns are named {name!r}: rename one")
         found.append(names[plain.index(name)] if name else None)
@@ -144,7 +146,9 @@ def _find_header(head: str, path: Path, layout: Layout) -> tuple[str, int, list[
         for number, row in enumerate(rows(delimiter))
         if _names_text(row, layout)
     ]
-    delimiter, skipped, header = min(headers, key=lambda each: (len(each[2]) < 2, each[1]), default=(usual, 1, rows(usual)[0]))
+    delimiter, skipped, header = min(
+        headers, key=lambda each: (len(each[2]) < 2, each[1]), default=(usual, 1, rows(usual)[0])
+    )
     find_columns(tuple(header), layout)
     return delimiter, skipped, header
 

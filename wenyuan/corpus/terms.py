@@ -34,7 +34,9 @@ class TermCounts(NamedTuple):
         columns = pc.fill_null(pc.index_in(self.terms, vocabulary), -1).to_numpy()[self.counts.indices]
         known = columns >= 0
         starts = np.r_[0, known.cumsum()][self.counts.indptr].astype(np.int32)
-        return scipy.sparse.csr_array((self.counts.data[known], columns[known], starts), (len(starts) - 1, len(vocabulary)))
+        return scipy.sparse.csr_array(
+            (self.counts.data[known], columns[known], starts), (len(starts) - 1, len(vocabulary))
+        )
 
     def totals(self) -> np.ndarray:
         return self.counts.sum(1)
@@ -52,7 +54,9 @@ class Analyzer:
         blocks = [_words(folded, self.user_words)] if self.words else []
         blocks += [_ngrams(folded, self.ngrams)] if self.ngrams else []
         blocks += [_lengths(folded), *_edges(folded)] if self.form else []
-        return TermCounts(pa.concat_arrays([b.terms for b in blocks]), scipy.sparse.hstack([b.counts for b in blocks], "csr"))
+        return TermCounts(
+            pa.concat_arrays([b.terms for b in blocks]), scipy.sparse.hstack([b.counts for b in blocks], "csr")
+        )
 
 
 @lru_cache(maxsize=1)
@@ -66,7 +70,9 @@ def _width_table() -> np.ndarray:
 
 def fold_width(text: str) -> str:
     """Lower-case ASCII for full-width and capital letters. Chinese characters stay as they are."""
-    return _width_table().take(np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)).tobytes().decode("utf-32-le")
+    return (
+        _width_table().take(np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)).tobytes().decode("utf-32-le")
+    )
 
 
 @lru_cache(maxsize=2)

@@ -9,7 +9,9 @@ Weighting = Literal["binary", "count", "tf", "tfidf", "tfidf-log", "sublinear"]
 WEIGHTINGS: tuple[Weighting, ...] = ("binary", "count", "tf", "tfidf", "tfidf-log", "sublinear")
 
 
-def weigh(counts: csr_array, weighting: Weighting, frequencies: np.ndarray, documents: int, totals: np.ndarray | None = None) -> csr_array:
+def weigh(
+    counts: csr_array, weighting: Weighting, frequencies: np.ndarray, documents: int, totals: np.ndarray | None = None
+) -> csr_array:
     """Weigh counts [rows, K], given how many of N training `documents` hold each term.
 
     binary: 1. count: c. tf: c / the row's total. tfidf: tf N / (df + 1). tfidf-log: tf log(N / (df + 1)).

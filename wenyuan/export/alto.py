@@ -49,7 +49,9 @@ def _line(line: Line, name: str, direction: str) -> Iterator[str]:
 
 def _glyphs(glyph: Glyph, name: str) -> str:
     """An ALTO glyph is one code point, so a correction such as ⿰木目 becomes several in the same box."""
-    variants = "".join(f'<Variant CONTENT="{xml(char[:3])}" VC="{chance:.4f}"/>' for char, chance in markup.alternatives(glyph))
+    variants = "".join(
+        f'<Variant CONTENT="{xml(char[:3])}" VC="{chance:.4f}"/>' for char, chance in markup.alternatives(glyph)
+    )
     return "".join(
         f'<Glyph ID="{name}{f"-{index}" if index else ""}" CONTENT="{xml(point)}" {_place(glyph.box)} '
         f'GC="{glyph.confidence:.4f}">{variants}</Glyph>\n'

@@ -22,7 +22,9 @@ class Exported(NamedTuple):
     failures: list[tuple[str, str]]  # scans that a PDF needed and could not open
 
 
-def export(archive: Archive, format: Format, out: Path, books: Sequence[str] | None = None, mark_notes: bool = False) -> Exported:
+def export(
+    archive: Archive, format: Format, out: Path, books: Sequence[str] | None = None, mark_notes: bool = False
+) -> Exported:
     """Write OUT/BOOK/PAGE.txt or .xml for each page, or OUT/BOOK.hocr, .xml or .pdf for each book."""
     page_formats: dict[str, tuple[str, Callable[[Reading], Iterable[str]]]] = {
         "txt": (".txt", lambda reading: [page_text(reading.page, mark_notes)]),
@@ -46,7 +48,9 @@ def export(archive: Archive, format: Format, out: Path, books: Sequence[str] | N
             from wenyuan.export.pdf import write_pdf
 
             target = out / f"{book}.pdf"
-            if target.exists() and target.resolve() == Path(archive.reading(book, archive.page_names(book)[0]).scan.source):
+            if target.exists() and target.resolve() == Path(
+                archive.reading(book, archive.page_names(book)[0]).scan.source
+            ):
                 raise InputError(f"{target} is the book's own scan: export to another folder")
             with replacing(target) as partial, partial.open("wb") as stream:
                 failures += write_pdf(stream, book, readings)

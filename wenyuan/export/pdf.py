@@ -29,7 +29,9 @@ def write_pdf(stream: BinaryIO, book: str, readings: Iterable[Reading]) -> list[
         except InputError as error:
             failures.append((str(reading.scan), str(error)))
         scale = min(72 / dpi, _LONGEST_PAGE / max(page.width, page.height))
-        content = pdf.add_compressed(f"{scale:.6f} 0 0 {scale:.6f} 0 0 cm\n{picture}{''.join(_text(page, font))}".encode())
+        content = pdf.add_compressed(
+            f"{scale:.6f} 0 0 {scale:.6f} 0 0 cm\n{picture}{''.join(_text(page, font))}".encode()
+        )
         box = f"/MediaBox[0 0 {page.width * scale:.4f} {page.height * scale:.4f}]"
         pages.append(pdf.add(f"/Type/Page/Parent {tree} 0 R{box}/Resources<<{resources}>>/Contents {content} 0 R"))
     font.finish()
@@ -48,7 +50,10 @@ def _text(page: Page, font: InvisibleFont) -> Iterator[str]:
     for line in sorted(page.lines, key=lambda line: line.region != "body"):
         box = enclosing(line.glyphs)
         edges = _edges(line, vertical)
-        size = min(box.right - box.left if vertical else box.bottom - box.top, 1.2 * median(b - a for a, b in zip(edges, edges[1:], strict=False)))
+        size = min(
+            box.right - box.left if vertical else box.bottom - box.top,
+            1.2 * median(b - a for a, b in zip(edges, edges[1:], strict=False)),
+        )
         if vertical:
             origin = f"0 -1 1 0 {(box.left + box.right - size) / 2:.2f} {page.height - edges[0]:.2f}"
         else:
@@ -71,7 +76,9 @@ def _edges(line: Line, vertical: bool) -> list[float]:
         glyphs = list(members)
         start, end = span(glyphs)
         step = (end - start) / len(glyphs)
-        spans += [(start + n * step, start + (n + 1) * step) if is_note else span([each]) for n, each in enumerate(glyphs)]
+        spans += [
+            (start + n * step, start + (n + 1) * step) if is_note else span([each]) for n, each in enumerate(glyphs)
+        ]
     edges = [spans[0][0]]
     for (_, end), (start, _) in zip(spans, [*spans[1:], spans[-1][::-1]], strict=True):
         edges.append(max(edges[-1] + 1, (end + start) / 2))

@@ -26,7 +26,9 @@ class InvisibleFont:
         pdf, program = self._pdf, _program()
         pairs = [f"<{code:04X}> <{text.encode('utf-16-be').hex()}>\n" for text, code in self._codes.items()]
         groups = (pairs[start : start + 100] for start in range(0, len(pairs), 100))
-        to_unicode = pdf.add_compressed(_CMAP.format("".join(f"{len(g)} beginbfchar\n{''.join(g)}endbfchar\n" for g in groups)).encode())
+        to_unicode = pdf.add_compressed(
+            _CMAP.format("".join(f"{len(g)} beginbfchar\n{''.join(g)}endbfchar\n" for g in groups)).encode()
+        )
         descriptor = pdf.add(
             "/Type/FontDescriptor/FontName/Invisible/Flags 4/FontBBox[0 0 1000 1000]/ItalicAngle 0/Ascent 1000"
             f"/Descent -1/CapHeight 1000/StemV 80/FontFile2 {pdf.add_compressed(program, f'/Length1 {len(program)}')} 0 R"

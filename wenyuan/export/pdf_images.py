@@ -72,8 +72,14 @@ def _lossless(pixels: np.ndarray) -> PdfImage:
         tags = TiffImagePlugin.TiffImageFile(io.BytesIO(file.getvalue())).tag_v2
         (start,), (size,) = tags[TiffImagePlugin.STRIPOFFSETS], tags[TiffImagePlugin.STRIPBYTECOUNTS]
         fax = f"/Filter/CCITTFaxDecode/DecodeParms<</K -1/Columns {width}/Rows {height}/BlackIs1 true>>"
-        return PdfImage(_entries(width, height, f"/ColorSpace/DeviceGray/BitsPerComponent 1{fax}"), file.getvalue()[start : start + size])
+        return PdfImage(
+            _entries(width, height, f"/ColorSpace/DeviceGray/BitsPerComponent 1{fax}"),
+            file.getvalue()[start : start + size],
+        )
     space, colours = ("/DeviceGray", 1) if pixels.ndim == 2 else ("/DeviceRGB", 3)
     flate = f"/Filter/FlateDecode/DecodeParms<</Predictor 2/Colors {colours}/Columns {width}>>"
     differences = np.diff(pixels, axis=1, prepend=np.zeros_like(pixels[:, :1]))
-    return PdfImage(_entries(width, height, f"/ColorSpace{space}/BitsPerComponent 8{flate}"), zlib.compress(differences.tobytes(), 4))
+    return PdfImage(
+        _entries(width, height, f"/ColorSpace{space}/BitsPerComponent 8{flate}"),
+        zlib.compress(differences.tobytes(), 4),
+    )

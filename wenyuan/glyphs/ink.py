@@ -45,4 +45,6 @@ def bounded(glyph: np.ndarray) -> np.ndarray:
     scale = MAX_SIDE / max(height, width)
     if scale >= 1:
         return np.ascontiguousarray(glyph)
-    return cv2.resize(glyph, (max(1, round(width * scale)), max(1, round(height * scale))), interpolation=cv2.INTER_AREA)
+    return cv2.resize(
+        glyph, (max(1, round(width * scale)), max(1, round(height * scale))), interpolation=cv2.INTER_AREA
+    )

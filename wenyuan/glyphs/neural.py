@@ -12,7 +12,9 @@ from wenyuan.glyphs.quadratic import largest
 from wenyuan.glyphs.recognizer import SHORTLIST, Recognizer, Scores, dequantize, log_sum, quantize
 
 # Glyphs go through in groups that stay in the processor's cache.
-_GROUP = 128
+_GROUP, _SCORED_GROUP = 32, 256
+# A quick score looks past the commonest classes only if none is this close, and a wrong cut does not lead by far.
+_COMMON, _CLOSE, _HOPELESS = 3000, 0.5, 6.0
 
 
 @dataclass
@@ -35,9 +37,10 @@ class NeuralRecognizer(Recognizer):
         return onnxruntime.InferenceSession(self.graph, options, providers=["CPUExecutionProvider"])
 
     @cached_property
-    def _weights(self) -> np.ndarray:
-        """[D + 1, C]: the prototypes, and a last row that adds the priors."""
-        return np.ascontiguousarray(np.c_[self.prototypes * self.scale, self.log_priors].T, np.float32)
+    def _weights(self) -> tuple[np.ndarray, np.ndarray]:
+        """The classes, commonest first; and their prototypes [C, D + 1], whose last column adds the priors."""
+        order = np.argsort(-self.log_priors, kind="stable").astype(np.int32)
+        return order, np.ascontiguousarray(np.c_[self.prototypes * self.scale, self.log_priors][order], np.float32)
 
     def embed(self, features: np.ndarray) -> np.ndarray:
         maps = features.reshape(-1, DIRECTIONS, MAP_CELLS, MAP_CELLS)
@@ -49,18 +52,28 @@ class NeuralRecognizer(Recognizer):
     def embedding_id(self) -> str:
         return hashlib.sha256(self.graph).hexdigest()[:16]
 
-    def score(self, embeddings: np.ndarray) -> Scores:
-        count = min(SHORTLIST, len(self.characters))
-        classes, logits = np.empty((len(embeddings), count), np.int32), np.empty((len(embeddings), count), np.float32)
-        points = np.c_[embeddings, np.ones(len(embeddings))].astype(np.float32)
-        for start in range(0, len(points), _GROUP):
-            group = slice(start, start + _GROUP)
-            every = points[group] @ self._weights
-            classes[group] = largest(every, count)
-            logits[group] = np.take_along_axis(every, classes[group], 1)
+    def score(self, embeddings: np.ndarray, quick: bool = False) -> Scores:
+        points = np.concatenate([embeddings, np.ones((len(embeddings), 1))], axis=1, dtype=np.float32)
         rejects = self.scale * embeddings @ self.rejects.T + self.reject_priors
-        total = log_sum(np.c_[logits, rejects])
+        classes, logits = self._best(points, _COMMON if quick else len(self.characters))
+        if quick and len(self.characters) > _COMMON:
+            cosines, worst = (logits[:, 0] - self.log_priors[classes[:, 0]]) / self.scale, rejects.max(1) - logits[:, 0]
+            unsure = np.flatnonzero((cosines < _CLOSE) & (worst < _HOPELESS))
+            classes[unsure], logits[unsure] = self._best(points[unsure], len(self.characters))
+        total = log_sum(np.concatenate([logits, rejects], axis=1))
         return Scores(classes, logits - total, rejects[:, -1] - total[:, 0])
+
+    def _best(self, points: np.ndarray, among: int) -> tuple[np.ndarray, np.ndarray]:
+        """The best of the `among` commonest classes, and their logits."""
+        order, weights = self._weights
+        count = min(SHORTLIST, len(self.characters))
+        ranks, logits = np.empty((len(points), count), np.int32), np.empty((len(points), count), np.float32)
+        for start in range(0, len(points), _SCORED_GROUP):
+            group = slice(start, start + _SCORED_GROUP)
+            every = points[group] @ weights[:among].T
+            ranks[group] = largest(every, count)
+            logits[group] = np.take_along_axis(every, ranks[group], 1)
+        return order[ranks], logits
 
     def with_character(self, character: str, embeddings: np.ndarray) -> Self:
         """A copy that knows `character` by the mean of these embeddings [N, D]. Nothing is retrained."""

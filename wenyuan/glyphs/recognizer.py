@@ -40,7 +40,8 @@ class Recognizer(ABC):
         """Equal for two recognizers if each can score the other's embeddings."""
 
     @abstractmethod
-    def score(self, embeddings: np.ndarray) -> Scores: ...
+    def score(self, embeddings: np.ndarray, quick: bool = False) -> Scores:
+        """A `quick` score is good enough to judge a cut by, though it may overlook a rare look-alike."""
 
     @abstractmethod
     def parameters(self) -> dict[str, np.ndarray]:

@@ -29,7 +29,9 @@ class Sample(NamedTuple):
     def glyph(self) -> np.ndarray:
         try:
             with naming_the_cause():
-                pixels = self.image if isinstance(self.image, np.ndarray) else to_pixels(Image.open(io.BytesIO(self.image)))
+                pixels = (
+                    self.image if isinstance(self.image, np.ndarray) else to_pixels(Image.open(io.BytesIO(self.image)))
+                )
                 return as_glyph(pixels if pixels.ndim == 2 else pixels.mean(2))
         except InputError as error:
             raise InputError(f"glyph {self.id}: {error}") from None
@@ -47,7 +49,9 @@ def read_set(path: str | Path) -> Iterator[Sample]:
         if suffix in (".parquet", ".gnt"):
             samples = _parquet(file, count) if suffix == ".parquet" else _gnt(file, count)
         elif suffix in IMAGE_SUFFIXES:
-            samples = iter([Sample(str(file), None if path in (file, file.parent) else file.parent.name, file.read_bytes())])
+            samples = iter(
+                [Sample(str(file), None if path in (file, file.parent) else file.parent.name, file.read_bytes())]
+            )
         else:
             continue
         for sample in samples:
@@ -75,7 +79,9 @@ def _parquet(path: Path, first: int) -> Iterator[Sample]:
         file = pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False)
         if "image" not in file.schema_arrow.names:
             raise InputError(f"{path} has no `image` column; it has {', '.join(file.schema_arrow.names)}")
-        batches = file.iter_batches(1024, columns=[name for name in ("id", "char", "image") if name in file.schema_arrow.names])
+        batches = file.iter_batches(
+            1024, columns=[name for name in ("id", "char", "image") if name in file.schema_arrow.names]
+        )
         for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), first):
             image = row["image"]["bytes"] if isinstance(row["image"], dict) else row["image"]
             yield Sample(row.get("id", number), None if row.get("char") is None else str(row["char"]), image)

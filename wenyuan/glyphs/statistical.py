@@ -26,7 +26,7 @@ class StatisticalRecognizer(Recognizer):
     def embedding_id(self) -> str:
         return hashlib.sha256(self.projection.tobytes()).hexdigest()[:16]
 
-    def score(self, embeddings: np.ndarray) -> Scores:
+    def score(self, embeddings: np.ndarray, quick: bool = False) -> Scores:
         classes, distances = nearest_classes(embeddings, self.models, 2 * SHORTLIST)
         logits = (self.rejection - distances[:, :SHORTLIST]) / self.temperature
         total = np.logaddexp(log_sum(logits), 0)

@@ -41,7 +41,11 @@ def best_path(
                     first, second = second, token
                 rival = totals[end].argmax()
                 for other in range(_BEAM):
-                    if totals[end, other] < np.inf and history[end, other, 0] == first and history[end, other, 1] == second:
+                    if (
+                        totals[end, other] < np.inf
+                        and history[end, other, 0] == first
+                        and history[end, other, 1] == second
+                    ):
                         rival = other
                 if total < totals[end, rival]:
                     totals[end, rival] = total

@@ -6,7 +6,7 @@ from wenyuan.compiled import compiled
 from wenyuan.language.ngrams import UNKNOWN, Tables, cost
 
 # Candidates that shape alone puts this many nats behind the best take no part.
-_PRUNE = 11.0
+_PRUNE = 10.0
 # How many sightings of a context in the book weigh as much as the general model.
 _BIGRAM_TRUST, _TRIGRAM_TRUST = 30.0, 4.0
 _BASE = 1 << 16
@@ -31,21 +31,26 @@ def posteriors(tokens: np.ndarray, scores: np.ndarray, tables: Tables, weight: f
     forward = np.zeros((count + 1, most, most), np.float32)
     forward[0, 0, 0] = 1
     for i in range(count):
-        move = moves[starts[i] : starts[i + 1]].reshape(widths[i], widths[i + 1], widths[i + 2])
-        for a, b, c in np.ndindex(move.shape):
-            forward[i + 1, b, c] += forward[i, a, b] * move[a, b, c]
+        for step in range(starts[i + 1] - starts[i]):
+            a, b, c = _candidates(step, widths[i + 1], widths[i + 2])
+            forward[i + 1, b, c] += forward[i, a, b] * moves[starts[i] + step]
         forward[i + 1] /= forward[i + 1].sum()
     result = np.zeros((count, most))
     backward = np.ones((most, most))
     for i in range(count - 1, -1, -1):
-        move = moves[starts[i] : starts[i + 1]].reshape(widths[i], widths[i + 1], widths[i + 2])
         earlier = np.zeros((most, most))
-        for a, b, c in np.ndindex(move.shape):
-            earlier[a, b] += move[a, b, c] * backward[b, c]
-            result[i, c] += forward[i, a, b] * move[a, b, c] * backward[b, c]
+        for step in range(starts[i + 1] - starts[i]):
+            a, b, c = _candidates(step, widths[i + 1], widths[i + 2])
+            earlier[a, b] += moves[starts[i] + step] * backward[b, c]
+            result[i, c] += forward[i, a, b] * moves[starts[i] + step] * backward[b, c]
         result[i] /= result[i].sum()
         backward = earlier / earlier.sum()
     return result
+
+
+@compiled
+def _candidates(step: int, second_width: int, third_width: int) -> tuple[int, int, int]:
+    return step // (second_width * third_width), step // third_width % second_width, step % third_width
 
 
 @compiled
@@ -62,9 +67,11 @@ def _moves(
     read = np.concatenate((np.full(2, UNKNOWN, np.int64), book))
     bigrams = np.sort(read[1:-1] * _BASE + read[2:])
     trigrams = np.sort((read[:-2] * _BASE + read[1:-1]) * _BASE + read[2:])
-    moves = np.empty(starts[-1], np.float32)
+    moves = np.ones(starts[-1], np.float32)
     for i in range(len(scores)):
         at = starts[i]
+        if starts[i + 1] == at + 1:
+            continue  # With nothing to choose, the step's weight cancels out.
         for first in choices[i, : widths[i]]:
             for second in choices[i + 1, : widths[i + 1]]:
                 own_two = len(book) > 0 and read[i + 1] == second

@@ -151,11 +151,15 @@ def _tables(tokens: np.ndarray, min_trigram_count: int) -> Tables:
     unigram = np.bincount(bigrams % size, minlength=size) + 0.3
     unigram /= unigram.sum()
     everything = np.ones(len(bigrams), bool)
-    bigram, unigram_backoffs = _interpolate(bigrams // size, contexts, everything, unigram[bigrams % size], size, _BIGRAM_DISCOUNT)
+    bigram, unigram_backoffs = _interpolate(
+        bigrams // size, contexts, everything, unigram[bigrams % size], size, _BIGRAM_DISCOUNT
+    )
     within = trigrams // size % size != UNKNOWN
     history = np.searchsorted(bigrams, trigrams[within] // size)
     kept = counts[within] >= min_trigram_count
-    trigram, bigram_backoffs = _interpolate(history, counts[within], kept, bigram[lower[within]], len(bigrams), _TRIGRAM_DISCOUNT)
+    trigram, bigram_backoffs = _interpolate(
+        history, counts[within], kept, bigram[lower[within]], len(bigrams), _TRIGRAM_DISCOUNT
+    )
     return Tables(
         _steps(unigram),
         _steps(unigram_backoffs),

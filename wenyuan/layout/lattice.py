@@ -9,15 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from wenyuan.compiled import compiled
+from wenyuan.layout.blots import find_blots
 from wenyuan.layout.seams import between, cut_pieces, level_seam
 from wenyuan.records import Region
 
 BODY, FIRST_HALF, SECOND_HALF = range(3)
 
 # Leaving a whole character's ink unread costs this; less ink costs by the square root of its share.
-_UNREAD = 11.0
+_UNREAD = 14.0
 # The halves of a note stand this share of the pitch off the line's axis.
 _HALF_OFFSET = 0.24
+# Body text keeps within this share of the pitch from the axis; ink wholly beyond is cheap to leave unread.
+_BODY_REACH, _SIDE_MARK_DISCOUNT = 0.36, 0.4
 # The longest candidate, in characters.
 _LONGEST = 1.55
 
@@ -79,7 +82,9 @@ class Cell:
     breaks: np.ndarray
 
 
-def build_cell(band: np.ndarray, origin: tuple[int, int], axis: int, metrics: Metrics, region: Region, notes: bool) -> Cell:
+def build_cell(
+    band: np.ndarray, origin: tuple[int, int], axis: int, metrics: Metrics, region: Region, notes: bool
+) -> Cell:
     """Cut a line's ink [H, W], whose axis is the row `axis`."""
     severed = np.arange(band.shape[1] + 1) * metrics.stroke
     if notes:
@@ -96,16 +101,46 @@ def build_cell(band: np.ndarray, origin: tuple[int, int], axis: int, metrics: Me
         tracks.append(_track(half, kind, (origin[0], origin[1] + top), axis - top, metrics, severed))
         shares = np.bincount(body.labels[top : top + len(half)][half > 0], minlength=len(body.pieces) + 1).cumsum()
         mismatch = np.abs(shares[:, None] - np.r_[0, tracks[-1].pieces[:, 4].cumsum()])
-        junctions.append(np.where(mismatch.min(1) < 0.06 * glyph_ink(metrics.stroke, metrics.size), mismatch.argmin(1), -1))
+        junctions.append(
+            np.where(mismatch.min(1) < 0.06 * glyph_ink(metrics.stroke, metrics.size), mismatch.argmin(1), -1)
+        )
     return Cell(region, tracks, np.array(junctions), breaks)
 
 
-def _track(band: np.ndarray, kind: int, origin: tuple[int, int], axis: int, metrics: Metrics, severed: np.ndarray) -> Track:
+def _track(
+    band: np.ndarray, kind: int, origin: tuple[int, int], axis: int, metrics: Metrics, severed: np.ndarray
+) -> Track:
     labels, pieces, cuts = cut_pieces(band, max(2, round(0.13 * min(metrics.size, metrics.advance))))
+    beside = _trim_side_marks(band, labels, pieces, axis, metrics) if kind == BODY else False
     nodes, boxes, costs = _candidates(pieces, cuts, severed.astype(np.float64), kind, axis, *metrics)
     cut_costs = np.minimum(cuts / metrics.stroke, 2)
-    skip_costs = unread_cost(pieces[:, 4] / glyph_ink(metrics.stroke, metrics.size)) + (cut_costs[:-1] + cut_costs[1:]) / 2
+    skip_costs = (
+        unread_cost(pieces[:, 4] / glyph_ink(metrics.stroke, metrics.size)) + (cut_costs[:-1] + cut_costs[1:]) / 2
+    )
+    skip_costs *= np.where(beside, _SIDE_MARK_DISCOUNT, 1)
     return Track(kind, origin, labels, pieces, skip_costs.astype(np.float64), nodes, boxes, costs)
+
+
+def _trim_side_marks(
+    band: np.ndarray, labels: np.ndarray, pieces: np.ndarray, axis: int, metrics: Metrics
+) -> np.ndarray:
+    """Shrink the boxes of pieces to leave out readers' marks beside the line. Returns which pieces hold nothing else."""
+    blots, reach = find_blots(band), max(_BODY_REACH * metrics.pitch, 0.62 * metrics.size)
+    beside = (blots.top > axis + reach) | (blots.top + blots.height < axis - reach)
+    return _shrink(labels, blots.mask(beside), pieces) if beside.any() else np.zeros(len(pieces), bool)
+
+
+@compiled
+def _shrink(labels: np.ndarray, left_out: np.ndarray, pieces: np.ndarray) -> np.ndarray:
+    emptied = np.ones(len(pieces), np.bool_)
+    for y in range(len(labels)):
+        for x in range(labels.shape[1]):
+            piece = labels[y, x] - 1
+            if piece >= 0 and not left_out[y, x]:
+                if emptied[piece]:
+                    pieces[piece, 1], emptied[piece] = y, False
+                pieces[piece, 3] = y + 1
+    return emptied
 
 
 @compiled
@@ -140,7 +175,8 @@ def _candidates(
             right, bottom = max(right, piece[2]), max(bottom, piece[3])
             length, breadth = right - left, bottom - top
             # A title in large characters is as long as it is broad, whatever the page's advance.
-            full = max(advance, size, min(breadth, 0.8 * pitch))
+            on_axis = severed[right] - severed[left] >= stroke
+            full = max(advance, size, min(breadth, 0.8 * pitch) if on_axis else 0.0)
             if length > _LONGEST * full and end > start + 1:
                 break
             # The room that the candidate has, up to the middle of the gap on either side.
@@ -151,12 +187,16 @@ def _candidates(
             cost = 0.5 if kind == BODY else 0.35
             cost += min(1.5, 0.3 * cuts[start] / stroke) + min(1.5, 0.3 * cuts[end] / stroke)
             cost += _beyond(length / full, 1.0, 0.2) + min(2.5, _beyond(-room / usual, -0.85, 0.25))
-            cost += _beyond(gap / size, 0.2, 0.25) + min(1.5, _beyond(-max(length, breadth) / size, -0.55, 0.25))
+            cost += _beyond(gap / size, 0.2, 0.25) + min(
+                1.5, _beyond(-max(length, breadth) / min(size, usual), -0.55, 0.25)
+            )
             offset = ((top + bottom) / 2 - axis) / pitch
             if kind == BODY:
-                cost += min(2.5, _beyond(abs(offset), 0.1, 0.1)) + min(2.5, _beyond(breadth / max(advance, length), 1.2, 0.25))
+                cost += min(2.5, _beyond(abs(offset), 0.1, 0.1)) + min(
+                    2.5, _beyond(breadth / max(advance, length), 1.2, 0.25)
+                )
                 # Ink that fills the line from side to side, and leaves its axis clear, is more often a note.
-                if severed[right] - severed[left] < stroke:
+                if not on_axis:
                     cost += min(3.0, _beyond(breadth / pitch, 0.65, 0.1))
             else:
                 outward = -offset if kind == FIRST_HALF else offset

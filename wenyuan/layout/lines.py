@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from wenyuan.compiled import compiled
-from wenyuan.layout.measures import Blots, autocorrelation, find_blots, peaks, smoothed
+from wenyuan.layout.blots import find_blots
+from wenyuan.layout.measures import autocorrelation, peaks, runs, smoothed
 from wenyuan.layout.rules import Marks
 
 # Lines stand at least as far apart as the characters in them; a closer rhythm is that of the halves of notes.
@@ -13,6 +14,8 @@ _CLOSEST_LINES = 0.97
 _WIDEST_LINES = 2.7
 # A pitch is wrong if its borders cut more than this many characters in two, for each line.
 _MOST_SEVERED = 0.45
+# What a line far narrower than the rest costs: a sheet's number at a fold, or half a centre strip.
+_ODD_WIDTH = 3.0
 
 
 class Lines(NamedTuple):
@@ -25,10 +28,11 @@ def find_lines(marks: Marks, size: float, advance: float) -> Lines:
     ink = marks.text.sum(1, dtype=np.float32)
     ruled = smoothed(marks.level_rules.sum(1, dtype=np.float32), size / 12)
     ruled = np.minimum(1, ruled / (0.15 * marks.text.shape[1]))
-    severed = _severed(find_blots(marks.text), size, len(ink))
+    blots = find_blots(marks.text)
+    severed = _severed(blots.top, blots.height, blots.width, size, len(ink))
     ink /= max(1.0, float((ink**2).sum() / max(1.0, ink.sum())))
     trials = []
-    for pitch in _pitches(ink, ruled, size, advance):
+    for pitch in _ruled_pitch(ruled, size) + _pitches(ink, ruled, size, advance):
         margin = int(pitch)
         padded = [np.pad(each, margin) for each in (ink, ruled, severed)]
         border = 2 * padded[0] + 2 * smoothed(padded[0], pitch / 7) + padded[2] + 0.7 * (1 - padded[1])
@@ -38,6 +42,14 @@ def find_lines(marks: Marks, size: float, advance: float) -> Lines:
         if damage < _MOST_SEVERED:
             break
     return min(trials, key=lambda trial: trial[0])[1]
+
+
+def _ruled_pitch(ruled: np.ndarray, size: float) -> list[float]:
+    """The distance between rules, if three or more gaps agree on it."""
+    gaps = np.diff(runs(ruled > 0.6).mean(1))
+    gaps = gaps[(gaps > 1.15 * size) & (gaps < 3.8 * size)]
+    agreeing = np.abs(gaps - gaps[:, None]) < 0.08 * gaps
+    return [float(gaps[agreeing[agreeing.sum(1).argmax()]].mean())] if agreeing.sum(1).max(initial=0) >= 3 else []
 
 
 def _pitches(ink: np.ndarray, ruled: np.ndarray, size: float, advance: float) -> list[float]:
@@ -50,13 +62,14 @@ def _pitches(ink: np.ndarray, ruled: np.ndarray, size: float, advance: float) ->
     return [float(lag) for lag in found] or [1.5 * max(advance, size), 2.2 * max(advance, size)]
 
 
-def _severed(blots: Blots, size: float, rows: int) -> np.ndarray:
+@compiled
+def _severed(tops: np.ndarray, heights: np.ndarray, widths: np.ndarray, size: float, rows: int) -> np.ndarray:
     """For each row, about how many characters a border there would cut in two. The tip of a stroke counts little."""
     severed = np.zeros(rows, np.float32)
-    for blot in np.flatnonzero((blots.height > 0.4 * size) & (blots.width > 0.3 * size) & (blots.height < 2.2 * size)):
-        top, height = blots.top[blot], blots.height[blot]
-        depth = np.minimum(np.arange(height), np.arange(height)[::-1])
-        severed[top : top + height] += np.minimum(1, (2 * depth / size) ** 2)
+    for blot, height in enumerate(heights):
+        if 0.4 * size < height < 2.2 * size and widths[blot] > 0.3 * size:
+            for row in range(height):
+                severed[tops[blot] + row] += min(1.0, (2 * min(row, height - 1 - row) / size) ** 2)
     return severed
 
 
@@ -70,10 +83,10 @@ def _best_spans(ink: np.ndarray, ruled: np.ndarray, border: np.ndarray, pitch: f
     inset = int(0.15 * pitch)
     for end in range(1, rows):
         best[end] = best[end - 1] + 400 * ink[end - 1] / pitch
-        for start in range(max(0, end - int(1.3 * pitch)), end - int(0.72 * pitch) + 1):
+        for start in range(max(0, end - int(1.3 * pitch)), end - int(0.35 * pitch) + 1):
             inside = mass[end] - mass[start]
             offset = ((moment[end] - moment[start]) / max(inside, 1e-6) - (start + end) / 2) / pitch
-            cost = 0.3 + (border[start] + border[end]) / 2 + 25 * ((end - start) / pitch - 1) ** 2
+            cost = 0.3 + (border[start] + border[end]) / 2 + min(_ODD_WIDTH, 25 * ((end - start) / pitch - 1) ** 2)
             # Ink may lie early in a line, where a note has only its first half; it should not lie late.
             cost += (12 if offset > 0 else 3) * offset**2
             cost += min(3.0, 20 * (rules[end - inset] - rules[start + inset]) / pitch)

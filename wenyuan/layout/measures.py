@@ -1,51 +1,12 @@
 """The page's own units. Every threshold in layout is a multiple of one of them."""
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
-from wenyuan.compiled import compiled
+from wenyuan.layout.blots import Blots
 
 # Smaller marks are noise at any resolution that can be read.
 _SMALLEST_CHARACTER = 9
-
-
-class Blots(NamedTuple):
-    """Connected components: `labels` [H, W], and one entry for each label. Label 0 is the paper, with no area."""
-
-    labels: np.ndarray
-    left: np.ndarray
-    top: np.ndarray
-    width: np.ndarray
-    height: np.ndarray
-    area: np.ndarray
-
-    def mask(self, chosen: np.ndarray) -> np.ndarray:
-        """The pixels of the chosen blots, as 0 and 1."""
-        return _paint(self.labels, np.flatnonzero(chosen & (self.area > 0)), *self[1:5])
-
-    def transposed(self) -> "Blots":
-        return Blots(self.labels.T, self.top, self.left, self.height, self.width, self.area)
-
-
-@compiled
-def _paint(
-    labels: np.ndarray, chosen: np.ndarray, left: np.ndarray, top: np.ndarray, width: np.ndarray, height: np.ndarray
-) -> np.ndarray:
-    mask = np.zeros(labels.shape, np.uint8)
-    for blot in chosen:
-        for y in range(top[blot], top[blot] + height[blot]):
-            source, target = labels[y, left[blot] : left[blot] + width[blot]], mask[y, left[blot] :]
-            for x in range(len(source)):
-                target[x] |= source[x] == blot
-    return mask
-
-
-def find_blots(ink: np.ndarray) -> Blots:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink, connectivity=8)
-    stats[0] = 0
-    return Blots(labels, *stats.T)
 
 
 def character_size(blots: Blots) -> float | None:

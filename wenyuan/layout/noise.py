@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from wenyuan.layout.measures import Blots, find_blots
+from wenyuan.layout.blots import Blots, find_blots
 from wenyuan.layout.morphology import count, grown
 
 # More specks than this in a square of two characters is stipple. Worn type has about half as many.
@@ -13,7 +13,7 @@ _STIPPLE = 30
 def without_stipple(ink: np.ndarray, blots: Blots, size: float) -> np.ndarray:
     """Where specks crowd, keep only ink that is solid for a stroke's width. Elsewhere `ink` is returned as it is."""
     cell = max(1, int(size / 2))
-    specks = np.flatnonzero((blots.area > 0) & (blots.area < (size / 9) ** 2))
+    specks = np.flatnonzero(blots.area < (size / 9) ** 2)
     census = np.zeros((len(ink) // cell + 1, ink.shape[1] // cell + 1), np.uint8)
     np.add.at(census, (blots.top[specks] // cell, blots.left[specks] // cell), 1)
     crowded = (count(census, 5, 5) > _STIPPLE * 25 / 16).view(np.uint8)
@@ -23,7 +23,7 @@ def without_stipple(ink: np.ndarray, blots: Blots, size: float) -> np.ndarray:
     stippled = crowded.repeat(cell, 0).repeat(cell, 1)[: len(ink), : ink.shape[1]]
     density = cv2.GaussianBlur(ink * np.uint8(255), (0, 0), size / 32)
     solid = find_blots((density > 150).view(np.uint8))
-    has_core = np.bincount(solid.labels[density > 215], minlength=len(solid.area)) > 0
+    has_core = solid.holding(density > 215)
     strokes = grown(solid.mask(has_core & (solid.area > (size / 7.5) ** 2)), 3, 3) & ink
     return np.where(stippled, strokes, ink)
 

@@ -42,7 +42,9 @@ def find_runs(cell: Cell, costs: np.ndarray) -> list[Run]:
 def near_best(run: Run, costs: np.ndarray, margin: float) -> np.ndarray:
     """The track's candidates that lie on some path through the run within `margin` of the cheapest."""
     track = run.track
-    return np.flatnonzero(_detours(track.nodes, _own(track, costs), track.skip_costs, run.start, run.end) <= margin + 1e-6)
+    return np.flatnonzero(
+        _detours(track.nodes, _own(track, costs), track.skip_costs, run.start, run.end) <= margin + 1e-6
+    )
 
 
 def _own(track: Track, costs: np.ndarray) -> np.ndarray:

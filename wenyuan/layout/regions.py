@@ -14,6 +14,8 @@ _OPEN_GAP = 3.0
 _MOST_IN_MARGIN = 0.1
 # A strip that was cut at the fold has less room than this share of a line.
 _HALF_STRIP = 0.72
+# A line this narrow that is mostly empty labels a fold.
+_NARROW = 0.65
 
 
 def _crossing_rules(marks: Marks, size: float) -> np.ndarray:
@@ -77,7 +79,13 @@ def find_strips(marks: Marks, lines: Lines, size: float) -> np.ndarray:
         halved_last = len(rules_before) > 0 and last - rules_before[-1] < _HALF_STRIP * lines.pitch
         outer = index in (0, len(strips) - 1)
         central = abs(centre - (first + last) / 2) < 1.5 * lines.pitch and len(rules_before) * len(rules_after) > 0
-        solid_rows = solids[top:bottom].any(1).sum()
-        fishtail = solid_rows > (0.25 if outer else 0.55) * lines.pitch and ruled.any()
-        strips[index] = halved_first or halved_last or (fishtail and (outer or central))
+        solid = top + np.flatnonzero(solids[top:bottom].any(1))
+        at_fold = len(solid) > 0 and min(solid[0] - first, last - solid[-1]) < 0.15 * lines.pitch
+        fishtail = len(solid) > (0.25 if at_fold else 0.55) * lines.pitch and ruled.any()
+        label = (
+            0 < top < bottom < height
+            and bottom - top < _NARROW * lines.pitch
+            and marks.text[top:bottom].any(0).mean() < 0.25
+        )
+        strips[index] = label or halved_first or halved_last or (fishtail and (outer or central))
     return strips

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from wenyuan.layout.measures import Blots, find_blots, stroke_width
+from wenyuan.layout.blots import Blots, find_blots
+from wenyuan.layout.measures import stroke_width
 from wenyuan.layout.morphology import count, grown, opened
 from wenyuan.layout.noise import specks, without_stipple
 
@@ -50,7 +51,7 @@ def _scraps(blots: Blots, rules: np.ndarray, size: float, stroke: float) -> np.n
     length, thickness = blots.width, blots.height
     hairline = blots.area < 0.65 * stroke * length
     scraps = (length > np.where(hairline, 1.3, 2.3) * size) & (thickness < 0.15 * length + 2)
-    slender = (thickness <= _SCRAP_THICKNESS * size + 1) & (blots.area > 0) | (thickness < 0.2 * length)
+    slender = (thickness <= _SCRAP_THICKNESS * size + 1) | (thickness < 0.2 * length)
     # The rest is judged on a coarse grid, on which a rule that wavers still keeps to its row.
     row, column = max(1, int(size / 14)), max(1, int(size / 5))
     ruled, chain = np.zeros((2, len(rules) // row + 1, rules.shape[1] // column + 1), np.uint8)
@@ -60,7 +61,9 @@ def _scraps(blots: Blots, rules: np.ndarray, size: float, stroke: float) -> np.n
     end = (blots.left + length - 1) // column + 1
     for blot in np.flatnonzero(scraps | (slender & (hairline | (length < size / 2)))):
         (ruled if scraps[blot] else chain)[middle[blot], start[blot] : end[blot]] = 1
-    ruled |= opened((count(grown(chain | ruled, 3, 1), 1, 5) >= 3).view(np.uint8), 1, _RULE_LENGTH * size / column) & chain
+    ruled |= (
+        opened((count(grown(chain | ruled, 3, 1), 1, 5) >= 3).view(np.uint8), 1, _RULE_LENGTH * size / column) & chain
+    )
     centres = middle, (start + end - 1) // 2
     in_line = grown(ruled, 3, 10 * size / column)[centres] > 0
     # A heavy frame has a hairline close inside it.

@@ -8,9 +8,11 @@ import numpy as np
 
 from wenyuan.glyphs.ink import bounded
 from wenyuan.layout import regions
+from wenyuan.layout.blots import find_blots
 from wenyuan.layout.lattice import Cell, Metrics, Track, build_cell, glyph_ink
 from wenyuan.layout.lines import find_lines
-from wenyuan.layout.measures import advance, character_size, find_blots, stroke_width
+from wenyuan.layout.measures import advance, character_size, stroke_width
+from wenyuan.layout.remnants import without_frame_remnants, without_rule_remnants
 from wenyuan.layout.rules import Marks
 from wenyuan.layout.seams import between, level_seam
 from wenyuan.records import Direction, Region
@@ -68,8 +70,10 @@ def segment(marks: Marks, size: float, to_scan: np.ndarray, direction: Direction
         marks = marks.turned()
     if not marks.text.any():
         return Layout(direction, [], 1, size, to_scan)
-    size = character_size(find_blots(marks.text)) or size
-    stroke = stroke_width(marks.text)
+    blots, stroke = find_blots(marks.text), stroke_width(marks.text)
+    size = character_size(blots) or size
+    if direction == "vertical":
+        marks = without_frame_remnants(marks, blots, size, stroke)
     cells: list[Cell] = []
     for start, end in regions.find_tiers(marks, size):
         tier = Marks(*(np.ascontiguousarray(mask[:, start:end]) for mask in marks))
@@ -80,7 +84,10 @@ def segment(marks: Marks, size: float, to_scan: np.ndarray, direction: Direction
 def _tier_cells(marks: Marks, offset: int, size: float, stroke: float, vertical: bool) -> Iterator[Cell]:
     step = advance(marks.text, size)
     lines = find_lines(marks, size, step)
-    metrics = Metrics(size, step, lines.pitch, stroke)
+    marks = marks._replace(text=without_rule_remnants(marks.text, lines, size))
+    if not marks.text.any():
+        return
+    metrics = Metrics(size, min(step, lines.pitch), lines.pitch, stroke)
     strips = regions.find_strips(marks, lines, size) & vertical
     head, foot = regions.find_frame(marks, size) if vertical else (0, marks.text.shape[1])
     seams = {row: level_seam(marks.text, row, round(0.16 * lines.pitch)) for row in np.unique(lines.spans).tolist()}

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from wenyuan.compiled import compiled
-from wenyuan.layout.measures import character_size, find_blots
+from wenyuan.layout.blots import find_blots
+from wenyuan.layout.measures import character_size
 from wenyuan.scans.ink import Layer
 
 # Characters within this range of sizes are left as scanned; others are scaled to the nearer end.
@@ -44,7 +45,9 @@ def straighten(layer: Layer) -> Straightened | None:
         corners = turn[:, :2] @ (np.array([[0, 1, 0, 1], [0, 0, 1, 1]]) * np.array(darkness.shape[::-1])[:, None])
         turn[:, 2] = -corners.min(1)
         darkness = cv2.warpAffine(darkness, turn, np.ceil(np.ptp(corners, axis=1)).astype(int).tolist())
-    return Straightened(Layer(darkness, layer.threshold).ink(), size * scale, skew, cv2.invertAffineTransform(turn) / scale)
+    return Straightened(
+        Layer(darkness, layer.threshold).ink(), size * scale, skew, cv2.invertAffineTransform(turn) / scale
+    )
 
 
 def find_skew(ink: np.ndarray, size: float) -> float:
@@ -67,7 +70,9 @@ def find_skew(ink: np.ndarray, size: float) -> float:
 def _scaled(darkness: np.ndarray, scale: float) -> np.ndarray:
     if scale == 1 or min(darkness.shape) * scale < 1:
         return darkness
-    return cv2.resize(darkness, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+    return cv2.resize(
+        darkness, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    )
 
 
 @compiled

@@ -17,12 +17,12 @@ from wenyuan.models import Model
 from wenyuan.reading import proportions
 from wenyuan.reading.draft import Cuts
 
-_NEIGHBOURS = 10
+_NEIGHBOURS = 7
 # A neighbour counts half at this cosine, and its weight falls by e for each _FALLOFF below.
-_ALIKE, _FALLOFF = 0.72, 0.05
+_ALIKE, _FALLOFF = 0.76, 0.05
 _BLEND = 0.25
-_SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.0, 0.7, 0.8, 0.9
-_VOTE_WEIGHT, _VOTE_FLOOR = 0.7, 0.05
+_SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.15, 0.7, 0.8, 0.9
+_VOTE_WEIGHT, _VOTE_FLOOR = 1.1, 0.05
 _ROUNDS = 2
 _CANDIDATES = 8
 
@@ -52,7 +52,7 @@ def read_together(cuts: Cuts, model: Model) -> Verdicts:
         chances = _in_context(classes, scores + _VOTE_WEIGHT * np.log(votes + _VOTE_FLOOR), streams, model, best)
     order = np.argsort(-chances, axis=1, kind="stable")
     classes, chances = np.take_along_axis(classes, order, 1), np.take_along_axis(chances, order, 1)
-    return Verdicts(classes, chances, chances[:, 0] * np.exp(is_character))
+    return Verdicts(classes, chances, np.minimum(1, chances[:, 0] * np.exp(is_character)))
 
 
 def _nearest(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -94,6 +94,10 @@ def _in_context(
     book = np.empty(0, np.int64) if earlier is None else token_of[earlier[rows[:, 0]]]
     chances = np.zeros(classes.shape)
     chances[rows, ranks] = posteriors(
-        token_of[classes[rows, ranks]], scores[rows, ranks].astype(np.float64), model.language.tables, _LANGUAGE_WEIGHT, book
+        token_of[classes[rows, ranks]],
+        scores[rows, ranks].astype(np.float64),
+        model.language.tables,
+        _LANGUAGE_WEIGHT,
+        book,
     )
     return chances

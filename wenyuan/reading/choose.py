@@ -19,7 +19,7 @@ _LANGUAGE_WEIGHT = 0.45
 _CHARACTER_CREDIT = 6.5
 _READINGS = 6
 # A cell whose glyphs fit worse than this on average is a seal, a picture or a border, not text.
-_WORST_MEAN_FIT = 4.5
+_WORST_MEAN_FIT = 5.2
 # Less unread ink than this share of a character's is a speck.
 _LEAST_REPORTED = 0.12
 
@@ -57,9 +57,9 @@ def _lattice(runs: list[Run], places: list[int], search: Search) -> _Arcs:
     parts, offset = [], 0
     for run, place in zip(runs, places, strict=True):
         near, pieces = near_best(run, search.costs, _MARGIN), np.arange(run.start, run.end)
-        nodes = np.r_[run.track.nodes[near], np.c_[pieces, pieces + 1]] - run.start + offset
-        candidates = np.r_[near + run.track.first, np.full(len(pieces), -1)]
-        costs = np.r_[search.costs[near + run.track.first], run.track.skip_costs[pieces]]
+        nodes = np.concatenate([run.track.nodes[near], pieces[:, None] + (0, 1)]) - run.start + offset
+        candidates = np.concatenate([near + run.track.first, np.full(len(pieces), -1)])
+        costs = np.concatenate([search.costs[near + run.track.first], run.track.skip_costs[pieces]])
         order = np.argsort(nodes[:, 0], kind="stable")
         parts.append((nodes[order], candidates[order], costs[order], np.full(len(order), place)))
         offset += run.end - run.start

@@ -11,15 +11,15 @@ from wenyuan.records import Direction
 
 OTHER: dict[Direction, Direction] = {"vertical": "horizontal", "horizontal": "vertical"}
 # Rows must stand out this much more than columns: many manuscripts keep their characters level across columns.
-_ROW_HANDICAP = 1.15
+_ROW_HANDICAP, _DECISIVE = 1.15, 1.8
 # A reading of less merit for each glyph is checked against the other direction.
 _CONVINCING = 1.0
 # The other direction must beat the guess by this factor.
 _BENEFIT_OF_DOUBT = 1.1
 
 
-def guess(text: np.ndarray, size: float) -> Direction:
-    """The direction whose lines are parted by clearer gaps."""
+def guess(text: np.ndarray, size: float) -> tuple[Direction, bool]:
+    """The direction whose lines are parted by clearer gaps, and whether they are so much clearer as to settle it."""
 
     def contrast(profile: np.ndarray) -> float:
         inked = np.flatnonzero(profile)
@@ -30,7 +30,8 @@ def guess(text: np.ndarray, size: float) -> Direction:
         return float(np.abs(near - around).sum() / around.sum())
 
     rows, columns = contrast(text.sum(1, dtype=np.int32)), contrast(text.sum(0, dtype=np.int32))
-    return "horizontal" if rows > _ROW_HANDICAP * columns else "vertical"
+    settled = max(rows, columns) > _DECISIVE * min(rows, columns)
+    return "horizontal" if rows > _ROW_HANDICAP * columns else "vertical", settled
 
 
 def merit(search: Search, choice: Choice, model: Model) -> float:

@@ -35,7 +35,9 @@ def _page(draft: Draft, lines: tuple[Line, ...]) -> Page:
 def _lines(draft: Draft, verdicts: Verdicts, characters: list[str]) -> tuple[Line, ...]:
     cuts, glyphs = draft.cuts, []
     columns = verdicts.classes[:, :_CANDIDATES], verdicts.probabilities[:, :_CANDIDATES], verdicts.confidence
-    for classes, chances, confidence, box, note in zip(*(each.tolist() for each in (*columns, cuts.box, cuts.note)), strict=True):
+    for classes, chances, confidence, box, note in zip(
+        *(each.tolist() for each in (*columns, cuts.box, cuts.note)), strict=True
+    ):
         candidates = tuple((characters[label], chance) for label, chance in zip(classes, chances, strict=True))
         glyphs.append(Glyph(candidates[0][0], Box(*box), confidence, NOTE_HALVES[note], candidates))
     places = zip(cuts.line.tolist(), cuts.region.tolist(), glyphs, strict=True)

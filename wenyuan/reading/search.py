@@ -7,6 +7,7 @@ Each round recognizes those on or near the best path. The search ends when that 
 import numpy as np
 
 from wenyuan.compiled import compiled
+from wenyuan.glyphs.normalization import Warp
 from wenyuan.glyphs.recognizer import SHORTLIST, Recognizer, Scores, log_sum
 from wenyuan.layout.lattice import BODY, unread_cost
 from wenyuan.layout.paths import Run, find_runs, near_best
@@ -16,12 +17,13 @@ from wenyuan.reading import proportions
 # For each round, how near the best path a candidate must lie to be recognized, in nats.
 _MARGINS = (0.0, 0.7, 1.0, 1.0, 1.5, 2.0, 2.5, 2.5)
 # A glyph that nothing fits is still a glyph: its cost is bounded, so that it is guessed and not dropped.
-_WORST_FIT = 7.5
+# The bound grows with its area in square ems, or several unclear glyphs would be cheaper as one.
+_WORST_FIT, _USUAL_AREA = 7.5, 0.75
 # How much of a glyph's doubt between characters counts against its cut.
 _DOUBT_WEIGHT = 0.5
 _SIZE_WEIGHT = 0.5
 # What is recognized as dirt costs this share of what other unread ink does.
-_DIRT_DISCOUNT = 0.6
+_DIRT_DISCOUNT = 0.7
 # A candidate that shares more than this of its ink with a bad one is expected to be up to _SUSPICION as bad.
 _LEAST_LIKENESS, _SUSPICION = 0.7, 0.8
 
@@ -41,6 +43,7 @@ class Search:
         width = min(SHORTLIST, len(recognizer.characters))
         self.scores = Scores(np.empty((0, width), np.int32), np.empty((0, width), np.float32), np.empty(0, np.float32))
         self.embeddings: list[np.ndarray] = []
+        self.shapes: list[tuple[np.ndarray, Warp]] = []
         self.extents = np.empty((0, 2), np.float32)
         self.fits = self.scores.log_probs
         self.is_dirt = np.empty(0, bool)
@@ -76,7 +79,8 @@ class Search:
             self.extents = proportions.in_ems(self.extents, usual, log_probs[:, 0] > -0.4, notes)
         self.fits = log_probs - _SIZE_WEIGHT * proportions.misfit(self.recognizer, classes, self.extents)
         whole = log_sum(self.fits)[:, 0]
-        misfit = np.minimum(_WORST_FIT, -whole + _DOUBT_WEIGHT * (whole - self.fits.max(1)))
+        room = np.maximum(1, self.extents.prod(1) / _USUAL_AREA)
+        misfit = np.minimum(_WORST_FIT * room, -whole + _DOUBT_WEIGHT * (whole - self.fits.max(1)))
         spans = self.layout.ink_spans
         as_glyph = self.layout.costs[self.seen] + misfit
         as_dirt = _DIRT_DISCOUNT * unread_cost(np.diff(spans[self.seen])[:, 0] / self.layout.glyph_ink) - log_dirt

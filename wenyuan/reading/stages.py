@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wenyuan.errors import InputError
-from wenyuan.glyphs.features import describe, extract
+from wenyuan.glyphs.features import extract
 from wenyuan.glyphs.normalization import Warp, fit_warp
 from wenyuan.glyphs.recognizer import quantize
 from wenyuan.layout import segment as layouts
@@ -32,6 +32,7 @@ class Sheet:
 
     page: Straightened
     red: bool
+    settled: bool = False  # whether its direction is beyond doubt
     search: Search = field(init=False)
     choice: Choice = field(init=False)
 
@@ -68,7 +69,8 @@ def segment(sheets: Sequence[Sheet], model: Model, chosen: Sequence[Direction | 
     """Find each sheet's lines and candidate cuts, in the chosen direction or the likelier one."""
     for sheet, direction in zip(sheets, chosen, strict=True):
         marks, size = sort_marks(sheet.page.ink, sheet.page.size), sheet.page.size
-        layout = layouts.segment(marks, size, sheet.page.to_scan, direction or directions.guess(marks.text, size))
+        direction, sheet.settled = (direction, True) if direction else directions.guess(marks.text, size)
+        layout = layouts.segment(marks, size, sheet.page.to_scan, direction)
         sheet.search = Search(layout, model.recognizer)
 
 
@@ -86,9 +88,10 @@ def features(proposals: Sequence[Proposal]) -> list[np.ndarray]:
 
 
 def classify(proposals: Sequence[Proposal], vectors: Sequence[np.ndarray]) -> None:
-    for (search, candidates, _, _), rows in zip(proposals, vectors, strict=True):
+    for (search, candidates, glyphs, warps), rows in zip(proposals, vectors, strict=True):
         embeddings = search.recognizer.embed(rows)
-        search.accept(candidates, embeddings, search.recognizer.score(embeddings))
+        search.accept(candidates, embeddings, search.recognizer.score(embeddings, quick=True))
+        search.shapes += zip(glyphs, warps, strict=True)
 
 
 def recognize(sheets: Sequence[Sheet], stages: "Stages") -> bool:
@@ -133,7 +136,7 @@ def draft_pages(
     pages = stages.ingest(loaders)
     sheets = [sheet for page in pages if isinstance(page, Ingested) for sheet in page.sheets]
     _read(sheets, [direction] * len(sheets), model, stages)
-    doubtful = [each for each in sheets if direction is None and directions.is_doubtful(each.search, each.choice, model)]
+    doubtful = [each for each in sheets if not each.settled and directions.is_doubtful(each.search, each.choice, model)]
     if doubtful:
         others = [Sheet(sheet.page, sheet.red) for sheet in doubtful]
         _read(others, [directions.OTHER[sheet.search.layout.direction] for sheet in doubtful], model, PLAIN)
@@ -168,7 +171,8 @@ def _draft(page: Ingested) -> Draft:
 def _cuts(sheet: Sheet) -> Cuts:
     search, layout, (candidates, cells, _, _) = sheet.search, sheet.search.layout, sheet.choice
     rows = search.row[candidates]
-    elements = describe([layout.glyph(candidate) for candidate in candidates.tolist()], "fuzzy")
+    glyphs, warps = zip(*(search.shapes[row] for row in rows.tolist()), strict=True)
+    elements = extract(glyphs, warps, "fuzzy")
     return Cuts(
         line=np.unique(cells, return_inverse=True)[1],
         region=np.array([REGIONS.index("red" if sheet.red else cell.region) for cell in layout.cells])[cells],

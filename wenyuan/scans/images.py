@@ -38,7 +38,9 @@ def opened(scan: Scan) -> Iterator[Image.Image]:
         if Path(scan.source).suffix.lower() in ZIP_SUFFIXES and not scan.member:
             zips.members(scan.source)
             raise InputError(f"the ZIP holds no image ({', '.join(sorted(IMAGE_SUFFIXES))})")
-        with Image.open(io.BytesIO(encoded(scan)) if scan.member else scan.source, formats=_FORMATS) as image:
+        # Given a name and not a stream, Pillow maps an uncompressed TIFF and loses its orientation.
+        stream = io.BytesIO(encoded(scan)) if scan.member else Path(scan.source).open("rb")
+        with stream, Image.open(stream, formats=_FORMATS) as image:
             image.seek(max(0, scan.frame - 1))
             check_size(*image.size)
             yield image
@@ -90,4 +92,4 @@ def to_pixels(image: Image.Image) -> np.ndarray:
         return np.asarray(image.convert("L"))
     pixels = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
     sample = pixels[::3, ::3]
-    return pixels if (sample[..., 0] != sample[..., 1]).any() else np.ascontiguousarray(pixels[..., 1])
+    return pixels if (sample != sample[..., :1]).any() else np.ascontiguousarray(pixels[..., 1])

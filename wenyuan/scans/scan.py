@@ -42,7 +42,9 @@ class Scan:
         return natural_key(self.member.rpartition(".")[0] or self.stem), self.frame, self.file
 
     def __str__(self) -> str:
-        return self.source + (f" ({self.member})" if self.member else "") + (f" page {self.frame}" if self.frame else "")
+        return (
+            self.source + (f" ({self.member})" if self.member else "") + (f" page {self.frame}" if self.frame else "")
+        )
 
     def sha256(self) -> str:
         """Of the whole file. The pages of one PDF or ZIP share it."""

@@ -91,7 +91,9 @@ def _folder_books(folder: Path, within: str, known: Known, visited: set[Path]) -
             entries = [entry for entry in listing if not entry.name.startswith(".")]
     except OSError as error:
         raise InputError(f"{folder} cannot be listed: {error.strerror}") from error
-    files = [file_scan(each.path) for each in entries if not each.is_dir() and Path(each.name).suffix.lower() in SUFFIXES]
+    files = [
+        file_scan(each.path) for each in entries if not each.is_dir() and Path(each.name).suffix.lower() in SUFFIXES
+    ]
     yield from _file_books(files, within, known)
     for name in sorted((each.name for each in entries if each.is_dir()), key=natural_key):
         if name not in _SYSTEM_FOLDERS:

@@ -77,7 +77,9 @@ def _sample(field: np.ndarray, x: float, y: float) -> float:
 
 
 @compiled
-def _distorted(field: np.ndarray, em: int, looseness: float, weight: float, wear: float, rise: float, seed: int) -> np.ndarray:
+def _distorted(
+    field: np.ndarray, em: int, looseness: float, weight: float, wear: float, rise: float, seed: int
+) -> np.ndarray:
     np.random.seed(seed)
     side, step = int(em * _CANVAS), EM / em
     aspect = np.exp(np.random.normal(-0.015 * looseness, 0.04 + 0.04 * min(looseness, 1.5)))
@@ -90,7 +92,10 @@ def _distorted(field: np.ndarray, em: int, looseness: float, weight: float, wear
     # Brushes and blocks both make uprights heavier than horizontals.
     upright = np.random.random() ** 2 * min(0.9, 0.5 * looseness + 0.5 * wear)
     # Regular script gathers a character's middle and lets its outer strokes reach (中宮收緊).
-    gather_x, gather_y = np.random.normal(0.17, 0.17) * min(looseness, 1.2), np.random.normal(0.06, 0.14) * min(looseness, 1.2)
+    gather_x, gather_y = (
+        np.random.normal(0.17, 0.17) * min(looseness, 1.2),
+        np.random.normal(0.06, 0.14) * min(looseness, 1.2),
+    )
     heart_x, heart_y = np.random.normal(-2, 4), np.random.normal(-1, 4)
     ink = np.zeros((side, side), np.float32)
     for row in range(side):

@@ -50,7 +50,11 @@ def vertical_page(columns: Sequence[str], pen: Pen, em: int = 48, ruled: bool = 
     for number, column in enumerate(places):
         x, y = ink.shape[1] - margin - number * pitch - pitch // 2, margin + advance // 2
         for right, left, body in column:
-            for text, offset, size in ((right, pitch / 4.2, _NOTE_EM * em), (left, -pitch / 4.2, _NOTE_EM * em), (body.strip(), 0, em)):
+            for text, offset, size in (
+                (right, pitch / 4.2, _NOTE_EM * em),
+                (left, -pitch / 4.2, _NOTE_EM * em),
+                (body.strip(), 0, em),
+            ):
                 for row, character in enumerate(text):
                     _stamp(ink, pen(character, round(size)), round(x + offset), y + row * advance)
             y += advance * max(len(right), len(left), 1)
@@ -64,7 +68,9 @@ def vertical_page(columns: Sequence[str], pen: Pen, em: int = 48, ruled: bool = 
     return 255 - ink
 
 
-def horizontal_page(lines: Sequence[str], pen: Pen, em: int = 48, spacing: float = 0.03, leading: float = 1.6) -> np.ndarray:
+def horizontal_page(
+    lines: Sequence[str], pen: Pen, em: int = 48, spacing: float = 0.03, leading: float = 1.6
+) -> np.ndarray:
     """Lines from left to right, with `spacing` ems between characters."""
     drawn = [[pen(character, em) for character in line] for line in lines]
     steps = [[glyph.shape[1] + round(spacing * em) for glyph in line] for line in drawn]

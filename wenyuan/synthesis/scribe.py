@@ -42,7 +42,9 @@ class Scribe:
             shape = np.rot90(shape, -1)
         wear = min(1.0, max(0.0, rng.uniform(*self.recipe.wear)))
         looseness, weight = rng.uniform(*hand.looseness), rng.uniform(*hand.weight)
-        return impress(np.array(shape, order="C"), em or self._em(rng), looseness, weight, wear, rng, rng.uniform(*hand.rise))
+        return impress(
+            np.array(shape, order="C"), em or self._em(rng), looseness, weight, wear, rng, rng.uniform(*hand.rise)
+        )
 
     def glyphs(self, labels: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
         """A glyph for each label, some cut imperfectly."""

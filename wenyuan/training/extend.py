@@ -43,7 +43,9 @@ def network_of(model: Model) -> NeuralRecognizer:
 def add_characters(model: Model, glyphs: Sequence[tuple[str, np.ndarray]]) -> Model:
     recognizer = network_of(model)
     names = np.array([character for character, _ in glyphs])
-    embeddings = recognizer.embed(describe([glyph for _, glyph in glyphs], recognizer.features, recognizer.normalization))
+    embeddings = recognizer.embed(
+        describe([glyph for _, glyph in glyphs], recognizer.features, recognizer.normalization)
+    )
     for character in dict.fromkeys(names.tolist()):
         recognizer = recognizer.with_character(character, embeddings[names == character])
     return Model(recognizer, model.language)

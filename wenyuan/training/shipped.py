@@ -55,9 +55,17 @@ def _modern_text(counts: dict[str, int]) -> str:
     rng, known = np.random.default_rng(0), set(inventory("modern", Counter()))
     weights = {word: float(count) for word, count in counts.items() if known.issuperset(word)}
     total = sum(weights.values())
-    shares = {"，": 0.09, "。": 0.04, "、": 0.012} | dict.fromkeys("；：？！“”（）《》", 0.003) | dict.fromkeys("「」『』…·.%-/+=〇", 0.0005)
+    shares = (
+        {"，": 0.09, "。": 0.04, "、": 0.012}
+        | dict.fromkeys("；：？！“”（）《》", 0.003)
+        | dict.fromkeys("「」『』…·.%-/+=〇", 0.0005)
+    )
     weights |= {mark: share * total for mark, share in shares.items()}
-    for alphabet, longest, share in ((digits, 4, 0.025), (ascii_lowercase, 7, 0.006), (ascii_lowercase.upper(), 4, 0.004)):
+    for alphabet, longest, share in (
+        (digits, 4, 0.025),
+        (ascii_lowercase, 7, 0.006),
+        (ascii_lowercase.upper(), 4, 0.004),
+    ):
         for length in rng.integers(1, longest + 1, 3000):
             word = "".join(rng.choice(list(alphabet), length))
             weights[word] = weights.get(word, 0) + share * total / 3000

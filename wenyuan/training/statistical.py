@@ -17,14 +17,18 @@ from wenyuan.glyphs.statistical import StatisticalRecognizer
 _MOST_HELD_OUT = 4000
 
 
-def spool(path: Path, glyphs: Sequence[np.ndarray], labels: Sequence[str], kind: FeatureKind, normalization: Normalization) -> Path:
+def spool(
+    path: Path, glyphs: Sequence[np.ndarray], labels: Sequence[str], kind: FeatureKind, normalization: Normalization
+) -> Path:
     np.savez(path, features=describe(glyphs, kind, normalization).astype(np.float16), labels=np.array(labels))
     return path
 
 
 def spool_samples(path: Path, samples: Sequence[Sample], kind: FeatureKind, normalization: Normalization) -> Path:
     """Decode a shard of labelled glyphs and store their features."""
-    return spool(path, [sample.glyph() for sample in samples], [str(sample.char) for sample in samples], kind, normalization)
+    return spool(
+        path, [sample.glyph() for sample in samples], [str(sample.char) for sample in samples], kind, normalization
+    )
 
 
 def fit_recognizer(

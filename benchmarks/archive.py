@@ -1,0 +1,161 @@
+"""Long runs. Pages are generated from the sample book's glyphs, so each is distinct. Sizes: WENYUAN_PAGES=500,5000."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from PIL import Image
+
+import wenyuan
+from benchmarks.common import SHARED, WENYUAN, Rows, main, measure
+from wenyuan.archive.reader import Archive
+from wenyuan.archive.schemas import TABLES
+from wenyuan.archive.store import Store, write_table
+from wenyuan.cli.server import prefect_server
+from wenyuan.language import ngrams
+from wenyuan.models import Model, load_model
+from wenyuan.synthesis.pages import sample_pen, vertical_page
+
+SAMPLE = Path(__file__).parents[1] / "data" / "sample-book"
+SIZES = [int(size) for size in os.environ.get("WENYUAN_PAGES", "500,5000").split(",")]
+
+
+def _pages(count: int, columns: int = 8, rows: int = 21) -> Iterator[Image.Image]:
+    glyphs, text = {}, ""
+    for path in sorted(SAMPLE.glob("*.png")):
+        ink = 255 - np.asarray(Image.open(path).convert("L"))
+        body = [glyph for glyph in wenyuan.read(path).glyphs if not glyph.note]
+        glyphs |= {each.char: ink[each.box.top : each.box.bottom, each.box.left : each.box.right] for each in body}
+        text += "".join(glyph.char for glyph in body)
+    pen, rng = sample_pen(glyphs), np.random.default_rng(0)
+    for starts in rng.integers(0, len(text) - rows, (count, columns)):
+        yield Image.fromarray(vertical_page([text[start : start + rows] for start in starts], pen, 40) > 127)
+
+
+def _book(folder: Path, count: int) -> Path:
+    folder.mkdir()
+    for number, page in enumerate(_pages(count)):
+        page.save(folder / f"{number}.png", compress_level=1)
+    return folder
+
+
+def growth(work: Path) -> Rows:
+    """pages of 168 characters against a running server; `read` does the same reading with no Prefect and no archive"""
+    rows = []
+    with prefect_server():
+        for count in SIZES:
+            book = _book(work / str(count), count)
+            runs = {"digitize, 2 workers": ("digitize", book, "--archive", work / f"two-{count}", "--workers", 2)}
+            if count == SIZES[-1]:
+                runs["digitize, 1 worker"] = ("digitize", book, "--archive", work / "one", "--workers", 1)
+                runs["read, 1 worker"] = ("read", book, "--out", work / "text", "--workers", 1)
+            for name, arguments in runs.items():
+                cost = measure(*WENYUAN, *arguments)
+                rows.append(
+                    {
+                        "pages": count,
+                        "run": name,
+                        "s": cost.seconds,
+                        "largest_mb": int(cost.largest_mb),
+                        "all_mb": int(cost.total_mb),
+                    }
+                )
+    return rows
+
+
+def _multiply(archive: Path, scans: Path, books: int) -> None:
+    """Record the archive's one section again under new books, with a file on disk for each page."""
+    store = Store(archive)
+    tables = {name: store.read(name, "000001") for name in TABLES}
+    sources = tables["pages"]["source"].to_pylist()
+    for number in range(2, books + 1):
+        folder, section = scans / str(number), f"{number:06}"
+        folder.mkdir()
+        for source in sources:
+            (folder / Path(source).name).hardlink_to(source)
+        changes = {"book": str(number), "section": section, "origin": str(folder)}
+        for name, table in tables.items():
+            for column in changes.keys() & set(table.column_names):
+                table = table.set_column(
+                    table.column_names.index(column), column, pa.repeat(changes[column], len(table))
+                )
+            if name == "pages":
+                moved = pc.replace_substring(table["source"], str(scans / "1"), str(folder))
+                write_table(
+                    store.file(name, section), table.set_column(table.column_names.index("source"), "source", moved)
+                )
+            else:
+                # A rerun and `status` read only the footers of these two tables.
+                store.file(name, section).hardlink_to(store.file(name, "000001"))
+
+
+def rerun(work: Path) -> Rows:
+    """100,000 recorded pages: one real section of 100, recorded again under 999 more books"""
+    (work / "scans").mkdir()
+    command = (*WENYUAN, "digitize", work / "scans", "--archive", work / "archive")
+    with prefect_server():
+        _book(work / "scans" / "1", 100)
+        measure(*command)
+        _multiply(work / "archive", work / "scans", 1000)
+        again, status = measure(*command), measure(*WENYUAN, "status", work / "archive", "--json")
+    return [{"run": again.output.splitlines()[-1], "s": again.seconds}, {"run": "status", "s": status.seconds}]
+
+
+def stored(work: Path) -> Rows:
+    """the 120 Siku pages, one worker: reprocessing, disk and export"""
+    archive, figures = work / "archive", {}
+    Model(load_model().recognizer, ngrams.fit([(SHARED / "pages/siku/learn-etext.txt").read_text("utf-8")])).save(
+        work / "model"
+    )
+    with prefect_server():
+        cost = measure(*WENYUAN, "digitize", SHARED / "pages/siku", "--archive", archive, "--workers", 1)
+        figures["from scans, s"], figures["largest process, MB"] = cost.seconds, cost.largest_mb
+        size = sum(path.stat().st_size for table in TABLES for path in (archive / table).iterdir())
+        figures["bytes a character"] = size / Archive(archive).status()["characters"]
+        figures["from stored features, s"] = measure(
+            *WENYUAN, "reprocess", archive, "--model", work / "model", "--workers", 1
+        ).seconds
+    from wenyuan.export.formats import export
+
+    for format in ("txt", "page", "alto", "hocr", "tei", "pdf"):
+        started = time.monotonic()
+        figures[f"export {format}, pages a second"] = export(Archive(archive), format, work / format).pages / (
+            time.monotonic() - started
+        )
+    return [{"figure": name, "value": value} for name, value in figures.items()]
+
+
+def long_pdf(work: Path) -> Rows:
+    """a PDF of small pages (36 characters), digitized and exported as PDF"""
+    import pypdfium2 as pdfium
+
+    rows = []
+    first, *rest = _pages(200, 4, 9)
+    first.save(work / "part.pdf", save_all=True, append_images=rest)
+    with prefect_server():
+        for count in (200, 2000):
+            book = pdfium.PdfDocument.new()
+            for _ in range(count // 200):
+                book.import_pages(pdfium.PdfDocument(work / "part.pdf"))
+            book.save(work / "book.pdf")
+            read = measure(*WENYUAN, "digitize", work / "book.pdf", "--archive", work / "archive")
+            written = measure(*WENYUAN, "export", work / "archive", "--format", "pdf", "--out", work / "out")
+            rows.append(
+                {
+                    "pages": count,
+                    "digitize_s": read.seconds,
+                    "digitize_mb": int(read.largest_mb),
+                    "export_mb": int(written.largest_mb),
+                }
+            )
+            shutil.rmtree(work / "archive")
+    return rows
+
+
+if __name__ == "__main__":
+    main({part.__name__: part for part in (growth, rerun, stored, long_pdf)})

@@ -1,0 +1,72 @@
+"""What the benchmarks share."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+from wenyuan.cli.console import print_table
+from wenyuan.threads import ONE_THREAD
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+WENYUAN = (sys.executable, "-m", "wenyuan")
+Rows = list[dict[str, Any]]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float  # of the process and the children that it waited for
+    largest_mb: float  # the peak of any one of its processes
+    total_mb: float  # the peak of their sum
+    output: str
+
+
+def measure(*command: object, codes: Sequence[int] = (0,)) -> Cost:
+    """Run a command with one thread in each process."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        started, before = time.monotonic(), sum(os.times()[2:4])
+        process = psutil.Popen(list(map(str, command)), env=os.environ | ONE_THREAD, stdout=output, stderr=errors)
+        largest = total = 0
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                sizes = [each.memory_info().rss for each in (process, *process.children(recursive=True))]
+                largest, total = max(largest, *sizes), max(total, sum(sizes))
+            time.sleep(min(0.5, 0.01 + (time.monotonic() - started) / 100))
+        seconds = time.monotonic() - started
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode not in codes:
+            sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read()}")
+        return Cost(seconds, sum(os.times()[2:4]) - before, largest / 1e6, total / 1e6, output.read())
+
+
+def score(truth: Path, readings: Path) -> dict[str, Any]:
+    result = subprocess.run([sys.executable, SHARED / "tools/score", truth, readings], capture_output=True, check=True)
+    return {name: value for name, value in json.loads(result.stdout).items() if name not in ("pages", "characters")}
+
+
+def scans(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.suffix in (".tif", ".png", ".jpg"))
+
+
+def main(parts: Mapping[str, Callable[[Path], Rows]]) -> None:
+    """Run the parts named on the command line, or all. Each gets an empty folder, and returns a table."""
+    parser = argparse.ArgumentParser()
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
+    names = parser.parse_args().parts or list(parts)
+    if not SHARED.exists():
+        print(f"Skipped: the evaluation data is not at {SHARED}.")
+        return
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder:
+            print(f"{name}: {parts[name].__doc__}", flush=True)
+            print_table(parts[name](Path(folder)))

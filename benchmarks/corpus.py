@@ -1,0 +1,111 @@
+"""Classifying and clustering texts, beside jieba, TfidfVectorizer and LinearSVC."""
+
+import json
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jieba
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import normalized_mutual_info_score
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.svm import LinearSVC
+
+from benchmarks.common import SHARED, WENYUAN, Rows, main, measure
+from wenyuan.cli.server import prefect_server
+from wenyuan.corpus import fitting, matrix
+from wenyuan.corpus.clustering import cluster
+from wenyuan.corpus.documents import Document, clean
+from wenyuan.corpus.model import TextModel
+from wenyuan.corpus.sources import read_documents
+from wenyuan.corpus.terms import Analyzer
+from wenyuan.threads import use_one_thread
+
+TEXT = SHARED / "text"
+
+
+def _fit(documents: Sequence[Document], analyzer: Analyzer, work: Path, classifier: Any = "blend") -> fitting.Fitted:
+    roster = matrix.Roster()
+    shards = [matrix.count_shard(work / str(n), texts, analyzer) for n, texts in enumerate(roster.shards(documents))]
+    vectorizer = matrix.fit_vectorizer(shards, len(roster.ids), analyzer, "sublinear")
+    return fitting.fit(matrix.assemble(shards, vectorizer, roster), roster.labels, vectorizer, classifier)
+
+
+def _baseline(characters: bool) -> Any:
+    words = TfidfVectorizer(tokenizer=jieba.lcut, token_pattern=None, sublinear_tf=True)
+    ngrams = TfidfVectorizer(analyzer="char", ngram_range=(1, 2), sublinear_tf=True)
+    return make_pipeline(make_union(words, ngrams) if characters else words, LinearSVC())
+
+
+def accuracy(work: Path) -> Rows:
+    """test accuracy, and CPU time from raw text to label"""
+    use_one_thread()
+    rows = []
+    for name in ("sogou", "thucnews-titles"):
+        train = list(read_documents([TEXT / name / "train.jsonl"]))
+        test = [json.loads(line) for line in (TEXT / name / "test.jsonl").read_text("utf-8").split("\n") if line]
+        recipes: dict[str, Any] = {
+            "default": _fit(train, Analyzer(), work).model,
+            "words": _fit(train, Analyzer(ngrams=0, form=False), work, "svm").model,
+            "peer: words": _baseline(False),
+            "peer: words and characters": _baseline(True),
+        }
+        for recipe, model in recipes.items():
+            if not isinstance(model, TextModel):
+                model.fit([each.text for each in train], [each.label for each in train])
+            started, texts = time.process_time(), [row["text"] for row in test]
+            own = isinstance(model, TextModel)
+            labels = [each.label for each in model.predict(list(map(clean, texts)))] if own else model.predict(texts)
+            seconds, right = time.process_time() - started, np.mean(np.array(labels) == [row["label"] for row in test])
+            rows.append({"set": name, "recipe": recipe, "accuracy": right, "cpu_s": seconds})
+    return rows
+
+
+def others(work: Path) -> Rows:
+    """clustering, the four divisions, files as found, and start-up"""
+    use_one_thread()
+    figures: dict[str, Any] = {}
+    for part in ("test", "train"):
+        found = cluster(read_documents([TEXT / "sogou" / f"{part}.jsonl"]), 10, Analyzer())
+        figures[f"NMI on sogou {part}"] = normalized_mutual_info_score(found.roster.labels, found.assignments)
+    fitted = _fit(list(read_documents([TEXT / "classical"])), Analyzer(words=False, form=False), work)
+    figures["four divisions, five folds of whole works"] = np.mean(np.array(fitted.truths) == fitted.held_out)
+    figures["sogou-as-found: files read"] = sum(not each.error for each in read_documents([TEXT / "sogou-as-found"]))
+    _fit(list(read_documents([TEXT / "thucnews-titles/train.jsonl"])), Analyzer(), work).model.save(work / "model")
+    (work / "one.txt").write_text("球队赢得联赛冠军", "utf-8")
+    command = (*WENYUAN, "corpus", "classify", work / "one.txt", "--model", work / "model", "--out", work / "out")
+    figures["classify one document, s"] = min(measure(*command).seconds for _ in range(3))
+    return [{"figure": name, "value": value} for name, value in figures.items()]
+
+
+def scale(work: Path) -> Rows:
+    """documents of four random headlines of one class (about 80 characters), ingested and then trained on"""
+    titles: dict[Any, list[str]] = {}
+    for document in read_documents([TEXT / "thucnews-titles"]):
+        titles.setdefault(document.label, []).append(document.text)
+    rng, labels, rows = np.random.default_rng(0), list(titles), []
+    with prefect_server():
+        for count in (50_000, 500_000):
+            with (work / f"{count}.jsonl").open("w", encoding="utf-8") as lines:
+                for number, picks in enumerate(rng.integers(0, 1900, (count, 4)).tolist()):
+                    label = labels[number % len(labels)]
+                    text = "。".join(titles[label][pick] for pick in picks)
+                    print(json.dumps({"label": label, "text": text}, ensure_ascii=False), file=lines)
+            ingest = measure(*WENYUAN, "corpus", "ingest", work / f"{count}.jsonl", "--archive", work / str(count))
+            train = measure(*WENYUAN, "corpus", "train", work / str(count), "--out", work / "model")
+            peak = int(max(ingest.total_mb, train.total_mb))
+            rows.append(
+                {
+                    "documents": count,
+                    "ingest_s": ingest.seconds,
+                    "train_s": train.seconds,
+                    "peak_mb_all_processes": peak,
+                }
+            )
+    return rows
+
+
+if __name__ == "__main__":
+    main({part.__name__: part for part in (accuracy, others, scale)})

@@ -1,0 +1,62 @@
+"""Recognition of single glyphs."""
+
+import time
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.common import SHARED, Rows, main
+from benchmarks.peers import rapidocr
+from wenyuan.glyphs.classify import classify
+from wenyuan.glyphs.features import describe
+from wenyuan.glyphs.sets import read_set
+from wenyuan.models import load_model
+from wenyuan.threads import use_one_thread
+from wenyuan.training import statistical
+
+STEPS: list[tuple[Any, Any]] = [
+    ("linear", "hard"),
+    ("linear", "fuzzy"),
+    ("nonlinear", "hard"),
+    ("nonlinear-1d", "fuzzy"),
+    ("nonlinear", "fuzzy"),
+    ("nonlinear", "gradient"),
+]
+
+
+def steps(work: Path) -> Rows:
+    """what each step adds on hwdb105, with LDA and MQDF; the rate is of normalization and features on one core"""
+    use_one_thread()
+    train, test = (list(read_set(SHARED / f"glyphs/hwdb105-{part}.parquet")) for part in ("train", "test"))
+    glyphs, labels, rows = [each.glyph() for each in train], [str(each.char) for each in train], []
+    for normalization, kind in STEPS:
+        shard = statistical.spool(work / "shard.npz", glyphs, labels, kind, normalization)
+        started = time.process_time()
+        describe(glyphs[::4], kind, normalization)
+        rate = len(glyphs[::4]) / (time.process_time() - started)
+        recognizer = statistical.fit_recognizer([shard], kind, normalization)
+        accuracy = np.mean([each.label == each.sample.char for each in classify(test, recognizer)])
+        rows.append(
+            {"normalization": normalization, "features": kind, "accuracy": accuracy, "glyphs_a_second": int(rate)}
+        )
+    return rows
+
+
+def cursive(work: Path) -> Rows:
+    """one-writer-3747; the peer's recognizer is given every fourth glyph, as a line of one character"""
+    samples, engine = list(read_set(SHARED / "glyphs/one-writer-3747.parquet")), rapidocr()
+    own = [each.label == each.sample.char for each in classify(samples, load_model("modern").recognizer)]
+    peer = [
+        "".join(engine(each.image, use_det=False, use_cls=False).txts or ()) == each.char
+        for each in islice(samples, 0, None, 4)
+    ]
+    return [
+        {"reader": name, "glyphs": len(right), "accuracy": np.mean(right)}
+        for name, right in (("modern", own), ("rapidocr", peer))
+    ]
+
+
+if __name__ == "__main__":
+    main({part.__name__: part for part in (steps, cursive)})

@@ -1,0 +1,190 @@
+"""Accuracy and cost of reading pages. `modern` needs Debian's fonts-arphic-uming and fonts-wqy-microhei."""
+
+import json
+import re
+import shutil
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image, ImageFont
+from rapidfuzz.distance import Levenshtein
+
+import wenyuan
+from benchmarks.common import SHARED, WENYUAN, Rows, main, measure, scans, score
+from wenyuan.glyphs.sets import read_set
+from wenyuan.language.script import HAN, is_han
+from wenyuan.language.variants import fold
+from wenyuan.models import load_model
+from wenyuan.reading.finish import finish_pages
+from wenyuan.reading.stages import PLAIN, Stages, draft_pages
+from wenyuan.scans.images import load_scan
+from wenyuan.scans.sources import loose_pages
+from wenyuan.synthesis import pages
+from wenyuan.threads import use_one_thread
+
+SIKU = SHARED / "pages/siku/test"
+SETS = (SIKU, SHARED / "pages/woodblock", SHARED / "pages/siku-framed")
+
+
+def _row(folder: Path, work: Path, reader: str, every: int = 1) -> dict[str, Any]:
+    images, out = scans(folder)[::every], work / f"{folder.name}-{reader}"
+    if every > 1:
+        folder = work / f"{folder.name}-sample"
+        folder.mkdir(exist_ok=True)
+        for image in images:
+            shutil.copy(image.with_suffix(".gt.txt"), folder)
+    if reader in ("rapidocr", "tesseract"):
+        cost = measure(sys.executable, "-m", "benchmarks.peers", reader, out, *images)
+    else:
+        cost = measure(*WENYUAN, "read", *images, "--out", out, "--model", reader, "--workers", 1)
+    return {
+        "set": folder.name,
+        "reader": reader,
+        **score(folder, out),
+        "cpu_s_a_page": cost.cpu / len(images),
+        "mb": int(cost.largest_mb),
+    }
+
+
+def books(work: Path) -> Rows:
+    """whole process, one worker, code already compiled"""
+    for model in ("classical", "classical-mqdf"):
+        measure(*WENYUAN, "read", scans(SIKU)[0], "--model", model)
+    rows = [_row(folder, work, reader) for folder in SETS for reader in ("classical", "rapidocr")]
+    rows += [_row(folder, work, "classical-mqdf") for folder in SETS[:2]]
+    return rows + [_row(folder, work, "tesseract", every=6) for folder in SETS[:2] if shutil.which("tesseract")]
+
+
+def _generated(folder: Path, text: str, pen: pages.Pen, vertical: bool, **options: Any) -> Path:
+    folder.mkdir()
+    rng = np.random.default_rng(0)
+    for number in range(min(4, len(text) // 288)):
+        lines = re.findall(".{24}", text[288 * number :])[:12]
+        page = (
+            pages.vertical_page(lines, pen, 40, ruled=False)
+            if vertical
+            else pages.horizontal_page(lines, pen, **options)
+        )
+        page = cv2.warpAffine(
+            page, cv2.getRotationMatrix2D((400, 400), rng.uniform(-1.5, 1.5), 1), page.shape[::-1], borderValue=255
+        )
+        scan = 30 + 0.8 * cv2.GaussianBlur(page, (0, 0), 0.6) + rng.normal(0, 5, page.shape)
+        Image.fromarray(scan.clip(0, 255).astype(np.uint8)).save(folder / f"{number}.jpg", quality=85)
+        (folder / f"{number}.gt.txt").write_text("\n".join(lines), "utf-8")
+    return folder
+
+
+def modern(work: Path) -> Rows:
+    """news text set in fonts that no model has seen, and written with one writer's samples"""
+    articles = (
+        json.loads(line)["text"] for line in (SHARED / "text/sogou/test.jsonl").read_text("utf-8").split("\n") if line
+    )
+    text = "".join(
+        re.sub(f"[^{HAN}，。、：；“”（）《》0-9A-Za-z%]", "", article.replace("&nbsp", ""))[:144]
+        for article in articles
+    )
+    folders = []
+    for index, font in enumerate(("uming.ttc", "wqy-microhei.ttc")):
+        pen, own = pages.font_pen(Path(str(ImageFont.truetype(font).path))), text[2400 * index :]
+        folders.append(_generated(work / f"{font[:-4]}-horizontal", own, pen, False, em=40))
+        folders.append(_generated(work / f"{font[:-4]}-vertical", re.sub(f"[^{HAN}，。、]", "", own[1200:]), pen, True))
+    written = {str(sample.char): sample.glyph() for sample in read_set(SHARED / "glyphs/one-writer-3747.parquet")}
+    known = "".join(character for character in text[:3000] if character in written)
+    folders.append(_generated(work / "handwritten", known, pages.sample_pen(written), False, em=64, spacing=0.12))
+    return [_row(folder, work, reader) for folder in folders for reader in ("modern", "rapidocr")]
+
+
+def confidence(work: Path) -> Rows:
+    """on siku/test, with Wenyuan's own table of variants"""
+    marks = []
+    for path, page in zip(scans(SIKU), wenyuan.read_book(SIKU), strict=True):
+        glyphs = [each for line in page.lines if line.region == "body" for each in line.glyphs if is_han(each.char)]
+        truth = fold(re.sub(f"[^{HAN}〓]", "", path.with_suffix(".gt.txt").read_text("utf-8")))
+        edits = Levenshtein.editops(truth, fold("".join(glyph.char for glyph in glyphs)))
+        wrong = {
+            edit.dest_pos
+            for edit in edits
+            if edit.tag == "insert" or (edit.tag == "replace" and truth[edit.src_pos] != "〓")
+        }
+        marks += [(glyph.confidence, index in wrong) for index, glyph in enumerate(glyphs)]
+    sure, errors = np.array(sorted(marks, key=lambda mark: mark[0])).T
+    bands = {"least sure 5%": np.arange(len(sure)) < len(sure) // 20}
+    bands |= {
+        f"{low} to {high}": (sure > low) & (sure <= high)
+        for low, high in ((0, 0.5), (0.5, 0.9), (0.9, 0.99), (0.99, 1))
+    }
+    return [
+        {
+            "glyphs": name,
+            "count": int(band.sum()),
+            "mean_confidence": sure[band].mean(),
+            "right": 1 - errors[band].mean(),
+            "share_of_errors": errors[band].sum() / errors.sum(),
+        }
+        for name, band in bands.items()
+    ]
+
+
+def stages(work: Path) -> Rows:
+    """each stage's share of the CPU time on siku/test; then rates and start-up times"""
+    use_one_thread()
+    spent: Counter[str] = Counter()
+
+    def timed(name: str, function: Callable, *arguments: Any) -> Any:
+        started = time.process_time()
+        result = function(*arguments)
+        spent[name] += time.process_time() - started  # type: ignore[assignment]
+        return result
+
+    model, loaders = load_model(), [partial(load_scan, scan) for scan in loose_pages([SIKU])]
+    wenyuan.read(scans(SIKU)[0])
+    watched = Stages(*(partial(timed, name, stage) for name, stage in PLAIN._asdict().items()))
+    drafts = timed("all drafting", lambda: [draft_pages([load], model, None, watched)[0] for load in loaders])
+    spent["store features"] = 2 * spent["all drafting"] - spent.total()
+    del spent["all drafting"]
+    timed("read together", finish_pages, drafts, model)
+    figures = {f"share: {name}": seconds / spent.total() for name, seconds in spent.items()}
+    square, maps = np.ones((1500, 1500), np.float32), np.random.default_rng(0).random((4096, 2048), np.float32) / 10
+    timed("matrix", np.matmul, square, square)
+    timed("network", model.recognizer.embed, maps)
+    figures["matrix multiply, float32 GFLOP/s"] = 2 * 1500**3 / spent["matrix"] / 1e9
+    figures["network, GOP/s (16.0 million a glyph)"] = 4096 * 16.0e6 / spent["network"] / 1e9
+    figures["read one page, s"] = min(measure(*WENYUAN, "read", scans(SIKU)[0]).seconds for _ in range(3))
+    figures["--help, s"] = min(measure(*WENYUAN, "--help").seconds for _ in range(3))
+    return [{"figure": name, "value": value} for name, value in figures.items()]
+
+
+def forms(work: Path) -> Rows:
+    """one real page, saved in each way"""
+    source = scans(SIKU)[10]
+    page, turned, white = Image.open(source).convert("L"), Image.Exif(), {262: 0}
+    turned[0x0112] = 6
+    savers: dict[str, Callable[[Path], Any]] = {
+        **dict.fromkeys(("clean.png", "plain.jpg", "plain.jp2", "plain.webp", "plain.bmp", "plain.pdf"), page.save),
+        "group4.tif": lambda path: page.convert("1").save(path, compression="group4", tiffinfo=white),
+        "palette.png": page.convert("P").save,
+        "16-bit.tif": Image.fromarray(np.asarray(page).astype(np.uint16) * 257).save,
+        "cmyk.jpg": page.convert("CMYK").save,
+        "transparent.png": Image.merge("LA", [page.point(lambda _: 0), page.point(lambda shade: 255 - shade)]).save,
+        "exif.jpg": lambda path: page.rotate(90, expand=True).save(path, exif=turned),
+        "rubbing.png": page.point(lambda shade: 255 - shade).save,
+        "packed.zip": lambda path: shutil.make_archive(str(path.with_suffix("")), "zip", work, "clean.png"),
+    }
+    shutil.copy(source.with_suffix(".gt.txt"), work / "page.gt.txt")
+    rows = []
+    for name, save in savers.items():
+        save(work / name)
+        (work / "page.txt").write_text(wenyuan.read(work / name).text, "utf-8")
+        rows.append({"form": name, "accuracy": score(work, work)["accuracy"]})
+    return rows
+
+
+if __name__ == "__main__":
+    main({part.__name__: part for part in (books, modern, confidence, stages, forms)})

@@ -1,0 +1,146 @@
+"""Faults in real processes. After each, the text equals an undisturbed run's and nothing is left running."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+from conftest import COMMAND, SAMPLE_BOOK, free_port, wenyuan
+
+from wenyuan.archive.reader import Archive
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="the faults are POSIX signals")
+
+
+def until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.1)
+    return result
+
+
+class Trial:
+    def __init__(self, folder, env):
+        self.folder, self.book, self.archive = folder, folder / folder.name, folder / "archive"
+        self.env = env | {"WENYUAN_TEST_FAULTS": str(folder), "PYTHONPATH": str(Path(__file__).parent / "faults")}
+        self.arguments = ["digitize", str(self.book), "--archive", str(self.archive), "--workers", "1"]
+        shutil.copytree(SAMPLE_BOOK, self.book)
+
+    def start_and_hold(self, *extra):
+        """Start a run, and return it and its worker's id once that is in the middle of the book."""
+        (self.folder / "hold").touch()
+        run = subprocess.Popen([*COMMAND, *self.arguments, *extra], env=self.env, start_new_session=True)
+        marker = until(lambda: next(self.folder.glob("holding-*"), None))
+        marker.unlink()
+        return run, int(marker.name.removeprefix("holding-"))
+
+    def release(self):
+        (self.folder / "hold").unlink()
+
+    def run(self, *extra, code=0):
+        return wenyuan(*self.arguments, *extra, env=self.env, code=code)
+
+    def processes(self):
+        """Those that this trial started, directly or not."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                found += [process] * (process.environ().get("WENYUAN_TEST_FAULTS") == str(self.folder))
+        return found
+
+    def assert_whole(self, expected):
+        assert [(each.name, each.page.text) for each in Archive(self.archive).readings()] == expected
+        assert not pd.read_parquet(self.archive / "glyphs").duplicated(["book", "page", "order"]).any()
+        until(lambda: not self.processes(), 30)
+
+
+@pytest.fixture
+def expected(sample_archive):
+    return [(each.name, each.page.text) for each in Archive(sample_archive).readings()]
+
+
+@pytest.fixture
+def trial(tmp_path, served, prefect):
+    trial = Trial(tmp_path, served)
+    yield trial
+    for process in trial.processes():
+        process.kill()
+    running = {"state": {"type": {"any_": ["RUNNING", "PENDING"]}}}
+    own = {"name": {"any_": [f"digitize {trial.book.name}"]}}
+    assert prefect("/flow_runs/count", flow_runs=own) > 0
+    assert prefect("/flow_runs/count", flow_runs=own | running) == 0
+    assert prefect("/task_runs/count", flow_runs=own, task_runs=running) == 0
+
+
+def test_ctrl_c_then_sigkill_then_a_killed_worker(trial, expected):
+    run, _ = trial.start_and_hold()
+    assert "another run" in trial.run(code=5).stderr
+    os.killpg(run.pid, signal.SIGINT)
+    assert run.wait(60) == 130
+    until(lambda: not trial.processes(), 30)
+
+    run, _ = trial.start_and_hold()
+    run.kill()
+    run.wait()
+    until(lambda: not trial.processes(), 30)
+
+    run, worker = trial.start_and_hold()
+    os.kill(worker, signal.SIGKILL)
+    trial.release()
+    assert run.wait(120) == 0
+    trial.assert_whole(expected)
+
+
+@pytest.mark.parametrize(("name", "timeout"), [("crash", 300), ("hang", 3)])
+def test_a_page_that_stops_its_worker_is_set_aside(trial, expected, name, timeout):
+    shutil.copy(trial.book / "page-1.png", trial.book / f"{name}.png")
+    assert f"{name}.png: crashed its worker" in trial.run("--page-timeout", timeout, code=3).stderr
+    trial.assert_whole(expected)
+
+
+def test_a_full_disk_then_a_cluster_of_separate_processes(trial, expected):
+    (trial.folder / "full").touch()
+    assert "No space left on device" in trial.run(code=1).stderr
+    assert Archive(trial.archive).status()["pages_done"] == 0
+    (trial.folder / "full").unlink()
+    (trial.book / "page-2.png").touch()
+
+    port, dask = free_port(), [sys.executable, "-m", "dask"]
+    quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    commands = [["scheduler", "--port", str(port)], *[["worker", f"127.0.0.1:{port}", "--nthreads", "1"]] * 2]
+    cluster = [
+        subprocess.Popen([*dask, *command, *quiet], env=trial.env | {"DO_NOT_TRACK": "1"}) for command in commands
+    ]
+    trial.run("--cluster", f"tcp://127.0.0.1:{port}")
+    for process in reversed(cluster):
+        process.terminate()
+        process.wait(30)
+    trial.assert_whole(expected)
+
+
+def test_a_run_stops_early_when_most_pages_fail(trial):
+    for number in range(900):
+        (trial.book / f"bad-{number}.png").write_bytes(b"junk")
+    assert "stopped early" in trial.run(code=3).stderr
+    assert 100 <= Archive(trial.archive).status()["pages_failed"] < 900
+
+
+def test_the_server_is_started_restarted_when_lost_and_stopped(tmp_path, home, expected):
+    trial = Trial(tmp_path, home | {"PREFECT_HOME": str(tmp_path / "prefect"), "WENYUAN_PORT": str(free_port())})
+    run, _ = trial.start_and_hold()
+    (server,) = [each for each in trial.processes() if each.cmdline()[-6:-4] == ["server", "start"]]
+    assert {
+        each.laddr.ip for process in trial.processes() for each in process.net_connections() if each.status == "LISTEN"
+    } == {"127.0.0.1"}
+    server.kill()
+    trial.release()
+    assert run.wait(200) == 0
+    trial.assert_whole(expected)
