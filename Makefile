@@ -21,7 +21,7 @@ lint: .venv/dev.installed
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml wenyuan ../../benchmarks ../../scripts
 
 benchmarks: .venv/benchmark.installed
-	for name in pages glyphs corpus archive; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in pages glyphs corpus archive proofreading; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 models: .venv/train.installed
 	scripts/fetch-sources build/sources

@@ -26,7 +26,7 @@ SIZES = [int(size) for size in os.environ.get("WENYUAN_PAGES", "500,5000").split
 
 
 def _pages(count: int, columns: int = 8, rows: int = 21) -> Iterator[Image.Image]:
-    glyphs, text = {}, ""
+    glyphs, text = dict[str, np.ndarray](), ""
     for path in sorted(SAMPLE.glob("*.png")):
         ink = 255 - np.asarray(Image.open(path).convert("L"))
         body = [glyph for glyph in wenyuan.read(path).glyphs if not glyph.note]

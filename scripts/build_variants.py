@@ -15,7 +15,7 @@ def in_big5(character: str) -> bool:
 
 
 def links(unihan: Path, *fields: str) -> dict[str, list[str]]:
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     for line in bz2.decompress(unihan.read_bytes()).decode().splitlines():
         if line.startswith("U+") and line.split("\t")[1] in fields:
             source, *targets = (chr(int(point, 16)) for point in re.findall(r"U\+(\w+)", line))

@@ -8,7 +8,7 @@ from uuid import UUID
 from prefect import get_client, runtime
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.exceptions import ObjectNotFound
-from prefect.states import Crashed
+from prefect.states import Crashed, State
 
 from wenyuan.archive.store import Store, Writer
 from wenyuan.files import replacing
@@ -31,7 +31,7 @@ def sole_writer(store: Store, half: str) -> Iterator[Writer]:
 
 def close_run(flow_run: UUID) -> None:
     """Mark whatever is unfinished in a flow run that has ended, itself included, as crashed."""
-    crashed = Crashed(message="The process that ran this was lost.")
+    crashed: State = Crashed(message="The process that ran this was lost.")
     own = FlowRunFilter.model_validate({"id": {"any_": [flow_run]}})
     with best_effort(), suppress(ObjectNotFound), get_client(sync_client=True) as client:
         children = FlowRunFilter.model_validate({"parent_flow_run_id": {"any_": [flow_run]}})

@@ -43,7 +43,7 @@ class Coordinator:
         while queue or self._running:
             while queue and len(self._running) <= self.workers.count:
                 self._begin(queue.popleft())
-            for future in self.workers.finished(self._running, timeout=1):
+            for future in self.workers.finished(self._running):
                 self._collect(future)
             self._report()
 
@@ -93,9 +93,9 @@ class Coordinator:
         self.outcome.add(outcome)
         self._committed += len(job.readings())
         if self._tried >= _ENOUGH_TO_JUDGE and 2 * self._failed > self._tried and self._committed < self._total:
-            page, cause = (self.outcome.failures or [("", "")])[-1]
+            name, cause = (self.outcome.failures or [("", "")])[-1]
             raise IncompleteError(
-                f"stopped early: {self._failed} of {self._tried} pages failed. What was read is kept. {page}: {cause}"
+                f"stopped early: {self._failed} of {self._tried} pages failed. What was read is kept. {name}: {cause}"
             )
 
     def _report(self) -> None:

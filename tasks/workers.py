@@ -48,13 +48,14 @@ class Workers:
     def submit(self, remote: Remote, title: str, *arguments: Any) -> PrefectDaskFuture:
         return self._started().submit(remote.task, {"title": title, "work": partial(remote.function, *arguments)})
 
-    def finished(self, futures: Iterable[PrefectDaskFuture], timeout: float | None = None) -> list[PrefectDaskFuture]:
+    def finished(self, futures: Iterable[PrefectDaskFuture], timeout: float = 1) -> list[PrefectDaskFuture]:
         """Wait for one of the futures, and return all that are done."""
         futures = list(futures)
         try:
             with self._started().client.as_current():
                 distributed.wait([future.wrapped_future for future in futures], timeout, "FIRST_COMPLETED")
         except TimeoutError:
+            self._revive()
             return []
         return [future for future in futures if future.wrapped_future.done()]
 
@@ -71,6 +72,16 @@ class Workers:
             if len(running) > 2 * self.count:
                 yield running.pop(0).result()
         yield from (future.result() for future in running)
+
+    def _revive(self) -> None:
+        """Replace local workers that Dask has given up on, as it does when one dies just as it starts."""
+        if self._address is None:
+            cluster = self._started().client.cluster
+            lost = [name for name, nanny in cluster.workers.items() if nanny.status.name in ("closed", "failed")]
+            for name in lost:
+                del cluster.workers[name]
+            if lost:
+                cluster.scale(self._count)
 
     def _started(self) -> DaskTaskRunner:
         if self._runner is None:

@@ -98,7 +98,7 @@ def test_natural_order():
         ["卷一", "卷二", "卷九", "卷十", "卷十一", "卷二十", "卷一百"],
         ["卷上", "卷中", "卷下"],
     ):
-        assert sorted(reversed(names), key=natural_key) == names
+        assert sorted(names[1:] + names[:1], key=natural_key) == names
 
 
 def huge_png():

@@ -26,6 +26,7 @@ class Glyph:
     confidence: float
     note: NoteHalf | None
     candidates: tuple[tuple[str, float], ...]  # characters with their probabilities, best first
+    corrected: bool = False  # whether a proofreader set or confirmed it
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def draft_shard(context: Context, pages: Sequence[PageJob], stages: Stages = PLA
             _attempt(context, [page], stages)
         else:
             cause = f"crashed its worker, or took more than {context.page_timeout:g} s, {ATTEMPTS} times"
-            _save(context, page, InputError(cause))
+            _save(context, page, InputError(cause), set_aside=True)
     return sum(load_draft(context, page)[0]["status"] == "failed" for page in pages)
 
 
@@ -89,10 +89,11 @@ def _time_limit(seconds: float) -> Iterator[None]:
             faulthandler.cancel_dump_traceback_later()
 
 
-def _save(context: Context, page: PageJob, draft: Draft | InputError) -> None:
+def _save(context: Context, page: PageJob, draft: Draft | InputError, set_aside: bool = False) -> None:
     columns: rows.Row = {"forced_direction": page.direction, "layout_version": LAYOUT_VERSION}
     try:
-        columns["source_sha256"] = page.scan.sha256()
+        # Merely reading the file may be what hangs, so a page that is set aside is known by its size and time alone.
+        columns["source_sha256"] = "" if set_aside else page.scan.sha256()
     except OSError:
         # A file that could not be opened is tried again by the next run, changed or not.
         columns["source_sha256"] = None

@@ -43,12 +43,17 @@ class Plan:
         return sum(page.action == action for job in self.sections.values() for page in job.pages)
 
 
-def choose_model(store: Store, model: str | None) -> str:
-    """The model named, else the one that the archive last used, else `classical`."""
+def choose_model(store: Store, model: str | None, exact: bool = False) -> str:
+    """The model named, else the one that the archive last used, else `classical`.
+
+    A shipped model is taken as it is installed now, unless the archive's `exact` copy of it is wanted.
+    """
     manifest = store.manifest()
     if model is not None or "model" not in manifest:
         return model or "classical"
-    return manifest["model"] if manifest["model"] in SHIPPED else str(store.path / "models" / manifest["model"])
+    if manifest.get("shipped_model") in SHIPPED and not exact:
+        return manifest["shipped_model"]
+    return str(store.path / "models" / manifest["model"])
 
 
 def adopt_model(store: Store, model: str) -> str:
@@ -60,7 +65,7 @@ def adopt_model(store: Store, model: str) -> str:
         if not target.exists() or target.stat().st_size != source.stat().st_size:
             with replacing(target) as partial:
                 shutil.copyfile(source, partial)
-    store.update_manifest(model=model if model in SHIPPED else identity)
+    store.update_manifest(model=identity, shipped_model=model if model in SHIPPED else None)
     return identity
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
-from wenyuan.archive import catalogue, rows
+from wenyuan.archive import catalogue, corrections, rows
 from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.section import Section
 from wenyuan.archive.store import MANIFEST, Store
@@ -64,14 +64,27 @@ class Archive:
             raise InputError(f"the archive has no book named {book}: `wenyuan status` lists them")
         return list(self._listing[book])
 
+    @cached_property
+    def _edits(self) -> dict[rows.Key, list[corrections.Edit]]:
+        return corrections.Log(self.store.path).by_page()
+
+    def section_of(self, book: str, name: str) -> str:
+        return self._listing[book][name]["section"]
+
     def reading(self, book: str, name: str) -> Reading:
+        """A page, with its corrections applied."""
         if name not in self._listing.get(book, ()):
             raise InputError(f"the archive has no page {name} in a book named {book}")
         listed = self._listing[book][name]
         section = self._section(listed["section"])
         row = section.pages[book, name]
+        page = rows.to_page(row, section.glyphs.get((book, name)))
         return Reading(
-            book, name, listed["number"], rows.scan_of(row), rows.to_page(row, section.glyphs.get((book, name)))
+            book,
+            name,
+            listed["number"],
+            rows.scan_of(row),
+            corrections.corrected(page, self._edits.get((book, name), ())),
         )
 
     def readings(self, books: Sequence[str] | None = None) -> Iterator[Reading]:
@@ -92,7 +105,7 @@ class Archive:
         return catalogue.status(self.store)
 
     def table(self, name: str) -> "pd.DataFrame":
-        """A whole table: `pages`, `glyphs`, `features` or `documents`."""
+        """A whole table as the model read it, without corrections: `pages`, `glyphs`, `features` or `documents`."""
         parts = [self.store.read(name, part) for part in self.store.parts(name)]
         if not parts and name not in TABLES:
             raise InputError(f"the archive has no table named {name}")

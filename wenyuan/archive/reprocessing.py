@@ -106,6 +106,6 @@ def restore(writer: Writer) -> int:
         section.save(staging)
         writer.commit(staging)
     if restored:
-        store.update_manifest(model=model)
+        store.update_manifest(model=model, shipped_model=None)
     shutil.rmtree(runs[-1])
     return restored

@@ -14,7 +14,6 @@ from wenyuan.errors import ArchiveError, InputError
 from wenyuan.web import is_address
 
 app = typer.Typer()
-Books = Annotated[list[str] | None, typer.Option("--book", help="Only this book. May be repeated.")]
 
 
 @app.command()
@@ -57,7 +56,7 @@ def digitize(
 def reprocess(
     archive: options.ArchivePath,
     model: options.ArchiveModel = None,
-    books: Books = None,
+    books: options.Books = None,
     below_confidence: Annotated[
         float | None, typer.Option(min=0, max=1, help="Only pages less sure than this.")
     ] = None,
@@ -80,7 +79,8 @@ def reprocess(
         selection = Selection(books or (), below_confidence, failed)
         plan = plan_reprocessing(store, choose_model(store, model), selection, direction, from_scans)
         print(
-            f"Would read {counted(plan.count('draft'), 'page')} from scans and {plan.count('reread'):,} from stored features."
+            f"Would read {counted(plan.count('draft'), 'page')} from scans "
+            f"and {plan.count('reread'):,} from stored features."
         )
         print(f"{plan.up_to_date:,} are up to date, and {len(plan.left):,} cannot be redone.")
         return
@@ -104,7 +104,8 @@ def _summarize(report: Any, seconds: float) -> None:
     outcome, failures = report.outcome, report.outcome.failures + report.left
     reread = f" and {outcome.pages_reread:,} from stored features" if outcome.pages_reread else ""
     print(
-        f"Read {counted(outcome.pages_read, 'page')} from scans{reread}: {outcome.characters:,} characters in {seconds:.0f} s."
+        f"Read {counted(outcome.pages_read, 'page')} from scans{reread}: "
+        f"{outcome.characters:,} characters in {seconds:.0f} s."
     )
     if outcome.pages_changed:
         print(
@@ -146,7 +147,7 @@ def export(
     archive: options.ArchivePath,
     out: Annotated[Path, typer.Option(help="The folder to write.", file_okay=False)],
     format: Annotated[Literal["txt", "page", "alto", "hocr", "tei", "pdf"], typer.Option()] = "txt",
-    books: Books = None,
+    books: options.Books = None,
     notes: Annotated[
         Literal["inline", "marked"], typer.Option(help="In txt, marked notes are (right/left).")
     ] = "inline",

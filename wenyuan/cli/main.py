@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from wenyuan.cli import archives, corpus, glyphs, pages, serve
+from wenyuan.cli import archives, corpus, glyphs, pages, proofreading, serve
 from wenyuan.cli.console import tell
 from wenyuan.errors import WenyuanError
 from wenyuan.threads import ONE_THREAD
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (pages.app, archives.app, serve.app):
+for commands in (pages.app, archives.app, proofreading.app, serve.app):
     app.add_typer(commands)
 app.add_typer(glyphs.app, name="glyphs")
 app.add_typer(corpus.app, name="corpus")

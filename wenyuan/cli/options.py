@@ -18,6 +18,7 @@ Workers = Annotated[int | None, typer.Option(min=1, help="Processes to use. Defa
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to use, not local workers.")]
 ForcedDirection = Annotated[Direction | None, typer.Option("--direction", help="Default: detected on each page.")]
 PageTimeout = Annotated[float, typer.Option(min=1, help="Seconds after which a page is taken to hang.")]
+Books = Annotated[list[str] | None, typer.Option("--book", help="Only this book. May be repeated.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

@@ -38,7 +38,7 @@ def signatures(texts: Sequence[str]) -> np.ndarray:
     inside = owner[:-2] == owner[2:]
     hashed = (points[:-2] << np.uint64(42) | points[1:-1] << np.uint64(21) | points[2:])[inside] * _MIX
     hashed = (hashed ^ hashed >> np.uint64(29)) * _MIX
-    least = np.full(len(bare) * PLACES, _EMPTY)
+    least: np.ndarray = np.full(len(bare) * PLACES, _EMPTY)
     np.minimum.at(
         least,
         owner[:-2][inside] * PLACES + (hashed >> np.uint64(58)).astype(int),

@@ -60,7 +60,8 @@ class Confusion:
         margin = _LETTER * max(map(len, self.labels)) + 20
         side = margin + _CELL * len(self.labels) + 10
         parts = [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{side}" height="{side}" font-family="sans-serif" font-size="13">',
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{side}" height="{side}" '
+            'font-family="sans-serif" font-size="13">',
             f'<rect width="{side}" height="{side}" fill="white"/><text x="4" y="16" fill="#666">rows: true</text>',
         ]
         for row, label in enumerate(self.labels):

@@ -33,7 +33,7 @@ class Fitted(NamedTuple):
 def fit(
     vectors: csr_array, labels: Sequence[str | None], vectorizer: Vectorizer, classifier: Classifier = "blend"
 ) -> Fitted:
-    """`blend` adds the scores of the SVM and of naive Bayes, in the proportion that predicts held-out documents best."""
+    """`blend` adds the scores of the SVM and of naive Bayes, in the proportion best for held-out documents."""
     names, classes = np.unique(np.array(labels, object), return_inverse=True)
     if not 2 <= len(names) <= MAX_CLASSES:
         raise InputError(f"training needs from 2 to {MAX_CLASSES} classes, and the documents have {len(names):,}")

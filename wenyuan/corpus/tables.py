@@ -122,7 +122,8 @@ def read_delimited(path: Path, layout: Layout) -> Iterator[Document]:
         try:
             for number, row in enumerate(rows):
                 if "".join(row[len(header) :]).strip():
-                    cause = f"line {reader.line_num} has {len(row)} fields, not {len(header)}: quote text that holds {delimiter!r}"
+                    cause = f"line {reader.line_num} has {len(row)} fields, not {len(header)}"
+                    cause += f": quote text that holds {delimiter!r}"
                     yield Document(number, "", None, str(path), cause)
                 else:
                     yield _document(dict(zip(header, row + [""] * len(header), strict=False)), number, path, layout)

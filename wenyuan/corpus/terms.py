@@ -83,7 +83,7 @@ def _segmenter(user_words: tuple[tuple[str, int | None], ...]) -> Any:
         return rjieba
     segmenter = rjieba.Jieba()
     for word, frequency in user_words:
-        segmenter.add_word(fold_width(word), frequency)
+        segmenter.add_word(fold_width(word), frequency, None)
     return segmenter
 
 

@@ -18,7 +18,8 @@ def alto(reading: Reading) -> Iterator[str]:
     yield "<Description><MeasurementUnit>pixel</MeasurementUnit><sourceImageInformation>"
     yield f"<fileName>{xml(markup.image_name(reading.scan))}</fileName></sourceImageInformation>"
     yield '<Processing ID="reading"><processingSoftware><softwareName>Wenyuan</softwareName>'
-    yield f"<softwareVersion>{markup.software_version()}</softwareVersion></processingSoftware></Processing></Description>\n"
+    yield f"<softwareVersion>{markup.software_version()}</softwareVersion>"
+    yield "</processingSoftware></Processing></Description>\n"
     yield "<Tags>" + "".join(f'<LayoutTag ID="{tag}" LABEL="{tag}"/>' for tag in _TAGS) + "</Tags>\n"
     if body := [number for number, (region, _) in enumerate(blocks) if region == "body"]:
         references = "".join(f'<ElementRef ID="order{number}" REF="b{number}"/>' for number in body)

@@ -23,7 +23,8 @@ def hocr(book: str, readings: Iterable[Reading]) -> Iterator[str]:
         style = ' style="writing-mode: vertical-rl"' if page.direction == "vertical" else ""
         yield f'<div class="ocr_page" id="{name}" title="{title}"{style}>\n'
         for region, lines in markup.blocks(page):
-            yield f'<div class="{_CLASSES[region]}" title="{_bbox(glyph for line in lines for glyph in line.glyphs)}">\n'
+            box = _bbox(glyph for line in lines for glyph in line.glyphs)
+            yield f'<div class="{_CLASSES[region]}" title="{box}">\n'
             yield from map(_line, lines)
             yield "</div>\n"
         yield "</div>\n"

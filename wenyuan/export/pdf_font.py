@@ -29,9 +29,10 @@ class InvisibleFont:
         to_unicode = pdf.add_compressed(
             _CMAP.format("".join(f"{len(g)} beginbfchar\n{''.join(g)}endbfchar\n" for g in groups)).encode()
         )
+        file = pdf.add_compressed(program, f"/Length1 {len(program)}")
         descriptor = pdf.add(
             "/Type/FontDescriptor/FontName/Invisible/Flags 4/FontBBox[0 0 1000 1000]/ItalicAngle 0/Ascent 1000"
-            f"/Descent -1/CapHeight 1000/StemV 80/FontFile2 {pdf.add_compressed(program, f'/Length1 {len(program)}')} 0 R"
+            f"/Descent -1/CapHeight 1000/StemV 80/FontFile2 {file} 0 R"
         )
         glyphs = pdf.add_compressed(b"\0\1" * (len(self._codes) + 1))
         descendant = pdf.add(

@@ -23,8 +23,9 @@ def tei(book: str, readings: Iterable[Reading]) -> Iterator[str]:
     yield f"<sourceDesc><p>Read from scans by Wenyuan {markup.software_version()}.</p></sourceDesc>"
     yield '</fileDesc></teiHeader>\n<text xml:lang="zh"><body><p>'
     for reading in readings:
+        image = quote(markup.image_name(reading.scan), "/#=", errors="replace")
         # Newlines stand inside tags, where they add no space to the text.
-        yield f'<pb\nn="{xml(reading.name)}" facs="{quote(markup.image_name(reading.scan), "/#=", errors="replace")}" break="no"/>'
+        yield f'<pb\nn="{xml(reading.name)}" facs="{image}" break="no"/>'
         for line in reading.page.lines:
             if line.region == "body":
                 yield '<lb\nbreak="no"/>' + "".join(_run(*run) for run in runs(line))

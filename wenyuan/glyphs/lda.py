@@ -25,7 +25,7 @@ class LDA(TransformerMixin, BaseEstimator):
         self.shrinkage = shrinkage
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        vars(self).pop("scatter_", None)
+        self.__dict__.pop("scatter_", None)
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: np.ndarray, y: np.ndarray) -> Self:

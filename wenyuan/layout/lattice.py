@@ -124,7 +124,7 @@ def _track(
 def _trim_side_marks(
     band: np.ndarray, labels: np.ndarray, pieces: np.ndarray, axis: int, metrics: Metrics
 ) -> np.ndarray:
-    """Shrink the boxes of pieces to leave out readers' marks beside the line. Returns which pieces hold nothing else."""
+    """Shrink pieces' boxes to leave out readers' marks beside the line. Returns which pieces hold nothing else."""
     blots, reach = find_blots(band), max(_BODY_REACH * metrics.pitch, 0.62 * metrics.size)
     beside = (blots.top > axis + reach) | (blots.top + blots.height < axis - reach)
     return _shrink(labels, blots.mask(beside), pieces) if beside.any() else np.zeros(len(pieces), bool)

@@ -31,7 +31,7 @@ def character_size(blots: Blots) -> float | None:
 def stroke_width(ink: np.ndarray) -> float:
     """Twice the area of the ink over the length of its outline."""
     edges = np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1])
-    return max(1.0, 2.5 * np.count_nonzero(ink) / max(1, edges))
+    return max(1.0, 2.5 * int(np.count_nonzero(ink)) / max(1, int(edges)))
 
 
 def autocorrelation(profiles: np.ndarray, lags: int) -> np.ndarray:

@@ -24,7 +24,7 @@ def level_seam(ink: np.ndarray, row: int, reach: int) -> np.ndarray:
             cost = _STRAYING * ((y - row) / max(reach, 1)) ** 2 + (ink[y, x] if 0 <= y < height else 0)
             totals[x + 1, k] = cost + min(before[k], min(before[k - 1], before[k + 1]) + _DETOUR)
     path = np.empty(width, np.int32)
-    k = totals[width].argmin()
+    k = int(totals[width].argmin())
     for x in range(width - 1, -1, -1):
         path[x] = min(height, max(0, row - reach + k - 1))
         k = _step(totals[x], k)
@@ -107,10 +107,10 @@ def _label(band: np.ndarray, starts: np.ndarray, costs: np.ndarray) -> tuple[np.
     kept = np.flatnonzero(pieces[:, 4])
     numbers = np.zeros(len(costs) + 1, np.int16)
     cuts = np.zeros(len(kept) + 1, np.float32)
-    for index, piece in enumerate(kept):
-        numbers[piece + 1] = index + 1
+    for index in range(len(kept)):
+        numbers[kept[index] + 1] = index + 1
         if index:
-            cuts[index] = costs[kept[index - 1] + 1 : piece + 1].min()
+            cuts[index] = costs[kept[index - 1] + 1 : kept[index] + 1].min()
     for y in range(height):
         for x in range(width):
             labels[y, x] = numbers[labels[y, x]]

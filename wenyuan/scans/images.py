@@ -39,8 +39,10 @@ def opened(scan: Scan) -> Iterator[Image.Image]:
             zips.members(scan.source)
             raise InputError(f"the ZIP holds no image ({', '.join(sorted(IMAGE_SUFFIXES))})")
         # Given a name and not a stream, Pillow maps an uncompressed TIFF and loses its orientation.
-        stream = io.BytesIO(encoded(scan)) if scan.member else Path(scan.source).open("rb")
-        with stream, Image.open(stream, formats=_FORMATS) as image:
+        with (
+            io.BytesIO(encoded(scan)) if scan.member else Path(scan.source).open("rb") as stream,
+            Image.open(stream, formats=_FORMATS) as image,
+        ):
             image.seek(max(0, scan.frame - 1))
             check_size(*image.size)
             yield image

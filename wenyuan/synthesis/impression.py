@@ -29,7 +29,7 @@ def impress(
     pixels a side, and `wear` in [0, 1] blurs, roughens and breaks them. Horizontals climb by the slope `rise`.
     """
     blur, roughness, jitter, coarse, grey, level = rng.random(6)
-    ink = _distorted(field, em, looseness, weight, wear, float(rise), rng.integers(2**31))
+    ink = _distorted(field, em, looseness, weight, wear, float(rise), int(rng.integers(2**31)))
     ink = cv2.GaussianBlur(ink, (5, 5), 0.35 + wear * blur * (0.35 + em / 80))
     top, left = rng.integers(0, 256 - len(ink), 2)
     grain = _grain()[rng.integers(3), top : top + len(ink), left : left + len(ink)]

@@ -37,7 +37,7 @@ class Scribe:
         hand, shape = self.recipe.hands[choice], self._shapes[choice][character]
         if not hand.fonts:
             hurry, brush = min(1.0, rng.uniform(*hand.hurry)), rng.uniform(*self.recipe.brush)
-            shape = write(shape, hurry, brush, rng.integers(2**31))
+            shape = write(shape, hurry, brush, int(rng.integers(2**31)))
         elif character in _TURNED and rng.random() < 0.5:
             shape = np.rot90(shape, -1)
         wear = min(1.0, max(0.0, rng.uniform(*self.recipe.wear)))

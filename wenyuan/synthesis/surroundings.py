@@ -79,7 +79,7 @@ def _dirt(glyph: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     pixels = np.zeros((height, width), np.uint8)
     kind = rng.random()
     if kind < 0.25:
-        return _speckled(pixels, rng.integers(2, 25), 2, rng)
+        return _speckled(pixels, int(rng.integers(2, 25)), 2, rng)
     noise = cv2.GaussianBlur(rng.standard_normal(pixels.shape).astype(np.float32), (0, 0), rng.uniform(0.7, 3))
     noise /= noise.std()
     if kind < 0.45:
@@ -90,4 +90,4 @@ def _dirt(glyph: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         ends = ((x, 0), (x + rng.integers(-1, 2), height)) if rng.random() < 0.6 else ((0, y), (width, y))
         cv2.line(pixels, *ends, 255, thickness)
     pixels[noise > rng.uniform(0, 2)] = 0
-    return _speckled(pixels, rng.integers(0, 4), max(glyph.shape) / 30, rng)
+    return _speckled(pixels, int(rng.integers(0, 4)), max(glyph.shape) / 30, rng)

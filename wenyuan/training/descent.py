@@ -34,7 +34,9 @@ def draw_batch(scribe: Scribe, priors: np.ndarray, size: int, rng: np.random.Gen
     running = priors[:known] ** 1.5
     pairs = rng.choice(known, (size, 2), p=running / running.sum())
     glyphs = scribe.glyphs(labels[labels < known], rng)
-    glyphs += [scribe.non_character(labels[row] - known, *pairs[row], rng) for row in range(len(glyphs), size)]
+    glyphs += [
+        scribe.non_character(labels[row] - known, pairs[row, 0], pairs[row, 1], rng) for row in range(len(glyphs), size)
+    ]
     return glyphs, labels
 
 

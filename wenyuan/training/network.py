@@ -1,9 +1,14 @@
 """The network on direction maps, as PyTorch trains it. Reading needs only the ONNX graph that it exports."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+
 import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
+from onnxruntime import quantization
 from torch import nn
 from torch.nn import functional
 
@@ -67,3 +72,24 @@ class Network(nn.Module):
         embedding = helper.make_tensor_value_info("embedding", onnx.TensorProto.FLOAT, ["N", EMBEDDING])
         graph = helper.make_graph(nodes, "wenyuan", [maps], [embedding], weights)
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
+
+
+def quantized(graph: onnx.ModelProto, features: np.ndarray) -> bytes:
+    """The graph in 8-bit integers, scaled to the ranges that these features [N, 2048] produce.
+
+    Weights keep to 7 bits, without which processors that lack VNNI overflow and disagree with those that have it.
+    """
+    batches = iter(
+        {"maps": batch} for batch in np.array_split(features.reshape(-1, DIRECTIONS, MAP_CELLS, MAP_CELLS), 30)
+    )
+    with TemporaryDirectory() as folder:
+        quantization.quantize_static(
+            graph,
+            Path(folder) / "graph.onnx",
+            SimpleNamespace(get_next=lambda: next(batches, None)),
+            quantization.QuantFormat.QOperator,
+            per_channel=True,
+            reduce_range=True,
+            activation_type=quantization.QuantType.QUInt8,
+        )
+        return (Path(folder) / "graph.onnx").read_bytes()

@@ -11,6 +11,7 @@ import numpy as np
 
 from wenyuan.errors import InputError
 from wenyuan.files import read_text
+from wenyuan.glyphs.features import describe
 from wenyuan.glyphs.neural import NeuralRecognizer, unit
 from wenyuan.language import ngrams
 from wenyuan.language.script import HAN
@@ -108,7 +109,9 @@ def build_network(build: Build, samples: int) -> None:
         normalization="nonlinear",
         log_priors=log_priors[:known],
         extents=scribe.extents().astype(np.float16),
-        graph=trained.to_onnx().SerializeToString(),
+        graph=network.quantized(
+            trained.to_onnx(), describe(descent.draw_batch(scribe, priors, 1500, np.random.default_rng(0))[0], "maps")
+        ),
         prototypes=prototypes[:known],
         rejects=prototypes[known:],
         reject_priors=log_priors[known:],

@@ -1,0 +1,1 @@
+"""Adapting a model to one scribe, from a transcription and from corrections."""

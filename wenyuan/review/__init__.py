@@ -1,0 +1,1 @@
+"""Proofreading and searching an archive."""
