@@ -62,8 +62,8 @@ def counted(text, **settings):
 def test_words_ngrams_and_a_user_dictionary():
     assert counted("我们喜欢ＮＢＡ nba", ngrams=0) == {"w:我们": 1, "w:喜欢": 1, "w:nba": 2}
     assert counted("之𤣥之", words=False).items() >= {"c:之": 2, "c:𤣥": 1, "c:之𤣥": 1, "c:𤣥之": 1}.items()
-    assert "w:文渊识典" not in counted("使用文渊识典", ngrams=0)
-    assert "w:文渊识典" in counted("使用文渊识典", ngrams=0, user_words=(("文渊识典", None),))
+    assert "w:扫描识别器" not in counted("使用扫描识别器", ngrams=0)
+    assert "w:扫描识别器" in counted("使用扫描识别器", ngrams=0, user_words=(("扫描识别器", None),))
 
 
 @given(st.lists(st.text(max_size=30), min_size=1, max_size=4))

@@ -161,10 +161,10 @@ def _names_text(row: Sequence[str], layout: Layout) -> bool:
 
 def _is_quoted(head: str, delimiter: str) -> bool:
     try:
-        rows = list(csv.reader(io.StringIO(head, newline=""), delimiter=delimiter, strict=True))
+        list(csv.reader(io.StringIO(head, newline=""), delimiter=delimiter, strict=True))
     except csv.Error as error:
         return len(head) == _HEAD_BYTES and "end of data" in str(error)
-    return not any(delimiter in cell and "\n" in cell for row in rows for cell in row)
+    return True
 
 
 def read_parquet(path: Path, layout: Layout) -> Iterator[Document]:

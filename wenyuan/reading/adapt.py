@@ -13,6 +13,7 @@ from wenyuan.glyphs.neural import unit
 from wenyuan.glyphs.quadratic import largest
 from wenyuan.glyphs.recognizer import log_sum
 from wenyuan.language.chain import posteriors
+from wenyuan.language.ngrams import STEP
 from wenyuan.models import Model
 from wenyuan.reading import proportions
 from wenyuan.reading.draft import Cuts
@@ -23,6 +24,7 @@ _ALIKE, _FALLOFF = 0.76, 0.05
 _BLEND = 0.25
 _SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.15, 0.7, 0.8, 0.9
 _VOTE_WEIGHT, _VOTE_FLOOR = 1.1, 0.05
+_CONTEXT_WEIGHT, _MOST_FROM_CONTEXT, _RARITY = 0.3, 3.0, 1.0
 _ROUNDS = 2
 _CANDIDATES = 8
 
@@ -46,6 +48,11 @@ def read_together(cuts: Cuts, model: Model) -> Verdicts:
         scores -= _PRIOR_WEIGHT * recognizer.log_priors[classes] + _LANGUAGE_WEIGHT * model.encoding[1][classes]
     streams = np.where(cuts.region == 0, cuts.note > 0, 1 + cuts.region)
     chances = _in_context(classes, scores, streams, model, None)
+    if model.language is not None:
+        rarity = _LANGUAGE_WEIGHT * STEP * model.language.tables.unigram_costs[model.encoding[0][classes]]
+        fitness = np.where(chances > 0, np.log(chances + 1e-300) - scores + _RARITY * rarity, -np.inf)
+        scores = scores + _CONTEXT_WEIGHT * _contexts(classes, fitness, chances.argmax(1), neighbours, weights)
+        chances = _in_context(classes, scores, streams, model, None)
     for _ in range(_ROUNDS):
         best = np.take_along_axis(classes, chances.argmax(1)[:, None], 1)[:, 0]
         votes = _votes(classes, chances, neighbours, weights)
@@ -80,6 +87,31 @@ def _votes(classes: np.ndarray, chances: np.ndarray, neighbours: np.ndarray, wei
                         if classes[glyph, own] == classes[other, theirs]:
                             votes[glyph, own] += weights[glyph, rank] * chances[other, theirs]
     return votes
+
+
+@compiled
+def _contexts(
+    classes: np.ndarray, fitness: np.ndarray, best: np.ndarray, neighbours: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """By how many nats each candidate would suit the neighbours' contexts better than the glyph's best one does.
+
+    Where a scribe's 字 always looks like 宇, no one context outweighs the shape, but all of them together do.
+    """
+    gains = np.zeros(classes.shape)
+    for glyph in range(len(classes)):
+        theirs = np.empty(classes.shape[1])
+        for rank, other in enumerate(neighbours[glyph]):
+            theirs[:] = -np.inf
+            for place in range(classes.shape[1]):
+                if fitness[other, place] > -np.inf:
+                    for own in range(classes.shape[1]):
+                        if classes[glyph, own] == classes[other, place]:
+                            theirs[own] = fitness[other, place]
+            for own in range(classes.shape[1]):
+                if min(theirs[own], theirs[best[glyph]]) > -np.inf:
+                    gain = theirs[own] - theirs[best[glyph]]
+                    gains[glyph, own] += weights[glyph, rank] * max(-_MOST_FROM_CONTEXT, min(_MOST_FROM_CONTEXT, gain))
+    return gains
 
 
 def _in_context(
