@@ -19,7 +19,7 @@ BODY, FIRST_HALF, SECOND_HALF = range(3)
 _UNREAD = 14.0
 # The halves of a note stand this share of the pitch off the line's axis.
 _HALF_OFFSET = 0.24
-# Body text keeps within this share of the pitch from the axis; ink wholly beyond is cheap to leave unread.
+# Body text keeps within this share of the pitch from the axis; ink mostly beyond is cheap to leave unread.
 _BODY_REACH, _SIDE_MARK_DISCOUNT = 0.36, 0.4
 # The longest candidate, in characters.
 _LONGEST = 1.55
@@ -126,7 +126,7 @@ def _trim_side_marks(
 ) -> np.ndarray:
     """Shrink pieces' boxes to leave out readers' marks beside the line. Returns which pieces hold nothing else."""
     blots, reach = find_blots(band), max(_BODY_REACH * metrics.pitch, 0.62 * metrics.size)
-    beside = (blots.top > axis + reach) | (blots.top + blots.height < axis - reach)
+    beside = np.abs(blots.top + blots.height / 2 - axis) - blots.height / 4 > reach
     return _shrink(labels, blots.mask(beside), pieces) if beside.any() else np.zeros(len(pieces), bool)
 
 
@@ -188,11 +188,11 @@ def _candidates(
             cost += min(1.5, 0.3 * cuts[start] / stroke) + min(1.5, 0.3 * cuts[end] / stroke)
             cost += _beyond(length / full, 1.0, 0.2) + min(2.5, _beyond(-room / usual, -0.85, 0.25))
             cost += _beyond(gap / size, 0.2, 0.25) + min(
-                1.5, _beyond(-max(length, breadth) / min(size, usual), -0.55, 0.25)
+                1.5, _beyond(-max(length, breadth) / min(size, usual), -0.55 if kind == BODY else -0.4, 0.25)
             )
             offset = ((top + bottom) / 2 - axis) / pitch
             if kind == BODY:
-                cost += min(2.5, _beyond(abs(offset), 0.1, 0.1)) + min(
+                cost += min(4.0, _beyond(abs(offset), 0.1, 0.065)) + min(
                     2.5, _beyond(breadth / max(advance, length), 1.2, 0.25)
                 )
                 # Ink that fills the line from side to side, and leaves its axis clear, is more often a note.

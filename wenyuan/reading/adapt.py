@@ -21,10 +21,10 @@ from wenyuan.reading.draft import Cuts
 _NEIGHBOURS = 7
 # A neighbour counts half at this cosine, and its weight falls by e for each _FALLOFF below.
 _ALIKE, _FALLOFF = 0.76, 0.05
-_BLEND = 0.25
-_SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.15, 0.7, 0.8, 0.9
+_BLEND = 0.2
+_SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.5, 0.7, 0.8, 0.9
 _VOTE_WEIGHT, _VOTE_FLOOR = 1.1, 0.05
-_CONTEXT_WEIGHT, _MOST_FROM_CONTEXT, _RARITY = 0.3, 3.0, 1.0
+_CONTEXT_WEIGHT, _MOST_FROM_CONTEXT = 0.45, 3.0
 _ROUNDS = 2
 _CANDIDATES = 8
 
@@ -50,7 +50,7 @@ def read_together(cuts: Cuts, model: Model) -> Verdicts:
     chances = _in_context(classes, scores, streams, model, None)
     if model.language is not None:
         rarity = _LANGUAGE_WEIGHT * STEP * model.language.tables.unigram_costs[model.encoding[0][classes]]
-        fitness = np.where(chances > 0, np.log(chances + 1e-300) - scores + _RARITY * rarity, -np.inf)
+        fitness = np.where(chances > 0, np.log(chances + 1e-300) - scores + rarity, -np.inf)
         scores = scores + _CONTEXT_WEIGHT * _contexts(classes, fitness, chances.argmax(1), neighbours, weights)
         chances = _in_context(classes, scores, streams, model, None)
     for _ in range(_ROUNDS):

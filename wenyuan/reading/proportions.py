@@ -10,8 +10,8 @@ _SLACK = 0.25
 _SIZE_SPREAD, _ASPECT_SPREAD = 0.13, 0.11
 # A group of glyphs shows its own scale once it has about this many; until then it leans on the whole page.
 _FEW = 4
-# The em, in character sizes, of a page that shows nothing better.
-_EM = 1.15
+# The em, in character sizes, of a page that shows nothing better; and a note's, in the body's.
+_EM, _NOTE_EM = 1.15, 0.65
 
 
 def in_ems(extents: np.ndarray, usual: np.ndarray, sure: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -22,9 +22,10 @@ def in_ems(extents: np.ndarray, usual: np.ndarray, sure: np.ndarray, groups: np.
     telling = sure & (usual.min(1) > 0.5)
     ems = extents[telling] / usual[telling]
     page = np.median(np.r_[ems, [[_EM, _EM]]], axis=0)
+    minor = groups[telling].sum() < telling.sum() / 2
     result = np.empty(extents.shape, np.float32)
     for group in np.unique(groups):
-        em = np.median(np.r_[ems[groups[telling] == group], [page] * (_FEW // 2)], axis=0)
+        em = np.median(np.r_[ems[groups[telling] == group], [page * (_NOTE_EM if group and minor else 1)] * (_FEW // 2)], axis=0)
         result[groups == group] = extents[groups == group] / em
     return result
 
