@@ -10,7 +10,7 @@ demo: .venv/dev.installed
 	@cat build/demo-text/sample-book/page-1.txt
 
 test: .venv/dev.installed
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile
 
 # mypy cannot follow the mapping of flows/ and tasks/ into the package, so it checks a copy in the installed shape.
 lint: .venv/dev.installed

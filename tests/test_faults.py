@@ -99,10 +99,12 @@ def test_ctrl_c_then_sigkill_then_a_killed_worker(trial, expected):
     trial.assert_whole(expected)
 
 
-@pytest.mark.parametrize(("name", "timeout"), [("crash", 300), ("hang", 3)])
-def test_a_page_that_stops_its_worker_is_set_aside(trial, expected, name, timeout):
-    shutil.copy(trial.book / "page-1.png", trial.book / f"{name}.png")
-    assert f"{name}.png: crashed its worker" in trial.run("--page-timeout", timeout, code=3).stderr
+def test_pages_that_crash_or_hang_their_worker_are_set_aside(trial, expected):
+    for name in ("crash.png", "hang.png"):
+        shutil.copy(trial.book / "page-1.png", trial.book / name)
+    errors = trial.run("--page-timeout", 6, code=3).stderr
+    assert "crash.png: crashed its worker" in errors
+    assert "hang.png: crashed its worker, or took more than 6 s" in errors
     trial.assert_whole(expected)
 
 

@@ -94,7 +94,9 @@ def test_a_phrase_is_found_across_breaks_and_forms(sample_archive, query, match)
 def test_search_by_phrase_and_by_image(sample_archive, tmp_path):
     (hit,) = json.loads(wenyuan("search", sample_archive, "书成之后", "--json").stdout)["matches"]
     assert (hit["book"], hit["page"], hit["line"]) == ("鈔書", "page-3", 2)
-    Image.open(SAMPLE_BOOK / "page-3.png").crop(np.add(hit["boxes"][0], (-4, -2, 4, 2)).tolist()).save(tmp_path / "a.png")
+    Image.open(SAMPLE_BOOK / "page-3.png").crop(np.add(hit["boxes"][0], (-4, -2, 4, 2)).tolist()).save(
+        tmp_path / "a.png"
+    )
     found = json.loads(wenyuan("search", sample_archive, "--image", tmp_path / "a.png", "--json").stdout)["matches"]
     assert [each["match"] for each in found[:10]] == ["書"] * 10
 

@@ -44,6 +44,13 @@ class Model:
         marks = (tokens == UNKNOWN) & [not is_han(character) for character in self.recognizer.characters]
         return tokens, np.where(marks, _MARK_COST - cost(self.language.tables, UNKNOWN, UNKNOWN, UNKNOWN), costs)
 
+    @cached_property
+    def marks(self) -> np.ndarray | None:
+        """Which classes are punctuation, digits or letters; None if the model's language is written without them."""
+        if self.language is None or self.language.encode("，")[0][0] == UNKNOWN:
+            return None
+        return np.array([not is_han(character) for character in self.recognizer.characters])
+
     def save(self, path: Path) -> None:
         save_parts(path, self.recognizer, self.language, self.phrases)
 

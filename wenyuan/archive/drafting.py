@@ -17,7 +17,7 @@ from wenyuan.errors import InputError
 from wenyuan.files import replacing
 from wenyuan.models import load_model
 from wenyuan.reading.draft import LAYOUT_VERSION, Draft
-from wenyuan.reading.stages import PLAIN, Stages, draft_pages
+from wenyuan.reading.stages import PLAIN, Stages, draft_pages, warm_up
 from wenyuan.scans.images import load_scan
 
 BATCH_PAGES = 25
@@ -31,6 +31,8 @@ def draft_shard(context: Context, pages: Sequence[PageJob], stages: Stages = PLA
     A page that kills its worker has left a mark of the attempt, so the next worker takes that batch page by page.
     """
     waiting = [page for page in pages if not context.draft_file(page).exists()]
+    if waiting:
+        warm_up(load_model(context.model))
     fresh = [page for page in waiting if not _attempts(context, page)]
     for start in range(0, len(fresh), BATCH_PAGES):
         _attempt(context, fresh[start : start + BATCH_PAGES], stages)

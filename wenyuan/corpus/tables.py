@@ -83,12 +83,11 @@ def _opened(path: Path, layout: Layout) -> Iterator[TextIO]:
 
 
 def read_json(path: Path, layout: Layout) -> Iterator[Document]:
-    """One object a line or, in a `.json` file, an array of objects."""
+    """One object a line, or an array of objects."""
     with _opened(path, layout) as stream:
-        lines: Iterable[tuple[int, Any]] = enumerate(stream, 1)
-        if path.suffix.lower() == ".json":
-            text = stream.read()
-            lines = enumerate(_array(text) if text.lstrip().startswith("[") else io.StringIO(text), 1)
+        start, is_array = stream.tell(), stream.read(1000).lstrip().startswith("[")
+        stream.seek(start)
+        lines: Iterable[tuple[int, Any]] = enumerate(_array(stream.read()) if is_array else stream, 1)
         rows = ((number, line) for number, line in lines if not isinstance(line, str) or line.strip(" \t\r\n\0\x1a"))
         for index, (number, line) in enumerate(rows):
             try:
@@ -114,16 +113,19 @@ def read_delimited(path: Path, layout: Layout) -> Iterator[Document]:
         start = stream.tell()
         head = stream.read(_HEAD_BYTES)
         stream.seek(start)
+        if not head.strip():
+            raise InputError("it is empty")
         delimiter, skipped, header = _find_header(head, path, layout)
         # Spreadsheets quote in TSV too; other programs leave quotation marks as plain text.
         quoting = csv.QUOTE_NONE if delimiter == "\t" and not _is_quoted(head, delimiter) else csv.QUOTE_MINIMAL
         reader = csv.reader(stream, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)  # type: ignore[arg-type]
         rows = (row for row in islice(reader, skipped, None) if "".join(row).strip(" \0\x1a") and row != header)
+        text_field = header.index(find_columns(tuple(header), layout).text)
         try:
             for number, row in enumerate(rows):
-                if "".join(row[len(header) :]).strip():
+                if len(row) <= text_field or "".join(row[len(header) :]).strip():
                     cause = f"line {reader.line_num} has {len(row)} fields, not {len(header)}"
-                    cause += f": quote text that holds {delimiter!r}"
+                    cause += f": quote text that holds {delimiter!r} or a line break"
                     yield Document(number, "", None, str(path), cause)
                 else:
                     yield _document(dict(zip(header, row + [""] * len(header), strict=False)), number, path, layout)
@@ -150,7 +152,6 @@ def _find_header(head: str, path: Path, layout: Layout) -> tuple[str, int, list[
     delimiter, skipped, header = min(
         headers, key=lambda each: (len(each[2]) < 2, each[1]), default=(usual, 1, rows(usual)[0])
     )
-    find_columns(tuple(header), layout)
     return delimiter, skipped, header
 
 

@@ -13,7 +13,7 @@ OTHER: dict[Direction, Direction] = {"vertical": "horizontal", "horizontal": "ve
 # Rows must stand out this much more than columns: many manuscripts keep their characters level across columns.
 _ROW_HANDICAP, _DECISIVE = 1.15, 1.8
 # A reading of less merit for each glyph is checked against the other direction.
-_CONVINCING = 1.0
+_CONVINCING = 0.9
 # The other direction must beat the guess by this factor.
 _BENEFIT_OF_DOUBT = 1.1
 
@@ -40,10 +40,12 @@ def merit(search: Search, choice: Choice, model: Model) -> float:
     if model.language is None or len(sureness) < 2:
         return float(sureness.sum())
     gains = ngrams.association(model.language.tables, model.encoding[0][choice.classes])
-    return float(sureness.sum() + 0.5 * (np.clip(gains, -1, 3) * sureness[1:] * sureness[:-1]).sum())
+    return float(sureness.sum() + 0.5 * (np.clip(gains, -2, 3) * sureness[1:] * sureness[:-1]).sum())
 
 
 def is_doubtful(search: Search, choice: Choice, model: Model) -> bool:
+    if search.layout.direction == "horizontal" and model.marks is None:
+        return True  # Unpunctuated books are hardly ever written so.
     return merit(search, choice, model) < _CONVINCING * max(1, len(choice.candidates) + len(choice.unread))
 
 

@@ -25,7 +25,9 @@ def in_ems(extents: np.ndarray, usual: np.ndarray, sure: np.ndarray, groups: np.
     minor = groups[telling].sum() < telling.sum() / 2
     result = np.empty(extents.shape, np.float32)
     for group in np.unique(groups):
-        em = np.median(np.r_[ems[groups[telling] == group], [page * (_NOTE_EM if group and minor else 1)] * (_FEW // 2)], axis=0)
+        em = np.median(
+            np.r_[ems[groups[telling] == group], [page * (_NOTE_EM if group and minor else 1)] * (_FEW // 2)], axis=0
+        )
         result[groups == group] = extents[groups == group] / em
     return result
 

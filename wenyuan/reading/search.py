@@ -22,8 +22,11 @@ _WORST_FIT, _USUAL_AREA = 7.5, 0.75
 # How much of a glyph's doubt between characters counts against its cut.
 _DOUBT_WEIGHT = 0.5
 _SIZE_WEIGHT = 0.5
+_LONGEST_MARK, _MARK_COST = 0.7, 0.6
 # What is recognized as dirt costs this share of what other unread ink does.
 _DIRT_DISCOUNT = 0.7
+# On a modern page, a speck or a bar is more often a full stop or 一 than it is dirt.
+_CLEAN_PAGE = 3.0
 # A candidate that shares more than this of its ink with a bad one is expected to be up to _SUSPICION as bad.
 _LEAST_LIKENESS, _SUSPICION = 0.7, 0.8
 
@@ -31,9 +34,13 @@ _LEAST_LIKENESS, _SUSPICION = 0.7, 0.8
 class Search:
     """What is known so far of the candidates of one layout."""
 
-    def __init__(self, layout: Layout, recognizer: Recognizer) -> None:
+    def __init__(self, layout: Layout, recognizer: Recognizer, marks: np.ndarray | None) -> None:
         self.layout, self.recognizer = layout, recognizer
-        self.costs = layout.costs.copy()
+        # Geometry expects a square character. Where the language has marks, any short candidate might be one.
+        self._marks = marks
+        short = (layout.boxes[:, 2] - layout.boxes[:, 0] < _LONGEST_MARK * layout.size) & (marks is not None)
+        self._hopeful = np.where(short, np.minimum(layout.costs, _MARK_COST + 0.1 * layout.costs), layout.costs)
+        self.costs = self._hopeful.copy()
         self.runs: list[list[Run]] = [[] for _ in layout.cells]
         self._unsettled = list(range(len(layout.cells)))
         self._round = 0
@@ -82,10 +89,12 @@ class Search:
         room = np.maximum(1, self.extents.prod(1) / _USUAL_AREA)
         misfit = np.minimum(_WORST_FIT * room, -whole + _DOUBT_WEIGHT * (whole - self.fits.max(1)))
         spans = self.layout.ink_spans
-        as_glyph = self.layout.costs[self.seen] + misfit
+        is_mark = self._marks is not None and self._marks[classes[np.arange(len(classes)), self.fits.argmax(1)]]
+        as_glyph = np.where(is_mark, self._hopeful[self.seen], self.layout.costs[self.seen]) + misfit
         as_dirt = _DIRT_DISCOUNT * unread_cost(np.diff(spans[self.seen])[:, 0] / self.layout.glyph_ink) - log_dirt
+        as_dirt += 0 if self._marks is None else _CLEAN_PAGE
         self.is_dirt = as_dirt < as_glyph
-        self.costs = self.layout.costs + _suspicion(spans, self.seen, misfit)
+        self.costs = self._hopeful + _suspicion(spans, self.seen, misfit)
         self.costs[self.seen] = np.minimum(as_glyph, as_dirt)
 
 

@@ -71,7 +71,7 @@ def segment(sheets: Sequence[Sheet], model: Model, chosen: Sequence[Direction | 
         marks, size = sort_marks(sheet.page.ink, sheet.page.size), sheet.page.size
         direction, sheet.settled = (direction, True) if direction else directions.guess(marks.text, size)
         layout = layouts.segment(marks, size, sheet.page.to_scan, direction)
-        sheet.search = Search(layout, model.recognizer)
+        sheet.search = Search(layout, model.recognizer, model.marks)
 
 
 def normalize(wanted: Sequence[tuple[Search, np.ndarray]]) -> list[Proposal]:
@@ -144,6 +144,14 @@ def draft_pages(
             if directions.is_better(*(directions.merit(each.search, each.choice, model) for each in (other, sheet))):
                 sheet.search, sheet.choice = other.search, other.choice
     return [_draft(page) if isinstance(page, Ingested) else page for page in pages]
+
+
+def warm_up(model: Model) -> None:
+    """Read a few crosses. The first reading on a machine compiles code, which must not count as a page's time."""
+    page = np.full((400, 200), 255, np.uint8)
+    for top in range(40, 340, 60):
+        page[top + 18 : top + 22, 80:120] = page[top : top + 40, 98:102] = 0
+    draft_pages([lambda: page], model, "vertical")
 
 
 def _read(sheets: Sequence[Sheet], chosen: Sequence[Direction | None], model: Model, stages: Stages) -> None:

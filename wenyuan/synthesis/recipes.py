@@ -30,6 +30,7 @@ class Recipe:
     em: Range  # pixels
     wear: Range
     brush: Range
+    torn: float  # the share of glyphs that have lost a side
 
 
 def _web(name: str, subset: str = "chinese-simplified", pen: bool = False) -> tuple[Font, ...]:
@@ -65,6 +66,7 @@ CLASSICAL = Recipe(
     em=(30, 58),
     wear=(0.1, 1.3),
     brush=(0.4, 1.2),
+    torn=0.16,
 )
 
 MODERN = Recipe(
@@ -86,6 +88,7 @@ MODERN = Recipe(
     em=(40, 70),
     wear=(-0.3, 0.5),
     brush=(0.0, 0.25),
+    torn=0.02,
 )
 
 RECIPES = {"classical": CLASSICAL, "modern": MODERN}

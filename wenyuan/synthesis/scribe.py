@@ -49,6 +49,7 @@ class Scribe:
     def glyphs(self, labels: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
         """A glyph for each label, some cut imperfectly."""
         glyphs = [self.glyph(label, rng) for label in labels]
+        glyphs = [surroundings.torn(glyph, rng) if rng.random() < self.recipe.torn else glyph for glyph in glyphs]
         return [
             surroundings.intruded(glyph, glyphs[index - 1], rng) if rng.random() < _INTRUDED else glyph
             for index, glyph in enumerate(glyphs)

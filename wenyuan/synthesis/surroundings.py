@@ -13,10 +13,7 @@ def intruded(glyph: np.ndarray, neighbour: np.ndarray, rng: np.random.Generator)
     kind, turns = rng.random(), rng.choice((0, 0, 2, 2, 1, 3))
     glyph = np.rot90(glyph, turns)
     size = max(glyph.shape)
-    if kind < 0.12 and glyph.shape[1] > 0.6 * size:
-        # A fold, a tear or a rule that was rubbed out has taken one side.
-        glyph = glyph[:, int(glyph.shape[1] * rng.uniform(0.12, 0.38)) :] if turns % 2 == 0 else glyph
-    elif kind < 0.3:
+    if kind < 0.25:
         glyph = glyph[int(len(glyph) * rng.uniform(0.03, 0.11)) :]
     elif kind < 0.55:
         neighbour = np.rot90(neighbour, turns)
@@ -28,6 +25,14 @@ def intruded(glyph: np.ndarray, neighbour: np.ndarray, rng: np.random.Generator)
     else:
         glyph = _speckled(np.pad(glyph, int(size * rng.uniform(0, 0.2))), int(40 ** rng.random()), size / 30, rng)
     return crop(np.ascontiguousarray(np.rot90(glyph, -turns)))
+
+
+def torn(glyph: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A glyph of which a fold, a tear or a rule that was rubbed out has taken one side."""
+    lost = max(1, int(glyph.shape[1] * rng.uniform(0.12, 0.52)))
+    if glyph.shape[1] - lost < 0.3 * len(glyph) or lost == glyph.shape[1]:
+        return glyph
+    return crop(np.ascontiguousarray(glyph[:, lost:] if rng.random() < 0.5 else glyph[:, :-lost]))
 
 
 def non_character(kind: int, first: np.ndarray, second: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -14,7 +14,7 @@ from wenyuan.files import read_text
 from wenyuan.glyphs.features import describe
 from wenyuan.glyphs.neural import NeuralRecognizer, unit
 from wenyuan.language import ngrams
-from wenyuan.language.script import HAN
+from wenyuan.language.script import HAN, is_han
 from wenyuan.language.variants import variant_groups
 from wenyuan.models import save_parts
 from wenyuan.synthesis.recipes import RECIPES, inventory
@@ -25,6 +25,8 @@ from wenyuan.training import statistical
 NETWORK_SAMPLES = {"classical": 3_000_000, "modern": 3_000_000}
 MQDF_CHARACTERS, MQDF_SAMPLES, MQDF_SHARDS = 11_000, 36, 24
 _MODERN_WORDS = 1_500_000
+# The word list has no punctuation, digits or letters; each is drawn as if it were this share of a text.
+_MARK_SHARE = 0.004
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,8 @@ def _scribe(build: Build) -> tuple[Scribe, np.ndarray]:
     for text, weight in _word_counts(build).items() if build.name == "modern" else [("".join(texts(build)), 1)]:
         counts.update({character: count * weight for character, count in Counter(text).items()})
     scribe = Scribe(RECIPES[build.name], inventory(build.name, counts), build.sources, build.work / "fields")
-    return scribe, np.array([counts[character] for character in scribe.characters])
+    marks = _MARK_SHARE * counts.total() if build.name == "modern" else 0
+    return scribe, np.array([counts[each] if is_han(each) else max(counts[each], marks) for each in scribe.characters])
 
 
 def draw_fonts(build: Build) -> int:
