@@ -1,0 +1,31 @@
+"""What users stored in format 1 must open in every later version. The fixtures are never rebuilt."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+from conftest import ROOT, sample
+
+import wenyuan
+from wenyuan.archive.section import Section
+from wenyuan.corpus.sources import read_documents
+from wenyuan.models import load_model
+
+FIXTURES = ROOT / "tests" / "fixtures" / "format-1"
+
+
+def test_the_archive_opens_whole(tmp_path):
+    path = shutil.copytree(FIXTURES / "archive", tmp_path / "archive")
+    archive = wenyuan.open_archive(path)
+    assert (archive.status()["pages_done"], archive.status()["damaged_files"]) == (1, [])
+    assert archive.reading("book", "page").page.text.startswith("抄書小記卷一\n")
+    assert pd.read_parquet(path / "glyphs").char[0] == "鈔"
+    assert len(Section.load(archive.store, "000001").features["book", "page"]) == archive.status()["characters"]
+    assert [each.label for each in read_documents([path])] == ["sports", "finance", None]
+
+
+def test_the_models_still_work():
+    (model,) = (FIXTURES / "archive" / "models").iterdir()
+    assert load_model(model).language.cost("鈔書") < load_model(model).language.cost("書鈔")
+    assert wenyuan.read(np.ascontiguousarray(sample(1)[0]), model).lines[0].text == "鈔書小記卷一"
+    assert wenyuan.TextModel.load(FIXTURES / "texts.model").predict(["球队进球"])[0].label == "sports"
