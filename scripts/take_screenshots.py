@@ -22,7 +22,9 @@ def main(archive: Path) -> None:
         subprocess.run([*COMMAND, "digitize", ROOT / "data" / "sample-book", "--archive", archive], check=True)
         (run,) = httpx.post(f"{dashboard}/api/flow_runs/filter", json={"sort": "START_TIME_DESC", "limit": 1}).json()
         flags = ["--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags, chromium_sandbox=os.geteuid() != 0)
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=flags, chromium_sandbox=os.geteuid() != 0
+        )
         page = browser.new_page(viewport={"width": 1400, "height": 800})
         with subprocess.Popen([*COMMAND, "review", archive], stdout=subprocess.PIPE, text=True) as review:
             assert review.stdout
