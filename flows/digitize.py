@@ -7,6 +7,7 @@ from typing import Literal
 
 from prefect import flow, runtime
 
+from wenyuan.archive.drafting import discard_drafts
 from wenyuan.archive.jobs import Context, Outcome, SectionJob, span
 from wenyuan.archive.planning import Plan, adopt_model, choose_model
 from wenyuan.archive.reprocessing import Selection, forget_older
@@ -125,6 +126,7 @@ def _carry_out(plan: Plan, writer: Writer, context: Context, pool: Workers) -> R
         size = max(SECTIONS_PER_RUN, 8 * pool.count)
         for start in range(0, len(sections), size):
             _run_as_subflow(coordinator, sections[start : start + size])
+    discard_drafts(writer)
     publish_summary(writer.store, plan, coordinator.outcome)
     return Report(coordinator.outcome, plan.up_to_date, plan.waiting, plan.left)
 

@@ -87,7 +87,7 @@ def sample_archive(tmp_path_factory):
 
 
 def carry_out(store, plan, model, keep_previous=False):
-    from wenyuan.archive.drafting import draft_shard
+    from wenyuan.archive.drafting import discard_drafts, draft_shard
     from wenyuan.archive.finishing import finish_section
     from wenyuan.archive.jobs import Context, Outcome
     from wenyuan.archive.planning import adopt_model
@@ -99,7 +99,7 @@ def carry_out(store, plan, model, keep_previous=False):
             staging = writer.staging()
             outcome.add(finish_section(context, job, staging))
             writer.commit(staging)
-        shutil.rmtree(writer.work / "drafts", ignore_errors=True)
+        discard_drafts(writer)
     return outcome
 
 

@@ -92,6 +92,27 @@ def test_books_pages_and_clutter(tmp_path):
     assert np.array_equal(load_scan(books["packed"][3]), PIXELS)
 
 
+@pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
+def test_chinese_names_in_a_zip_that_does_not_declare_them(tmp_path, encoding):
+    names = [f"论语卷{number}.png".encode(encoding) for number in "二一"]
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as packed:
+        for number, name in enumerate(names):
+            packed.writestr(str(number).ljust(len(name), "x"), encoded())
+    content = (tmp_path / "a.zip").read_bytes()
+    for number, name in enumerate(names):
+        content = content.replace(str(number).ljust(len(name), "x").encode(), name)
+    (tmp_path / "a.zip").write_bytes(content)
+    assert [scan.stem for scan in loose_pages([tmp_path / "a.zip"])] == ["论语卷一", "论语卷二"]
+
+
+def test_a_name_that_is_not_text_fails_alone(tmp_path):
+    (tmp_path / "book").mkdir()
+    for name in ("1.png", "\udcc2\udcdb.png"):
+        IMAGE.save(tmp_path / "book" / name)
+    plan, outcome = digitize_here(tmp_path / "out", tmp_path / "book")
+    assert (outcome.pages_read, ["rename" in cause for _, cause in plan.left]) == (1, [True])
+
+
 def test_natural_order():
     for names in (
         ["p2", "P9", "p10"],

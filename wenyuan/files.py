@@ -9,6 +9,7 @@ from pathlib import Path
 from wenyuan.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]
+BAD_NAME = "its name is not valid UTF-8: rename it"
 _PADDING = re.compile(b"(\0\0){2,}")
 
 
@@ -25,6 +26,11 @@ def replacing(path: Path, flush: bool = True) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def has_text_name(path: str | Path) -> bool:
+    """Whether a path can be stored as text. One unpacked from an old Windows ZIP may hold raw GBK bytes."""
+    return re.search("[\ud800-\udfff]", str(path)) is None
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:

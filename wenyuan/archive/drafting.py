@@ -3,6 +3,7 @@
 import faulthandler
 import json
 import os
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -13,6 +14,7 @@ import pyarrow as pa
 from wenyuan.archive import rows
 from wenyuan.archive.jobs import Context, PageJob
 from wenyuan.archive.schemas import FEATURES
+from wenyuan.archive.store import Writer
 from wenyuan.errors import InputError
 from wenyuan.files import replacing
 from wenyuan.models import load_model
@@ -51,6 +53,11 @@ def load_draft(context: Context, page: PageJob) -> tuple[rows.Row, pa.Table]:
     """The columns of the page table that drafting decides, and the page's features."""
     table = pa.ipc.open_file(context.draft_file(page).read_bytes()).read_all()
     return json.loads(table.schema.metadata[b"page"]), table.replace_schema_metadata()
+
+
+def discard_drafts(writer: Writer) -> None:
+    """After a run that ended well, whatever earlier runs left unfinished is of scans that have since changed."""
+    shutil.rmtree(writer.work / "drafts", ignore_errors=True)
 
 
 def _mark(context: Context, page: PageJob) -> Path:

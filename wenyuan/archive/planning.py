@@ -13,7 +13,7 @@ from wenyuan.archive.jobs import Action, PageJob, SectionJob
 from wenyuan.archive.rows import Row
 from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.store import Store
-from wenyuan.files import replacing
+from wenyuan.files import BAD_NAME, has_text_name, replacing
 from wenyuan.models import SHIPPED, load_model, model_files, model_id
 from wenyuan.reading.finish import SECTION_PAGES
 from wenyuan.records import Direction
@@ -128,8 +128,12 @@ class _Planner:
         books = find_books(sources, self._known)
         self.claimed = {self.names[book.origin] for book in books if book.origin in self.names}
         for book in books:
-            ready = [scan for scan in book.scans if scan.modified <= settled]
-            self.result.waiting += len(book.scans) - len(ready)
+            named = [scan for scan in book.scans if has_text_name(scan.source)]
+            self.result.left += [
+                (ascii(scan.source), BAD_NAME) for scan in book.scans if not has_text_name(scan.source)
+            ]
+            ready = [scan for scan in named if scan.modified <= settled]
+            self.result.waiting += len(named) - len(ready)
             if ready:
                 self._plan_book(book._replace(name=self._name(book), scans=ready))
         self._plan_companions()
@@ -207,6 +211,9 @@ class _Planner:
             if earlier and earlier.action == "draft":
                 continue
             if "features" in damage or (damage and row["embedding_id"] != self.embedding_id):
-                self.result.add(row["section"], job_for(row, "draft"))
+                if Path(row["source"]).exists():
+                    self.result.add(row["section"], job_for(row, "draft"))
+                else:
+                    self.result.left.append((row["source"], "its section is damaged, and the scan is missing"))
             elif damage or ((row["section"], row["book"]) in touched and row["model"] == self.model_id):
                 self.result.add(row["section"], job_for(row, "reread"))

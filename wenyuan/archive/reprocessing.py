@@ -61,7 +61,7 @@ def plan_reprocessing(
                 LAYOUT_VERSION,
             )
         action: Action | None = "draft" if recut else "reread" if damage or row["model"] != identity else None
-        if action == "draft" and (present or damage):
+        if action == "draft" and present:
             plan.add(
                 row["section"], job_for(row | {"forced_direction": direction or row["forced_direction"]}, action, scan)
             )

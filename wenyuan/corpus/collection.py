@@ -16,6 +16,7 @@ from wenyuan.corpus import duplicates, sources
 from wenyuan.corpus.documents import Document, Layout, in_shards
 from wenyuan.corpus.model import TextModel
 from wenyuan.errors import InputError
+from wenyuan.files import has_text_name
 from wenyuan.web import is_address
 
 DOCUMENTS = pa.schema(
@@ -143,7 +144,8 @@ class Collector:
                 if known and known["state"] == state and not known["error"]:
                     self.intake.unchanged_sources += 1
                 else:
-                    yield from self._unseen(str(path), state, sources.read_file(path, self.layout, folder))
+                    name = str(path) if has_text_name(path) else ascii(str(path))
+                    yield from self._unseen(name, state, sources.read_file(path, self.layout, folder))
 
     def _feed(self, address: str) -> Iterator[Document]:
         from wenyuan.corpus.feeds import fetch_feed

@@ -7,7 +7,7 @@ from pathlib import Path
 from wenyuan.corpus import tables
 from wenyuan.corpus.documents import Document, Layout, clean
 from wenyuan.errors import InputError
-from wenyuan.files import decode
+from wenyuan.files import BAD_NAME, decode, has_text_name
 from wenyuan.scans.order import natural_key
 from wenyuan.web import is_address
 
@@ -61,6 +61,9 @@ def read_documents(sources: Iterable[str | Path], layout: Layout = Layout()) -> 
 
 
 def read_file(path: Path, layout: Layout, folder: str | None = None) -> Iterator[Document]:
+    if not has_text_name(path):
+        yield Document(ascii(str(path)), "", None, ascii(str(path)), BAD_NAME)
+        return
     try:
         for document in _read_file(path, layout):
             yield document._replace(label=folder) if folder and not document.label else document

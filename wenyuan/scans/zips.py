@@ -5,11 +5,12 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from wenyuan.errors import InputError
+from wenyuan.files import guess_encoding
 from wenyuan.scans.scan import IMAGE_SUFFIXES
 
 MAX_MEMBER_BYTES = 2**30
 MAX_UNPACKED_BYTES = 100 * 2**30
-_ENCRYPTED = 0x1
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 
 
 def members(source: str) -> list[str]:
@@ -39,4 +40,11 @@ def read(source: str, member: str) -> bytes:
 
 @lru_cache(maxsize=1)
 def _open(source: str, modified: int) -> zipfile.ZipFile:
-    return zipfile.ZipFile(source)
+    """Windows writes names in its own code page, and does not say which."""
+    with zipfile.ZipFile(source) as archive:
+        names = "\n".join(entry.filename for entry in archive.infolist() if not entry.flag_bits & _UTF8_NAME)
+    try:
+        encoding = guess_encoding(names.encode("cp437"))
+    except InputError:
+        encoding = "cp437"
+    return zipfile.ZipFile(source, metadata_encoding=encoding if not names.isascii() else None)
