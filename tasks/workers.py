@@ -19,6 +19,8 @@ from wenyuan.threads import ONE_THREAD, cores
 _LOCAL_SETTINGS = {
     # Shards bound their own attempts, page by page.
     "distributed.scheduler.allowed-failures": 1000,
+    # A replacement that starts slowly on a busy machine must not be taken for lost.
+    "distributed.deploy.lost-worker-timeout": "10m",
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.worker.profile.enabled": False,
     "distributed.scheduler.http.routes": [],
@@ -80,7 +82,7 @@ class Workers:
             lost = [name for name, nanny in cluster.workers.items() if nanny.status.name in ("closed", "failed")]
             for name in lost:
                 del cluster.workers[name]
-            if lost:
+            if len(cluster.workers) < self._count:
                 cluster.scale(self._count)
 
     def _started(self) -> DaskTaskRunner:
