@@ -27,6 +27,8 @@ _LONGEST_MARK, _MARK_COST = 0.7, 0.6
 _DIRT_DISCOUNT = 0.7
 # On a modern page, a speck or a bar is more often a full stop or 一 than it is dirt.
 _CLEAN_PAGE = 3.0
+# Ink that fills this much of a box, at least this many characters each way, is a blot or an uncut block (墨釘).
+_SOLID_FILL, _SOLID_SIDE = 0.73, 0.6
 # A candidate that shares more than this of its ink with a bad one is expected to be up to _SUSPICION as bad.
 _LEAST_LIKENESS, _SUSPICION = 0.7, 0.8
 
@@ -89,10 +91,13 @@ class Search:
         room = np.maximum(1, self.extents.prod(1) / _USUAL_AREA)
         misfit = np.minimum(_WORST_FIT * room, -whole + _DOUBT_WEIGHT * (whole - self.fits.max(1)))
         spans = self.layout.ink_spans
+        inks = np.diff(spans[self.seen])[:, 0]
         is_mark = self._marks is not None and self._marks[classes[np.arange(len(classes)), self.fits.argmax(1)]]
         as_glyph = np.where(is_mark, self._hopeful[self.seen], self.layout.costs[self.seen]) + misfit
-        as_dirt = _DIRT_DISCOUNT * unread_cost(np.diff(spans[self.seen])[:, 0] / self.layout.glyph_ink) - log_dirt
+        as_dirt = _DIRT_DISCOUNT * unread_cost(inks / self.layout.glyph_ink) - log_dirt
         as_dirt += 0 if self._marks is None else _CLEAN_PAGE
+        sides = self.layout.extents(self.seen)
+        as_dirt[(inks > _SOLID_FILL * sides.prod(1)) & (sides.min(1) > _SOLID_SIDE * self.layout.size)] = 0
         self.is_dirt = as_dirt < as_glyph
         self.costs = self._hopeful + _suspicion(spans, self.seen, misfit)
         self.costs[self.seen] = np.minimum(as_glyph, as_dirt)
