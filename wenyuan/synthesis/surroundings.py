@@ -85,7 +85,7 @@ def _dirt(glyph: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     kind = rng.random()
     if kind < 0.25:
         return _speckled(pixels, int(rng.integers(2, 25)), 2, rng)
-    noise = cv2.GaussianBlur(rng.standard_normal(pixels.shape).astype(np.float32), (0, 0), rng.uniform(0.7, 3))
+    noise = cv2.GaussianBlur(np.asarray(rng.standard_normal(pixels.shape), np.float32), (0, 0), rng.uniform(0.7, 3))
     noise /= noise.std()
     if kind < 0.45:
         pixels[noise > rng.uniform(-1.5, 1.3)] = 255
