@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -107,7 +106,7 @@ def rerun(work: Path) -> Rows:
 
 
 def stored(work: Path) -> Rows:
-    """the 120 Siku pages, one worker: reprocessing, disk and export"""
+    """the 120 Siku pages, one worker: reprocessing and disk"""
     archive, figures = work / "archive", {}
     Model(load_model().recognizer, ngrams.fit([(SHARED / "pages/siku/learn-etext.txt").read_text("utf-8")])).save(
         work / "model"
@@ -120,13 +119,6 @@ def stored(work: Path) -> Rows:
         figures["from stored features, s"] = measure(
             *WENYUAN, "reprocess", archive, "--model", work / "model", "--workers", 1
         ).seconds
-    from wenyuan.export.formats import export
-
-    for format in ("txt", "page", "alto", "hocr", "tei", "pdf"):
-        started = time.monotonic()
-        figures[f"export {format}, pages a second"] = export(Archive(archive), format, work / format).pages / (
-            time.monotonic() - started
-        )
     return [{"figure": name, "value": value} for name, value in figures.items()]
 
 

@@ -15,6 +15,7 @@ from benchmarks.common import SHARED, WENYUAN, Rows, main, measure, score
 from wenyuan.archive.reader import Archive
 from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.store import Store, write_table
+from wenyuan.cli.console import print_table
 from wenyuan.cli.server import prefect_server
 from wenyuan.export.formats import export
 from wenyuan.language.script import HAN
@@ -76,6 +77,8 @@ def _million(archive: Path) -> Rows:
                 store.file(name, f"{copy}-{section}").hardlink_to(store.file(name, section))
                 continue
             table = store.read(name, section)
+            if name == "pages":
+                table = table.set_column(len(table.schema) - 1, "section", pa.repeat(f"{copy}-{section}", len(table)))
             write_table(
                 store.file(name, f"{copy}-{section}"),
                 table.set_column(0, "book", pa.repeat(f"{copy}-{section}", len(table))),
@@ -103,7 +106,7 @@ def _million(archive: Path) -> Rows:
 
 
 def siku(work: Path) -> Rows:
-    """learn from siku/learn, then proofread siku/test"""
+    """learn from siku/learn, proofread siku/test, export both, then query a million glyphs"""
     archive, figures = work / "archive", {}
     unbroken = re.sub(r"<pb:.*?>|¶|\s", "", (SIKU / "learn-etext.txt").read_text("utf-8"))
     (work / "unbroken.txt").write_text(unbroken, "utf-8")
@@ -122,7 +125,12 @@ def siku(work: Path) -> Rows:
             }
     _proofread(learned)
     figures["accuracy after looking at 5%"] = _accuracy(learned)
-    return [{"figure": name, "value": value} for name, value in figures.items()] + _million(archive)
+    for format in ("txt", "page", "alto", "hocr", "tei", "pdf"):
+        started = time.process_time()
+        pages = export(Archive(archive), format, work / format).pages
+        figures[f"export {format}, pages a CPU second"] = pages / (time.process_time() - started)
+    print_table({"figure": name, "value": value} for name, value in figures.items())
+    return _million(archive)
 
 
 if __name__ == "__main__":
