@@ -22,9 +22,9 @@ def nearest_classes(samples: np.ndarray, models: ClassModels, shortlist: int) ->
     With r = x - mean, axes φ, variances λ and minor variance δ, the distance is
     |r|² / δ - Σ (1/δ - 1/λ) (φ·r)² + Σ log(λ / δ): twice the negative log-likelihood, less a constant.
     """
-    closeness = samples @ models.means.T
-    closeness -= np.einsum("cd,cd->c", models.means, models.means) / 2
-    classes = largest(closeness, min(shortlist, len(models.means)))
+    offsets, count = np.einsum("cd,cd->c", models.means, models.means) / 2, min(shortlist, len(models.means))
+    groups = np.array_split(samples, len(samples) // 256 + 1)
+    classes = np.concatenate([largest(group @ models.means.T - offsets, count) for group in groups])
     distances = _distances(samples, classes, *models)
     order = np.argsort(distances, axis=1, kind="stable")
     return np.take_along_axis(classes, order, 1), np.take_along_axis(distances, order, 1)
