@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import threading
+from dataclasses import replace
 
 import httpx
 import numpy as np
@@ -18,6 +19,7 @@ from wenyuan.export.formats import export
 from wenyuan.glyphs.sets import read_set
 from wenyuan.learning.alignment import Aligner
 from wenyuan.learning.transcripts import read_transcript
+from wenyuan.models import Model, load_model
 from wenyuan.review.index import Index
 from wenyuan.review.server import ReviewServer
 from wenyuan.review.views import Views
@@ -123,28 +125,24 @@ def test_every_form_of_transcript_gives_the_same_text(sample_archive, tmp_path):
 
 
 def test_learning_teaches_a_character_that_the_model_lacks(archive, tmp_path):
-    (tmp_path / "e.txt").write_text("序言在前" + TRUTH.replace("書", "𱍐")[30:] + "後記", "utf-8")
-    out = wenyuan(
-        "learn",
-        archive,
-        "--transcript",
-        tmp_path / "e.txt",
-        "--out",
-        tmp_path / "m",
-        "--glyphs",
-        tmp_path / "g.parquet",
-    ).stdout
+    full = load_model("classical")
+    kept = np.array(full.recognizer.characters) != "書"
+    arrays = {name: getattr(full.recognizer, name)[kept] for name in ("prototypes", "log_priors", "extents")}
+    characters = [each for each in full.recognizer.characters if each != "書"]
+    Model(replace(full.recognizer, characters=characters, **arrays), full.language).save(tmp_path / "base")
+    (tmp_path / "e.txt").write_text("序言在前" + TRUTH.replace("朱點", "丹點")[30:] + "後記", "utf-8")
+    options = ["--transcript", tmp_path / "e.txt", "--model", tmp_path / "base", "--glyphs", tmp_path / "g.parquet"]
+    out = wenyuan("learn", archive, *options, "--out", tmp_path / "m").stdout
     assert "added 1 character" in out
     assert "held-out" in out
     collation = pd.read_csv(tmp_path / "m.collation.csv")
-    assert ((collation.scan == "書") & (collation.transcript == "𱍐")).sum() >= 8
+    assert ["differs", "朱", "丹"] in collation[["kind", "scan", "transcript"]].values.tolist()
     assert sum(each.char == "之" for each in read_set(tmp_path / "g.parquet")) > 20
     store = Store(archive)
-    assert (
-        carry_out(store, plan_reprocessing(store, str(tmp_path / "m"), Selection()), str(tmp_path / "m")).pages_reread
-        == 4
-    )
-    assert "藏𱍐之室" in text_of(archive, "page-4")
+    for name in ("base", "m"):
+        model = str(tmp_path / name)
+        assert carry_out(store, plan_reprocessing(store, model, Selection()), model).pages_reread == 4
+        assert ("藏書之室" in text_of(archive, "page-4")) == (name == "m")
 
     (tmp_path / "e.txt").write_text("天地玄黃宇宙洪荒" * 50, "utf-8")
     assert (

@@ -32,8 +32,6 @@ _RECOGNIZERS: dict[str, type[Recognizer]] = {"network": NeuralRecognizer, "mqdf"
 class Model:
     recognizer: Recognizer
     language: LanguageModel | None = None
-    # Text learned from one book, whose n-grams count as if the pages being read held them.
-    phrases: str = ""
 
     @cached_property
     def encoding(self) -> tuple[np.ndarray, np.ndarray]:
@@ -52,13 +50,11 @@ class Model:
         return np.array([not is_han(character) for character in self.recognizer.characters])
 
     def save(self, path: Path) -> None:
-        save_parts(path, self.recognizer, self.language, self.phrases)
+        save_parts(path, self.recognizer, self.language)
 
 
-def save_parts(
-    path: Path, recognizer: Recognizer | None = None, language: LanguageModel | None = None, phrases: str = ""
-) -> None:
-    manifest: dict[str, Any] = {"language": language is not None, "phrases": phrases}
+def save_parts(path: Path, recognizer: Recognizer | None = None, language: LanguageModel | None = None) -> None:
+    manifest: dict[str, Any] = {"language": language is not None}
     arrays = {f"language.{name}": array for name, array in language.arrays().items()} if language else {}
     if recognizer is not None:
         manifest["recognizer"] = {
@@ -96,10 +92,9 @@ def load_model(model: str | Path = "classical") -> Model:
 
 @lru_cache(maxsize=2)
 def _load(files: tuple[tuple[Path, int], ...]) -> Model:
-    recognizer, language, phrases = None, None, ""
+    recognizer, language = None, None
     for path, _ in files:
         manifest, arrays = read_arrays(path, "reading")
-        phrases += manifest.get("phrases", "")
         if manifest["language"]:
             language = LanguageModel.from_arrays(_section("language.", arrays))
         if fields := manifest.get("recognizer"):
@@ -107,7 +102,7 @@ def _load(files: tuple[tuple[Path, int], ...]) -> Model:
             recognizer = cls.restore(own, log_priors=own["log_priors"], extents=own["extents"], **fields)
     if recognizer is None:
         raise ModelError(f"{files[0][0]} holds a language model but no recognizer")
-    return Model(recognizer, language, phrases)
+    return Model(recognizer, language)
 
 
 def _section(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

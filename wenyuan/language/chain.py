@@ -18,7 +18,6 @@ def posteriors(tokens: np.ndarray, scores: np.ndarray, tables: Tables, weight: f
 
     `book` [N] is an earlier reading of the same run, or empty. Its n-grams are mixed into the model, leaving out
     the occurrence that is being judged, so that a phrase is supported only by its repetitions.
-    More of the book's text may follow those N tokens.
     """
     count, most = tokens.shape
     widths = np.ones(count + 2, np.int64)

@@ -65,7 +65,7 @@ def with_features(archive: Archive, lessons: Sequence[Lesson], model: Model) -> 
 
 
 def learn(model: Model, lessons: Sequence[Lesson]) -> Model:
-    points, labels, phrases = [], list[str](), model.phrases
+    points, labels = [], list[str]()
     for lesson in lessons:
         assert lesson.draft is not None
         cuts = lesson.draft.cuts
@@ -74,13 +74,9 @@ def learn(model: Model, lessons: Sequence[Lesson]) -> Model:
         }
         points += list(cuts.embedding[list(taught)])
         labels += taught.values()
-        for notes in (False, True) if lesson.alignment else ():
-            phrases += (
-                "".join(lesson.labels.get(glyph.box, " ") for glyph in lesson.glyphs if bool(glyph.note) == notes) + " "
-            )
     if not labels:
         raise InputError("no labelled glyph has stored features to learn from")
-    return Model(fit_hand(network_of(model), unit(np.array(points, np.float32)), labels), model.language, phrases)
+    return Model(fit_hand(network_of(model), unit(np.array(points, np.float32)), labels), model.language)
 
 
 def trial(model: Model, lessons: Sequence[Lesson]) -> tuple[int, float, float] | None:

@@ -8,10 +8,9 @@ import numpy as np
 from wenyuan.glyphs.neural import NeuralRecognizer
 from wenyuan.glyphs.recognizer import log_sum
 
-_EPOCHS, _BATCH, _RIVALS = 6, 256, 6
-_OWN_RATE, _SHARED_RATE = 0.004, 0.0006
-# Labels must win by this much in cosine, so that glyphs that are only just right still teach.
-_MARGIN = 0.12
+_EPOCHS, _BATCH, _RIVALS = 3, 256, 6
+# Larger steps let the characters that were seen take the glyphs of those that were not.
+_OWN_RATE, _SHARED_RATE = 0.001, 0.0002
 # Below this many glyphs, the hand as a whole is learned only in proportion.
 _ENOUGH = 3000
 
@@ -36,7 +35,6 @@ def fit_hand(recognizer: NeuralRecognizer, points: np.ndarray, labels: Sequence[
         batch, truth, prototypes = points[rows], (np.arange(len(rows)), targets[rows]), base + own.value
         mapped = batch + batch @ shared.value
         logits = recognizer.scale * mapped @ prototypes.T + priors
-        logits[truth] -= recognizer.scale * _MARGIN
         errors = np.exp(logits - log_sum(logits))
         errors[truth] -= 1
         own.step(errors.T @ mapped * seen, _OWN_RATE * (1 - step / steps))

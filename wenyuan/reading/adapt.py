@@ -123,11 +123,7 @@ def _in_context(
     token_of = model.encoding[0]
     rows = np.argsort(streams, kind="stable")[:, None]
     ranks = np.argsort(-scores[rows[:, 0]], axis=1, kind="stable")[:, :_CANDIDATES]
-    book = (
-        np.empty(0, np.int64)
-        if earlier is None
-        else np.r_[token_of[earlier[rows[:, 0]]], model.language.encode(model.phrases)[0]]
-    )
+    book = np.empty(0, np.int64) if earlier is None else token_of[earlier[rows[:, 0]]]
     chances = np.zeros(classes.shape)
     chances[rows, ranks] = posteriors(
         token_of[classes[rows, ranks]],

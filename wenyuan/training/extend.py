@@ -48,4 +48,4 @@ def add_characters(model: Model, glyphs: Sequence[tuple[str, np.ndarray]]) -> Mo
     )
     for character in dict.fromkeys(names.tolist()):
         recognizer = recognizer.with_character(character, embeddings[names == character])
-    return Model(recognizer, model.language, model.phrases)
+    return Model(recognizer, model.language)
