@@ -25,7 +25,8 @@ async function show() {
   byId("keys").textContent = view.help;
   for (const tab of document.querySelectorAll("nav a")) tab.classList.toggle("current", tab.hash === `#${name}`);
   byId("view").querySelector(".list .current")?.scrollIntoView({ block: "nearest" });
-  entry.focus();
+  // A view that arrives late must not take the keys from someone who has begun a search.
+  if (document.activeElement !== byId("query")) entry.focus();
 }
 
 async function undo() {
@@ -59,6 +60,7 @@ byId("undo").onclick = () => act(undo);
 byId("find").onsubmit = (event) => {
   event.preventDefault();
   location.hash = link("search", { query: byId("query").value });
+  entry.focus();
 };
 byId("image").onchange = () => (location.hash = link("image", { chosen: Date.now() }));
 window.onhashchange = () => act(show);
