@@ -34,7 +34,7 @@ def test_variants_share_their_statistics_and_keep_their_code_points():
 def test_context_settles_a_doubtful_glyph():
     model = ngrams.fit(TEXTS)
     tokens = np.array([model.encode(pair)[0] for pair in ("子三", "日曰", "學行")])
-    scores = np.array([[0, -20], [0, -0.5], [0, -20]], float)
+    scores = np.array([[0, -np.inf], [0, -0.5], [0, -np.inf]])
     chances = posteriors(tokens, scores, model.tables, 1.0, np.empty(0, np.int64))
     assert chances[1, 1] > 0.9
     assert np.allclose(chances.sum(1), 1)

@@ -16,6 +16,7 @@ from wenyuan.glyphs.recognizer import Recognizer
 from wenyuan.glyphs.statistical import StatisticalRecognizer
 from wenyuan.language.ngrams import UNKNOWN, LanguageModel, cost
 from wenyuan.language.script import is_han
+from wenyuan.language.variants import fold
 from wenyuan.modelfile import read_arrays, write_arrays
 
 # A shipped model's recognizer and language model lie in separate files, so that two models can share one.
@@ -41,6 +42,11 @@ class Model:
         # Classical texts come unpunctuated, which says nothing against a comma on the page.
         marks = (tokens == UNKNOWN) & [not is_han(character) for character in self.recognizer.characters]
         return tokens, np.where(marks, _MARK_COST - cost(self.language.tables, UNKNOWN, UNKNOWN, UNKNOWN), costs)
+
+    @cached_property
+    def is_variant(self) -> np.ndarray:
+        """Which classes are other forms of a standard character."""
+        return np.array([fold(character) != character for character in self.recognizer.characters])
 
     @cached_property
     def marks(self) -> np.ndarray | None:

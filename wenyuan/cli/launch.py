@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from wenyuan.cli.console import progress_bar, tell
-from wenyuan.cli.server import prefect_server
 from wenyuan.errors import ServerError
 
 # How long the server is given to store the last task records.
@@ -17,6 +16,8 @@ _RECORD_SECONDS = 8
 @contextmanager
 def connected() -> Iterator[None]:
     """Have a server that answers, and say where its dashboard is."""
+    from wenyuan.cli.server import prefect_server
+
     with prefect_server() as dashboard:
         from prefect import get_client
 

@@ -10,7 +10,6 @@ import typer
 from wenyuan.cli.config import Deployment, read_config
 from wenyuan.cli.console import tell
 from wenyuan.cli.launch import connected, load_flow
-from wenyuan.cli.server import prefect_server
 from wenyuan.errors import InputError
 
 app = typer.Typer()
@@ -37,8 +36,7 @@ def serve(
 @app.command()
 def dashboard() -> None:
     """Keep the Prefect dashboard open, with all past runs, until Ctrl-C."""
-    with prefect_server() as address:
-        tell(f"Dashboard: {address}")
+    with connected():
         threading.Event().wait()
 
 

@@ -8,13 +8,15 @@ from typing import Any, Self
 import numpy as np
 
 from wenyuan.glyphs.gradients import DIRECTIONS, MAP_CELLS
-from wenyuan.glyphs.quadratic import largest
+from wenyuan.glyphs.products import Vectors, session
 from wenyuan.glyphs.recognizer import SHORTLIST, Recognizer, Scores, dequantize, log_sum, quantize
 
 # Glyphs go through in groups that stay in the processor's cache.
-_GROUP, _SCORED_GROUP = 32, 256
+_GROUP = 32
 # A quick score looks past the commonest classes only if none is this close, and a wrong cut does not lead by far.
 _COMMON, _CLOSE, _HOPELESS = 3000, 0.5, 6.0
+# The cosine of an ordinary glyph with its class.
+_USUAL = 0.55
 
 
 @dataclass
@@ -28,19 +30,13 @@ class NeuralRecognizer(Recognizer):
 
     @cached_property
     def _session(self) -> Any:
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        # Pages are read in parallel by processes; threads within one would only compete with them.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        return onnxruntime.InferenceSession(self.graph, options, providers=["CPUExecutionProvider"])
+        return session(self.graph)
 
     @cached_property
-    def _weights(self) -> tuple[np.ndarray, np.ndarray]:
-        """The classes, commonest first; and their prototypes [C, D + 1], whose last column adds the priors."""
+    def _by_frequency(self) -> tuple[np.ndarray, Vectors]:
+        """The classes, commonest first, and what gives their logits."""
         order = np.argsort(-self.log_priors, kind="stable").astype(np.int32)
-        return order, np.ascontiguousarray(np.c_[self.prototypes * self.scale, self.log_priors][order], np.float32)
+        return order, Vectors(self.scale * self.prototypes[order], self.log_priors[order])
 
     def embed(self, features: np.ndarray) -> np.ndarray:
         maps = features.reshape(-1, DIRECTIONS, MAP_CELLS, MAP_CELLS)
@@ -52,28 +48,20 @@ class NeuralRecognizer(Recognizer):
     def embedding_id(self) -> str:
         return hashlib.sha256(self.graph).hexdigest()[:16]
 
-    def score(self, embeddings: np.ndarray, quick: bool = False) -> Scores:
-        points = np.concatenate([embeddings, np.ones((len(embeddings), 1))], axis=1, dtype=np.float32)
+    def score(self, embeddings: np.ndarray, count: int = SHORTLIST, quick: bool = False) -> Scores:
+        (order, vectors), count = self._by_frequency, min(count, len(self.characters))
         rejects = self.scale * embeddings @ self.rejects.T + self.reject_priors
-        classes, logits = self._best(points, _COMMON if quick else len(self.characters))
+        ranks, logits = vectors.best(embeddings, count, _COMMON if quick else None)
         if quick and len(self.characters) > _COMMON:
-            cosines, worst = (logits[:, 0] - self.log_priors[classes[:, 0]]) / self.scale, rejects.max(1) - logits[:, 0]
+            cosines, worst = self._cosines(order[ranks], logits), rejects.max(1) - logits[:, 0]
             unsure = np.flatnonzero((cosines < _CLOSE) & (worst < _HOPELESS))
-            classes[unsure], logits[unsure] = self._best(points[unsure], len(self.characters))
-        total = log_sum(np.concatenate([logits, rejects], axis=1))
-        return Scores(classes, logits - total, rejects[:, -1] - total[:, 0])
+            ranks[unsure], logits[unsure] = vectors.best(embeddings[unsure], count)
+        classes, total = order[ranks], log_sum(np.concatenate([logits, rejects], axis=1))
+        clarity = np.maximum(self._cosines(classes, logits) / _USUAL, 0.3)
+        return Scores(classes, logits - total, rejects[:, -1] - total[:, 0], clarity)
 
-    def _best(self, points: np.ndarray, among: int) -> tuple[np.ndarray, np.ndarray]:
-        """The best of the `among` commonest classes, and their logits."""
-        order, weights = self._weights
-        count = min(SHORTLIST, len(self.characters))
-        ranks, logits = np.empty((len(points), count), np.int32), np.empty((len(points), count), np.float32)
-        for start in range(0, len(points), _SCORED_GROUP):
-            group = slice(start, start + _SCORED_GROUP)
-            every = points[group] @ weights[:among].T
-            ranks[group] = largest(every, count)
-            logits[group] = np.take_along_axis(every, ranks[group], 1)
-        return order[ranks], logits
+    def _cosines(self, classes: np.ndarray, logits: np.ndarray) -> np.ndarray:
+        return (logits[:, 0] - self.log_priors[classes[:, 0]]) / self.scale
 
     def with_character(self, character: str, embeddings: np.ndarray) -> Self:
         """A copy that knows `character` by the mean of these embeddings [N, D]. Nothing is retrained."""

@@ -18,6 +18,7 @@ class Scores(NamedTuple):
     classes: np.ndarray  # [N, K]
     log_probs: np.ndarray  # [N, K]
     log_dirt: np.ndarray  # [N]: that it is no writing at all, as against a wrong cut
+    clarity: np.ndarray  # [N]: how closely it fits its best class; 1 is usual
 
 
 @dataclass
@@ -40,8 +41,8 @@ class Recognizer(ABC):
         """Equal for two recognizers if each can score the other's embeddings."""
 
     @abstractmethod
-    def score(self, embeddings: np.ndarray, quick: bool = False) -> Scores:
-        """A `quick` score is good enough to judge a cut by, though it may overlook a rare look-alike."""
+    def score(self, embeddings: np.ndarray, count: int = SHORTLIST, quick: bool = False) -> Scores:
+        """The `count` best classes. A `quick` score is enough to judge a cut by, but may overlook a rare look-alike."""
 
     @abstractmethod
     def parameters(self) -> dict[str, np.ndarray]:

@@ -26,11 +26,12 @@ class StatisticalRecognizer(Recognizer):
     def embedding_id(self) -> str:
         return hashlib.sha256(self.projection.tobytes()).hexdigest()[:16]
 
-    def score(self, embeddings: np.ndarray, quick: bool = False) -> Scores:
-        classes, distances = nearest_classes(embeddings, self.models, 2 * SHORTLIST)
-        logits = (self.rejection - distances[:, :SHORTLIST]) / self.temperature
+    def score(self, embeddings: np.ndarray, count: int = SHORTLIST, quick: bool = False) -> Scores:
+        classes, distances = nearest_classes(embeddings, self.models, count + SHORTLIST)
+        logits = (self.rejection - distances[:, :count]) / self.temperature
         total = np.logaddexp(log_sum(logits), 0)
-        return Scores(classes[:, :SHORTLIST], logits - total, np.full(len(logits), -np.inf, np.float32))
+        ones = np.ones(len(logits), np.float32)
+        return Scores(classes[:, :count], logits - total, -np.inf * ones, ones)
 
     def parameters(self) -> dict[str, np.ndarray]:
         return {

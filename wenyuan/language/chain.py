@@ -5,17 +5,34 @@ import numpy as np
 from wenyuan.compiled import compiled
 from wenyuan.language.ngrams import UNKNOWN, Tables, cost
 
-# Candidates that shape alone puts this many nats behind the best take no part.
-_PRUNE = 10.0
-# How many sightings of a context in the book weigh as much as the general model.
-_BIGRAM_TRUST, _TRIGRAM_TRUST = 30.0, 4.0
+# No context makes up for this many nats of shape.
+_HOPELESS = 20.0
+# The book's n-grams get up to a share of the probability, and half of that once their context is seen so often.
+_BOOK_SHARE, _BIGRAM_TRUST, _TRIGRAM_TRUST = 0.5, 15.0, 2.0
 _BASE = 1 << 16
 
 
 @compiled
-def posteriors(tokens: np.ndarray, scores: np.ndarray, tables: Tables, weight: float, book: np.ndarray) -> np.ndarray:
-    """Probabilities [N, K] of the candidates `tokens` [N, K], whose log-scores by shape are sorted, best first.
+def local_costs(tokens: np.ndarray, scores: np.ndarray, guess: np.ndarray, tables: Tables) -> np.ndarray:
+    """The cost [N, K] of each candidate and the two glyphs after it, were all other glyphs as in `guess` [N]."""
+    read = np.full(len(guess) + 4, UNKNOWN, np.int64)
+    read[2:-2] = guess
+    costs = np.full(tokens.shape, np.inf)
+    for i in range(len(tokens)):
+        least = scores[i].max() - _HOPELESS
+        for place, token in enumerate(tokens[i]):
+            if scores[i, place] > least:
+                costs[i, place] = cost(tables, read[i], read[i + 1], token)
+                costs[i, place] += cost(tables, read[i + 1], token, read[i + 3])
+                costs[i, place] += cost(tables, token, read[i + 3], read[i + 4])
+    return costs
 
+
+@compiled
+def posteriors(tokens: np.ndarray, scores: np.ndarray, tables: Tables, weight: float, book: np.ndarray) -> np.ndarray:
+    """Probabilities [N, K] of the candidates `tokens` [N, K], given their log-scores by shape.
+
+    The last of a glyph's candidates may score minus infinity, which leaves them out.
     `book` [N] is an earlier reading of the same run, or empty. Its n-grams are mixed into the model, leaving out
     the occurrence that is being judged, so that a phrase is supported only by its repetitions.
     """
@@ -24,7 +41,7 @@ def posteriors(tokens: np.ndarray, scores: np.ndarray, tables: Tables, weight: f
     choices = np.full((count + 2, most), UNKNOWN, np.int64)
     choices[2:] = tokens
     for i in range(count):
-        widths[i + 2] = (scores[i] >= scores[i, 0] - _PRUNE).sum()
+        widths[i + 2] = (scores[i] > -np.inf).sum()
     starts = np.zeros(count + 1, np.int64)
     starts[1:] = np.cumsum(widths[:-2] * widths[1:-1] * widths[2:])
     moves = _moves(choices, widths, starts, scores, tables, weight, book)
@@ -82,12 +99,17 @@ def _moves(
                     chance = np.exp(-cost(tables, first, second, token))
                     own = len(book) > 0 and read[i + 2] == token
                     seen = _occurrences(after_one, second * _BASE + token) - (own and own_two)
-                    chance = (seen + _BIGRAM_TRUST * chance) / (len(after_one) - own_two + _BIGRAM_TRUST)
+                    chance = _mixed(chance, seen, len(after_one) - own_two, _BIGRAM_TRUST)
                     seen = _occurrences(after_two, (first * _BASE + second) * _BASE + token) - (own and own_three)
-                    chance = (seen + _TRIGRAM_TRUST * chance) / (len(after_two) - own_three + _TRIGRAM_TRUST)
+                    chance = _mixed(chance, seen, len(after_two) - own_three, _TRIGRAM_TRUST)
                     moves[at] = np.exp(weight * np.log(chance) + scores[i, c] - scores[i, 0])
                     at += 1
     return moves
+
+
+@compiled
+def _mixed(chance: float, seen: int, context_seen: int, trust: float) -> float:
+    return chance + _BOOK_SHARE * (seen - context_seen * chance) / (context_seen + trust)
 
 
 @compiled

@@ -21,6 +21,8 @@ _UNREAD = 14.0
 _HALF_OFFSET = 0.24
 # Body text keeps within this share of the pitch from the axis; ink mostly beyond is cheap to leave unread.
 _BODY_REACH, _SIDE_MARK_DISCOUNT = 0.36, 0.4
+# The seam between the halves keeps to the axis, or it would skirt the body and miss a short note.
+_STRAYING = 0.15
 # The longest candidate, in characters.
 _LONGEST = 1.55
 
@@ -88,7 +90,7 @@ def build_cell(
     """Cut a line's ink [H, W], whose axis is the row `axis`."""
     severed = np.arange(band.shape[1] + 1) * metrics.stroke
     if notes:
-        seam = level_seam(band, axis, round(0.14 * metrics.pitch))
+        seam = level_seam(band, axis, round(0.14 * metrics.pitch), _STRAYING)
         severed = np.r_[0, (band[np.minimum(seam, len(band) - 1), np.arange(len(seam))] * (seam < len(band))).cumsum()]
     body = _track(band, BODY, origin, axis, metrics, severed)
     gaps = body.pieces[1:, 0] - np.maximum.accumulate(body.pieces[:-1, 2])

@@ -16,6 +16,8 @@ _WIDEST_LINES = 2.7
 _MOST_SEVERED = 0.45
 # What a line far narrower than the rest costs: a sheet's number at a fold, or half a centre strip.
 _ODD_WIDTH = 3.0
+# A blot that reaches this share of the pitch to both sides of a line's middle is of the body, not of a note.
+_ASTRIDE = 0.1
 
 
 class Lines(NamedTuple):
@@ -42,6 +44,13 @@ def find_lines(marks: Marks, size: float, advance: float) -> Lines:
         if damage < _MOST_SEVERED:
             break
     return min(trials, key=lambda trial: trial[0])[1]
+
+
+def find_axis(band: np.ndarray, expected: int, pitch: float) -> int:
+    """The row of a line's ink [H, W] on which its characters are centred."""
+    blots = find_blots(band)
+    astride = np.minimum(expected - blots.top, blots.top + blots.height - expected) > _ASTRIDE * pitch
+    return int(np.median(np.r_[(blots.top + blots.height / 2)[astride], [expected] * 3]))
 
 
 def _ruled_pitch(ruled: np.ndarray, size: float) -> list[float]:

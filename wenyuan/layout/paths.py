@@ -21,8 +21,11 @@ class Run(NamedTuple):
     end: int
 
 
-def find_runs(cell: Cell, costs: np.ndarray) -> list[Run]:
-    """The cell's runs in reading order, given the cost of every candidate on the page."""
+def find_runs(cell: Cell, costs: np.ndarray, short: float = 0) -> list[Run]:
+    """The cell's runs in reading order, given the cost of every candidate on the page.
+
+    A note that is shorter than `short` pixels is given as a run of the body too: it may be one character in two.
+    """
     body = cell.tracks[BODY]
     if len(cell.tracks) == 1:
         return [Run(body, 0, len(body.pieces))]
@@ -31,6 +34,8 @@ def find_runs(cell: Cell, costs: np.ndarray) -> list[Run]:
     runs: list[Run] = []
     for start, end, is_note in steps.tolist():
         if is_note:
+            if body.pieces[end - 1, 2] - body.pieces[start, 0] < short:
+                runs.append(Run(body, start, end))
             runs += [Run(half, at[start], at[end]) for half, at in zip(cell.tracks[1:], cell.junctions, strict=True)]
         elif runs and runs[-1].track is body:
             runs[-1] = Run(body, runs[-1].start, end)

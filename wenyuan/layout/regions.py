@@ -16,6 +16,8 @@ _MOST_IN_MARGIN = 0.1
 _HALF_STRIP = 0.72
 # A line this narrow that is mostly empty labels a fold.
 _NARROW = 0.65
+# Ink this near the sheet's edge, and this narrow, in characters, is a strip that the fold has halved.
+_EDGE, _CUT_BREADTH = 0.25, 0.72
 
 
 def _crossing_rules(marks: Marks, size: float) -> np.ndarray:
@@ -65,8 +67,9 @@ def find_strips(marks: Marks, lines: Lines, size: float) -> np.ndarray:
     """Which lines are centre strips: an outer or middle line with a fishtail, or half a line beyond the last rule."""
     height, length = marks.text.shape
     ruled = np.convolve(marks.level_rules.sum(1, dtype=np.float32), np.ones(int(size / 4) | 1), "same") > 0.8 * length
-    framed = np.flatnonzero(marks.upright_rules.any(1))
-    first, last = (framed[0], framed[-1]) if len(framed) > 3 * lines.pitch else (0, height)
+    framed = runs(np.convolve(marks.upright_rules.any(1), np.ones(int(size / 4) | 1), "same") > 0)
+    framed = framed[np.diff(framed)[:, 0] > lines.pitch]
+    first, last = (framed[0, 0], framed[-1, 1]) if np.diff(framed).sum() > 3 * lines.pitch else (0, height)
     solids = marks.solids & ~marks.level_rules & ~marks.upright_rules
     strips = np.zeros(len(lines.spans), bool)
     for index, (top, bottom) in enumerate(np.clip(lines.spans, 0, height)):
@@ -87,5 +90,9 @@ def find_strips(marks: Marks, lines: Lines, size: float) -> np.ndarray:
             and bottom - top < _NARROW * lines.pitch
             and marks.text[top:bottom].any(0).mean() < 0.25
         )
-        strips[index] = label or halved_first or halved_last or (fishtail and (outer or central))
+        inked = np.searchsorted(marks.text[rows].sum(1).cumsum(), np.array([0.02, 0.98]) * marks.text[rows].sum())
+        at_edge = min(rows[0], height - rows[-1], abs(rows[0] - first), abs(last - rows[-1])) < _EDGE * size
+        overhangs = last - first < height and min(bottom - first, last - top) < _HALF_STRIP * lines.pitch
+        cut = at_edge and len(strips) > 3 and (overhangs or np.ptp(rows[inked]) < _CUT_BREADTH * size)
+        strips[index] = label or cut or halved_first or halved_last or (fishtail and (outer or at_fold or central))
     return strips

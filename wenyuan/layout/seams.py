@@ -6,13 +6,14 @@ from wenyuan.compiled import compiled
 
 # What a seam pays for one pixel sideways, in pixels of ink cut: it goes round a stroke's tip, not round a character.
 _DETOUR = 0.3
-# What a seam between lines pays on each step for lying a whole reach from its expected place.
-_STRAYING = 0.06
 
 
 @compiled
-def level_seam(ink: np.ndarray, row: int, reach: int) -> np.ndarray:
-    """The cheapest path from left to right within `reach` of `row`, as one row for each column."""
+def level_seam(ink: np.ndarray, row: int, reach: int, straying: float) -> np.ndarray:
+    """The cheapest path from left to right within `reach` of `row`, as one row for each column.
+
+    Each step pays for its ink, and `straying` if it lies a whole reach away.
+    """
     height, width = ink.shape
     span = 2 * reach + 1
     totals = np.zeros((width + 1, span + 2), np.float32)
@@ -21,7 +22,7 @@ def level_seam(ink: np.ndarray, row: int, reach: int) -> np.ndarray:
         before = totals[x]
         for k in range(1, span + 1):
             y = row - reach + k - 1
-            cost = _STRAYING * ((y - row) / max(reach, 1)) ** 2 + (ink[y, x] if 0 <= y < height else 0)
+            cost = straying * ((y - row) / max(reach, 1)) ** 2 + (ink[y, x] if 0 <= y < height else 0)
             totals[x + 1, k] = cost + min(before[k], min(before[k - 1], before[k + 1]) + _DETOUR)
     path = np.empty(width, np.int32)
     k = int(totals[width].argmin())

@@ -16,6 +16,7 @@ _WORKING_SIZE = (30, 52)
 _SURVEY_SIDE = 2200
 _MOST_PIXELS = 60_000_000
 _MOST_SKEW = 6.0
+_HAIRLINE, _SHARPENING = 0.045, 1.0
 
 
 class Straightened(NamedTuple):
@@ -36,7 +37,7 @@ def straighten(layer: Layer) -> Straightened | None:
     skew = find_skew(ink, size)
     size /= survey
     scale = min(np.clip(size, *_WORKING_SIZE) / size, np.sqrt(_MOST_PIXELS / (height * width)))
-    darkness = _scaled(layer.darkness, scale)
+    darkness = _sharpened(_scaled(layer.darkness, scale), size * scale)
     # Turning blurs a bilevel scan, and seams follow a drift of a fifth of a character anyway.
     if abs(np.tan(np.radians(skew))) * max(height, width) < 0.2 * size:
         skew = 0.0
@@ -45,9 +46,8 @@ def straighten(layer: Layer) -> Straightened | None:
         corners = turn[:, :2] @ (np.array([[0, 1, 0, 1], [0, 0, 1, 1]]) * np.array(darkness.shape[::-1])[:, None])
         turn[:, 2] = -corners.min(1)
         darkness = cv2.warpAffine(darkness, turn, np.ceil(np.ptp(corners, axis=1)).astype(int).tolist())
-    return Straightened(
-        Layer(darkness, layer.threshold).ink(), size * scale, skew, cv2.invertAffineTransform(turn) / scale
-    )
+    ink = Layer(darkness, layer.threshold).ink()
+    return Straightened(ink, size * scale, skew, cv2.invertAffineTransform(turn) / scale)
 
 
 def find_skew(ink: np.ndarray, size: float) -> float:
@@ -73,6 +73,12 @@ def _scaled(darkness: np.ndarray, scale: float) -> np.ndarray:
     return cv2.resize(
         darkness, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     )
+
+
+def _sharpened(darkness: np.ndarray, size: float) -> np.ndarray:
+    """Hairlines are paler than broad strokes, and one threshold would lose them. Show-through is too soft to gain."""
+    window = 2 * round(size * _HAIRLINE) + 1
+    return cv2.addWeighted(darkness, 1 + _SHARPENING, cv2.blur(darkness, (window, window)), -_SHARPENING, 0)
 
 
 @compiled

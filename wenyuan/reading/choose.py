@@ -8,7 +8,6 @@ from wenyuan.language import ngrams
 from wenyuan.language.beam import SKIP, best_path
 from wenyuan.layout.lattice import BODY
 from wenyuan.layout.paths import Run, near_best
-from wenyuan.layout.segment import placed
 from wenyuan.models import Model
 from wenyuan.reading.search import Search
 
@@ -20,8 +19,6 @@ _CHARACTER_CREDIT = 6.5
 _READINGS = 6
 # A cell whose glyphs fit worse than this on average is a seal, a picture or a border, not text.
 _WORST_MEAN_FIT = 5.2
-# Less unread ink than this share of a character's is a speck.
-_LEAST_REPORTED = 0.12
 
 
 class Choice(NamedTuple):
@@ -50,7 +47,7 @@ def choose_cuts(search: Search, model: Model) -> Choice:
     cells = np.array([cell for cell, _ in runs], int)[places_of]
     misfit = np.bincount(cells, np.minimum(8, -search.fits[search.row[candidates]].max(1)) - _WORST_MEAN_FIT)
     kept = misfit[cells] < 0
-    return Choice(candidates[kept], cells[kept], classes[kept], _unread(search, runs, candidates[kept]))
+    return Choice(candidates[kept], cells[kept], classes[kept], search.layout.unread(candidates[kept]))
 
 
 def _lattice(runs: list[Run], places: list[int], search: Search) -> _Arcs:
@@ -81,20 +78,3 @@ def _decode(arcs: _Arcs, search: Search, model: Model) -> np.ndarray:
     tokens[skipped] = SKIP
     path, readings = best_path(arcs.nodes, tokens, costs, tables, weight)
     return np.c_[arcs.places[path], candidates[path], classes[path, readings]][~skipped[path]]
-
-
-def _unread(search: Search, runs: list[tuple[int, Run]], candidates: np.ndarray) -> np.ndarray:
-    """Boxes around the ink that no chosen glyph holds."""
-    layout, boxes = search.layout, []
-    for _, (track, start, end) in runs:
-        left_over = np.zeros(len(track.pieces) + 1, bool)
-        left_over[start:end] = True
-        own = candidates[(candidates >= track.first) & (candidates < track.first + len(track.nodes))] - track.first
-        for first, last in track.nodes[own].tolist():
-            left_over[first:last] = False
-        pieces = track.pieces[left_over[:-1]]
-        apart = np.flatnonzero(pieces[1:, 0] - pieces[:-1, 2] > layout.size / 3) + 1
-        for group in np.split(pieces, apart) if len(pieces) else ():
-            if group[:, 4].sum() > _LEAST_REPORTED * layout.glyph_ink:
-                boxes.append(placed(track, np.r_[group[:, :2].min(0), group[:, 2:4].max(0)]))
-    return np.array(boxes, int).reshape(-1, 4)

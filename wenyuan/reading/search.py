@@ -16,6 +16,8 @@ from wenyuan.reading import proportions
 
 # For each round, how near the best path a candidate must lie to be recognized, in nats.
 _MARGINS = (0.0, 0.7, 1.0, 1.0, 1.5, 2.0, 2.5, 2.5)
+# A note of fewer characters than this is compared with the same ink read as body text.
+_SHORT_NOTE = 2.2
 # A glyph that nothing fits is still a glyph: its cost is bounded, so that it is guessed and not dropped.
 # The bound grows with its area in square ems, or several unclear glyphs would be cheaper as one.
 _WORST_FIT, _USUAL_AREA = 7.5, 0.75
@@ -50,7 +52,7 @@ class Search:
         self.row = np.full(len(self.costs), -1)
         self.seen = np.empty(0, int)
         width = min(SHORTLIST, len(recognizer.characters))
-        self.scores = Scores(np.empty((0, width), np.int32), np.empty((0, width), np.float32), np.empty(0, np.float32))
+        self.scores = Scores(np.empty((0, width), np.int32), np.empty((0, width), np.float32), *np.empty((2, 0)))
         self.embeddings: list[np.ndarray] = []
         self.shapes: list[tuple[np.ndarray, Warp]] = []
         self.extents = np.empty((0, 2), np.float32)
@@ -62,7 +64,7 @@ class Search:
         wanted, unsettled = [np.empty(0, int)], []
         if self._round < len(_MARGINS):
             for index in self._unsettled:
-                runs = find_runs(self.layout.cells[index], self.costs)
+                runs = find_runs(self.layout.cells[index], self.costs, _SHORT_NOTE * self.layout.size)
                 near = [run.track.first + near_best(run, self.costs, _MARGINS[self._round]) for run in runs]
                 unseen = [each[self.row[each] < 0] for each in near]
                 if any(map(len, unseen)):
@@ -81,7 +83,7 @@ class Search:
         self.seen = np.r_[self.seen, candidates]
         self.embeddings.append(embeddings)
         self.scores = Scores(*(np.concatenate(pair) for pair in zip(self.scores, scores, strict=True)))
-        classes, log_probs, log_dirt = self.scores
+        classes, log_probs, log_dirt, _ = self.scores
         self.extents = self.layout.extents(self.seen) / self.layout.size
         if len(self.recognizer.extents):
             usual, notes = self.recognizer.extents[classes[:, 0]], self.layout.kinds[self.seen] != BODY

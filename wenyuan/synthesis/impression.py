@@ -28,11 +28,15 @@ def impress(
     `looseness` scales the distortion (0 is type, 1 a careful hand), `weight` widens strokes by that many field
     pixels a side, and `wear` in [0, 1] blurs, roughens and breaks them. Horizontals climb by the slope `rise`.
     """
+    return scanned(_distorted(field, em, looseness, weight, wear, float(rise), int(rng.integers(2**31))), em, wear, rng)
+
+
+def scanned(ink: np.ndarray, em: int, wear: float, rng: np.random.Generator) -> np.ndarray:
+    """Ink [H, W] from 0 to 1, as a scanner would give it."""
     blur, roughness, jitter, coarse, grey, level = rng.random(6)
-    ink = _distorted(field, em, looseness, weight, wear, float(rise), int(rng.integers(2**31)))
     ink = cv2.GaussianBlur(ink, (5, 5), 0.35 + wear * blur * (0.35 + em / 80))
-    top, left = rng.integers(0, 256 - len(ink), 2)
-    grain = _grain()[rng.integers(3), top : top + len(ink), left : left + len(ink)]
+    top, left = rng.integers(0, 256 - max(ink.shape), 2)
+    grain = _grain()[rng.integers(3), top : top + len(ink), left : left + ink.shape[1]]
     # Faint hairlines would all vanish under a fixed threshold; scanners are set so that most do not.
     threshold = min(0.5, 0.55 * ink.max()) + 0.2 * wear * (level - 0.75)
     ink = ink * (1 + 0.3 * wear * roughness * grain) - threshold

@@ -18,10 +18,11 @@ class Hand:
 
     fonts: tuple[Font, ...]
     share: float
-    looseness: Range
-    weight: Range
+    looseness: Range = (0, 0)
+    weight: Range = (0, 0)
     hurry: Range = (0, 0)
     rise: Range = (0, 0)
+    running: bool = False  # strokes written by a pen in running script, which only `hurry` varies
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ CLASSICAL = Recipe(
 
 MODERN = Recipe(
     hands=(
-        Hand((), 58, (0.2, 1.1), (-0.6, 0.05), hurry=(0.25, 1.5)),
+        Hand((), 80, hurry=(0.2, 1.7), running=True),
         Hand(_web("long-cang", pen=True), 9, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),
         Hand(_web("zhi-mang-xing", pen=True), 9, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),
         Hand(_web("liu-jian-mao-cao", pen=True), 4, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),
@@ -85,7 +86,7 @@ MODERN = Recipe(
         Hand(_BABELSTONE, 3, _TYPE, (0.05, 0.7)),
         Hand(_SANS, 4, _TYPE, (-0.6, 0.7)),
     ),
-    em=(40, 70),
+    em=(40, 76),
     wear=(-0.3, 0.5),
     brush=(0.0, 0.25),
     torn=0.02,

@@ -2,19 +2,24 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
 from wenyuan.synthesis import surroundings
-from wenyuan.synthesis.impression import impress
+from wenyuan.synthesis.impression import impress, scanned
 from wenyuan.synthesis.recipes import Hand, Recipe
+from wenyuan.synthesis.running import run
 from wenyuan.synthesis.shapes import OUTLINE, load_fields
+from wenyuan.synthesis.shorthand import scripts
 from wenyuan.synthesis.strokes import load_strokes, write
 
 # In a column, these are printed turned a quarter clockwise.
 _TURNED = frozenset("「」『』（）《》…")
 _INTRUDED = 0.22
+# The share of its short cuts that a hand takes in the greatest hurry.
+_SHORT_CUTS = 0.7
 # The side of an ordinary character's ink, in ems.
 _BODY = 0.87
 
@@ -35,16 +40,16 @@ class Scribe:
         character = self.characters[label]
         choice = int(np.searchsorted(self._odds[label], rng.random(), "right"))
         hand, shape = self.recipe.hands[choice], self._shapes[choice][character]
+        em, wear = em or self._em(rng), min(1.0, max(0.0, rng.uniform(*self.recipe.wear)))
+        hurry, seed = min(1.0, rng.uniform(*hand.hurry)), int(rng.integers(2**31))
+        if hand.running:
+            return scanned(run(shape.corners(_SHORT_CUTS * hurry, rng), hurry, em, seed), em, wear, rng)
         if not hand.fonts:
-            hurry, brush = min(1.0, rng.uniform(*hand.hurry)), rng.uniform(*self.recipe.brush)
-            shape = write(shape, hurry, brush, int(rng.integers(2**31)))
+            shape = write(shape, hurry, rng.uniform(*self.recipe.brush), seed)
         elif character in _TURNED and rng.random() < 0.5:
             shape = np.rot90(shape, -1)
-        wear = min(1.0, max(0.0, rng.uniform(*self.recipe.wear)))
         looseness, weight = rng.uniform(*hand.looseness), rng.uniform(*hand.weight)
-        return impress(
-            np.array(shape, order="C"), em or self._em(rng), looseness, weight, wear, rng, rng.uniform(*hand.rise)
-        )
+        return impress(np.array(shape, order="C"), em, looseness, weight, wear, rng, rng.uniform(*hand.rise))
 
     def glyphs(self, labels: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
         """A glyph for each label, some cut imperfectly."""
@@ -79,8 +84,9 @@ class Scribe:
         return int(np.exp(rng.uniform(*np.log(self.recipe.em))))
 
 
-def hand_shapes(hand: Hand, characters: Sequence[str], sources: Path, cache: Path) -> dict[str, np.ndarray]:
-    """The fields, or the strokes, that a hand has for these characters."""
+def hand_shapes(hand: Hand, characters: Sequence[str], sources: Path, cache: Path) -> dict[str, Any]:
+    """The fields, strokes or scripts that a hand has for these characters."""
     if not hand.fonts:
-        return load_strokes(characters, sources)
+        strokes = load_strokes(characters, sources)
+        return scripts(strokes) if hand.running else strokes
     return {name: field for font in hand.fonts for name, field in load_fields(font, characters, sources, cache).items()}

@@ -1,4 +1,4 @@
-"""Characters written stroke by stroke, along the medians of Make Me a Hanzi (the hanzi-writer-data package)."""
+"""Regular script, written stroke by stroke along the medians of Make Me a Hanzi (the hanzi-writer-data package)."""
 
 import json
 from collections.abc import Sequence
@@ -10,8 +10,6 @@ from wenyuan.compiled import compiled
 from wenyuan.synthesis.shapes import EM, FIELD_SIDE, LEVELS_PER_PIXEL, OUTLINE, find_file
 
 _STEP = 0.035
-# Past this hurry, regular script turns into a running hand.
-_RUNNING = 0.35
 
 
 def load_strokes(characters: Sequence[str], folder: Path) -> dict[str, np.ndarray]:
@@ -31,43 +29,8 @@ def load_strokes(characters: Sequence[str], folder: Path) -> dict[str, np.ndarra
 def write(points: np.ndarray, hurry: float, brush: float, seed: int) -> np.ndarray:
     """Write a character once, as a field. `hurry` in [0, 1] joins and rounds strokes; `brush` varies pressure."""
     np.random.seed(seed)
-    points = _misplaced(points, hurry)
-    # A brush in regular script keeps its strokes' proportions, however fast; a running pen does not.
-    running = max(0.0, (hurry - _RUNNING) / (1 - _RUNNING))
-    path = _trajectory(_run_on(points, running) if running else points, hurry + 0.5 * running, brush)
+    path = _trajectory(_misplaced(points, hurry), hurry, brush)
     return _draw(_smoothed(path, 0.3 + hurry * np.random.uniform(0.3, 2.6)))
-
-
-@compiled
-def _run_on(points: np.ndarray, running: float) -> np.ndarray:
-    """Clip horizontals, let the parts of the character slide, tilt it all, and flick away from the last stroke."""
-    points = np.concatenate((points, points[-1:], points[-1:]))
-    body = points[:-2]
-    shift_x, shift_y, scale = 0.0, 0.0, 1.0
-    for stroke in range(int(points[-1, 2]) + 1):
-        rows = np.flatnonzero(body[:, 2] == stroke)
-        xs, ys = body[rows, 0], body[rows, 1]
-        # A long jump up and to the right begins a new part.
-        if stroke and xs[0] > body[rows[0] - 1, 0] - shift_x and body[rows[0] - 1, 1] - shift_y - ys[0] > 0.35:
-            shift_x, shift_y = np.random.normal(0, 0.03 * running), np.random.normal(0.02 * running, 0.06 * running)
-            scale = np.exp(np.random.normal(0.04 * running, 0.13 * running))
-        if np.ptp(xs) > 3 * np.ptp(ys):
-            anchor = xs.mean() + np.random.uniform(-0.3, 0.3) * np.ptp(xs)
-            xs[:] = anchor + (xs - anchor) * (1 - 0.5 * running * np.random.random())
-        elif np.ptp(ys) > 2 * np.ptp(xs):
-            ys[:] = ys.mean() + (ys - ys.mean()) * (1 + 0.3 * running * np.random.random())
-        body[rows, 0], body[rows, 1] = xs + shift_x, ys * scale + shift_y
-    dx, dy = body[-1, 0] - body[-2, 0], body[-1, 1] - body[-2, 1]
-    reach = 0.25 * running * np.random.random() ** 2 / (np.hypot(dx, dy) + 1e-6)
-    flick, angle = running * max(0.0, np.random.uniform(-0.5, 0.35)), np.random.uniform(-2.2, 2.6)
-    points[-2, 0], points[-2, 1] = body[-1, 0] + reach * dx, body[-1, 1] + reach * dy
-    points[-1, 0], points[-1, 1] = points[-2, 0] + flick * np.cos(angle), points[-2, 1] + flick * np.sin(angle)
-    points[:, 0] *= np.exp(np.random.normal(-0.04, 0.1))
-    points[:, 1] -= points[:, 0] * running * np.random.uniform(-0.05, 0.4)
-    points[:, 0] -= points[:, 1] * np.random.normal(0.03, 0.08)
-    for axis in range(2):
-        points[:, axis] -= (points[:, axis].min() + points[:, axis].max()) / 2
-    return points
 
 
 @compiled

@@ -1,0 +1,82 @@
+"""Finding the largest dot products with many vectors. In bytes, this is several times as fast as in floats."""
+
+from functools import cache
+from importlib import resources
+from typing import Any
+
+import numpy as np
+
+from wenyuan.compiled import compiled
+from wenyuan.glyphs.recognizer import quantize
+
+# The products of so many points with so many vectors stay in the processor's cache.
+_POINTS, _VECTORS = 512, 1000
+_STRETCH = 40
+
+
+def session(graph: bytes) -> Any:
+    """An ONNX Runtime session with one thread: pages are read in parallel by processes."""
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+@cache
+def _multiplier() -> Any:
+    return session((resources.files("wenyuan.data") / "product.onnx").read_bytes())
+
+
+class Vectors:
+    """Vectors [C, D], each with an offset that is added to its products."""
+
+    def __init__(self, vectors: np.ndarray, offsets: np.ndarray) -> None:
+        # With more than 7 bits, processors that lack VNNI overflow.
+        codes, scales = quantize("codes", vectors, levels=63).values()
+        self._blocks = [np.ascontiguousarray(codes[at : at + _VECTORS].T) for at in range(0, len(codes), _VECTORS)]
+        self._scales, self._offsets = scales.ravel(), offsets.astype(np.float32)
+
+    def best(self, points: np.ndarray, count: int, among: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """For points [N, D], the places and values [N, count] of the largest products with the first vectors."""
+        codes, scales = quantize("codes", points).values()
+        codes = codes.view(np.uint8) ^ 128
+        places, values = np.zeros((len(points), count), np.int32), np.full((len(points), count), -np.inf, np.float32)
+        for start in range(0, len(points), _POINTS):
+            rows = slice(start, start + _POINTS)
+            for first, block in zip(range(0, among or len(self._scales), _VECTORS), self._blocks, strict=False):
+                (products,) = _multiplier().run(None, {"left": codes[rows], "right": block})
+                _keep_best(products, scales[rows], self._scales, self._offsets, first, places[rows], values[rows])
+        return places, values
+
+
+@compiled
+def _keep_best(
+    products: np.ndarray,
+    row_scales: np.ndarray,
+    scales: np.ndarray,
+    offsets: np.ndarray,
+    first: int,
+    places: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    scales, offsets, width = scales[first:], offsets[first:], products.shape[1]
+    scores = np.full((width // _STRETCH + 1, _STRETCH), -np.inf, np.float32)
+    flat, last = scores.ravel(), values.shape[1] - 1
+    for row in range(len(products)):
+        scale = row_scales[row, 0]
+        for column in range(width):
+            flat[column] = np.float32(products[row, column]) * scale * scales[column] + offsets[column]
+        for stretch in range(len(scores)):
+            # Most stretches hold nothing new, which vector instructions find out at once.
+            least, better = values[row, last], False
+            for step in range(_STRETCH):
+                better |= scores[stretch, step] > least
+            for step in range(_STRETCH if better else 0):
+                score, rank = scores[stretch, step], last
+                if score > values[row, last]:
+                    while rank > 0 and values[row, rank - 1] < score:
+                        values[row, rank], places[row, rank] = values[row, rank - 1], places[row, rank - 1]
+                        rank -= 1
+                    values[row, rank], places[row, rank] = score, first + stretch * _STRETCH + step
