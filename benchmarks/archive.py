@@ -1,7 +1,9 @@
 """Long runs. Pages are generated from the sample book's glyphs, so each is distinct. Sizes: WENYUAN_PAGES=500,5000."""
 
+import multiprocessing
 import os
 import shutil
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,13 +14,18 @@ from PIL import Image
 
 import wenyuan
 from benchmarks.common import SHARED, WENYUAN, Rows, main, measure
+from wenyuan.archive.drafting import draft_shard
+from wenyuan.archive.finishing import finish_section
+from wenyuan.archive.jobs import Context
+from wenyuan.archive.planning import adopt_model, plan_digitization
 from wenyuan.archive.reader import Archive
 from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.store import Store, write_table
 from wenyuan.cli.server import prefect_server
-from wenyuan.language import ngrams
 from wenyuan.models import Model, load_model
+from wenyuan.reading.stages import warm_up
 from wenyuan.synthesis.pages import sample_pen, vertical_page
+from wenyuan.threads import use_one_thread
 
 SAMPLE = Path(__file__).parents[1] / "data" / "sample-book"
 SIZES = [int(size) for size in os.environ.get("WENYUAN_PAGES", "500,5000").split(",")]
@@ -43,28 +50,41 @@ def _book(folder: Path, count: int) -> Path:
     return folder
 
 
+def _bare(book: Path, archive: Path) -> float:
+    """The seconds that the library's own steps take over a book, once warm, with no Prefect and no Dask."""
+    use_one_thread()
+    warm_up(load_model())
+    store, started = Store.create(archive), time.monotonic()
+    context = Context(str(store.path), adopt_model(store, "classical"), 600, "bare")
+    with store.writing("scans") as writer:
+        for job in plan_digitization(store, [str(book)], "classical").sections.values():
+            draft_shard(context, job.drafts())
+            finish_section(context, job, staging := writer.staging())
+            writer.commit(staging)
+    return time.monotonic() - started
+
+
 def growth(work: Path) -> Rows:
-    """pages of 168 characters against a running server; `read` does the same reading with no Prefect and no archive"""
-    rows = []
+    """pages of 168 characters, against a running server; the bare run is scaled up from the small book"""
+    small, large = SIZES
+    rows, books = [], {count: _book(work / str(count), count) for count in SIZES}
+    Model(load_model().recognizer, load_model("modern").language).save(work / "model")
+    runs = [
+        (small, 2, "digitize", books[small], "--archive", work / "small"),
+        (large, 2, "digitize", books[large], "--archive", work / "large"),
+        (large, 2, "reprocess", work / "large", "--model", work / "model"),
+        (large, 1, "digitize", books[large], "--archive", work / "alone"),
+    ]
     with prefect_server():
-        for count in SIZES:
-            book = _book(work / str(count), count)
-            runs = {"digitize, 2 workers": ("digitize", book, "--archive", work / f"two-{count}", "--workers", 2)}
-            if count == SIZES[-1]:
-                runs["digitize, 1 worker"] = ("digitize", book, "--archive", work / "one", "--workers", 1)
-                runs["read, 1 worker"] = ("read", book, "--out", work / "text", "--workers", 1)
-            for name, arguments in runs.items():
-                cost = measure(*WENYUAN, *arguments)
-                rows.append(
-                    {
-                        "pages": count,
-                        "run": name,
-                        "s": cost.seconds,
-                        "largest_mb": int(cost.largest_mb),
-                        "all_mb": int(cost.total_mb),
-                    }
-                )
-    return rows
+        for pages, workers, *arguments in runs:
+            cost = measure(*WENYUAN, *arguments, "--workers", workers)
+            memory = {"largest_mb": int(cost.largest_mb), "all_mb": int(cost.total_mb)}
+            rows.append({"run": arguments[0], "pages": pages, "workers": workers, "s": cost.seconds} | memory)
+            print(rows[-1], flush=True)
+    with multiprocessing.get_context("spawn").Pool(2) as pool:
+        seconds = pool.starmap(_bare, [(books[small], work / f"bare-{number}") for number in range(2)])
+    bare = float(np.mean(seconds)) * large / small / 2
+    return [*rows, rows[1] | {"run": "bare", "s": bare, "largest_mb": None, "all_mb": None}]
 
 
 def _multiply(archive: Path, scans: Path, books: int) -> None:
@@ -106,20 +126,20 @@ def rerun(work: Path) -> Rows:
 
 
 def stored(work: Path) -> Rows:
-    """the 120 Siku pages, one worker: reprocessing and disk"""
-    archive, figures = work / "archive", {}
-    Model(load_model().recognizer, ngrams.fit([(SHARED / "pages/siku/learn-etext.txt").read_text("utf-8")])).save(
-        work / "model"
-    )
+    """the 120 Siku pages, one worker: time, memory and disk on real pages"""
+    archive = work / "archive"
     with prefect_server():
         cost = measure(*WENYUAN, "digitize", SHARED / "pages/siku", "--archive", archive, "--workers", 1)
-        figures["from scans, s"], figures["largest process, MB"] = cost.seconds, cost.largest_mb
-        size = sum(path.stat().st_size for table in TABLES for path in (archive / table).iterdir())
-        figures["bytes a character"] = size / Archive(archive).status()["characters"]
-        figures["from stored features, s"] = measure(
-            *WENYUAN, "reprocess", archive, "--model", work / "model", "--workers", 1
-        ).seconds
-    return [{"figure": name, "value": value} for name, value in figures.items()]
+    size = sum(path.stat().st_size for table in TABLES for path in (archive / table).iterdir())
+    characters = Archive(archive).status()["characters"]
+    return [
+        {
+            "characters": characters,
+            "s": cost.seconds,
+            "largest_mb": int(cost.largest_mb),
+            "bytes_a_character": size // characters,
+        }
+    ]
 
 
 def long_pdf(work: Path) -> Rows:

@@ -13,13 +13,18 @@ from sklearn.pipeline import make_pipeline
 from wenyuan.errors import InputError, ModelError
 from wenyuan.glyphs.classify import classify
 from wenyuan.glyphs.estimators import GlyphFeatures
-from wenyuan.glyphs.ink import as_glyph
+from wenyuan.glyphs.features import describe
+from wenyuan.glyphs.ink import as_glyph, pack, unpack
 from wenyuan.glyphs.lda import LDA
 from wenyuan.glyphs.mqdf import MQDF
+from wenyuan.glyphs.neural import unit
+from wenyuan.glyphs.products import Vectors
 from wenyuan.glyphs.sets import Sample, read_set
+from wenyuan.learning import backprop
 from wenyuan.modelfile import write_arrays
 from wenyuan.models import SHIPPED, load_model, model_files
 from wenyuan.training.extend import add_characters
+from wenyuan.training.graph import from_graph
 
 
 def drawn(char, seed):
@@ -137,3 +142,32 @@ def test_a_file_that_is_no_model_says_so(tmp_path):
     }.items():
         with pytest.raises(ModelError, match=message):
             load_model(tmp_path / name)
+
+
+def test_products_in_bytes_find_what_floats_find():
+    rng = np.random.default_rng(0)
+    vectors, offsets = rng.normal(size=(2345, 160)).astype(np.float32), rng.normal(size=2345)
+    points = vectors[::-3] + rng.normal(size=(782, 160)).astype(np.float32)
+    places, values = Vectors(vectors, offsets).best(points, 5)
+    exact = points @ vectors.T + offsets
+    assert places[:, 0].tolist() == exact.argmax(1).tolist()
+    assert np.allclose(values, -np.sort(-exact)[:, :5], atol=1.5)
+
+
+def test_a_packed_glyph_is_the_same_glyph():
+    glyph = as_glyph(drawn("口", 0))
+    assert np.array_equal(unpack(pack(glyph)), glyph)
+
+
+def test_numpy_runs_the_stored_network_and_finds_its_gradient():
+    recognizer = load_model("classical").recognizer
+    layers, features = from_graph(recognizer.graph), describe([as_glyph(drawn(char, 0)) for char in "三口十"], "maps")
+    matrices, strides = [each.astype(float) for each in backprop.to_matrices(layers)], [each.stride for each in layers]
+    embeddings, backward = backprop.forward(matrices, strides, features)
+    assert (unit(embeddings) * recognizer.embed(features)).sum(1).min() > 0.99
+    for matrix, gradient in zip(matrices, backward(embeddings), strict=True):
+        nudge = np.random.default_rng(0).normal(0, 1e-7, matrix.shape)
+        matrix += nudge
+        change = ((backprop.forward(matrices, strides, features)[0] ** 2).sum() - (embeddings**2).sum()) / 2
+        matrix -= nudge
+        assert change == pytest.approx((gradient * nudge).sum(), rel=0.01)

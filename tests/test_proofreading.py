@@ -17,6 +17,7 @@ from wenyuan.archive.reprocessing import Selection, plan_reprocessing
 from wenyuan.archive.store import Store
 from wenyuan.export.formats import export
 from wenyuan.glyphs.sets import read_set
+from wenyuan.learning import lessons
 from wenyuan.learning.alignment import Aligner
 from wenyuan.learning.transcripts import read_transcript
 from wenyuan.models import Model, load_model
@@ -150,6 +151,23 @@ def test_learning_teaches_a_character_that_the_model_lacks(archive, tmp_path):
         in wenyuan("learn", archive, "--transcript", tmp_path / "e.txt", "--out", tmp_path / "n", code=2).stderr
     )
     assert not (tmp_path / "n").exists()
+
+
+def test_corrections_alone_teach_a_form_and_spoil_nothing(archive, tmp_path):
+    edits = [
+        Edit("鈔書", each.name, [glyph.box], [("畫", glyph.box)])
+        for each in Archive(archive).readings()
+        for glyph in each.page.glyphs
+        if glyph.char == "書" and each.name in ("page-1", "page-2")
+    ]
+    Log(archive).add(edits)
+    before, opened = text_of(archive, "page-4"), Archive(archive)
+    lessons.learn(load_model(), lessons.with_features(opened, list(lessons.gather(opened, None, None)))).save(
+        tmp_path / "m"
+    )
+    store, model = Store(archive), str(tmp_path / "m")
+    assert carry_out(store, plan_reprocessing(store, model, Selection()), model).pages_reread == 4
+    assert text_of(archive, "page-4").replace("畫", "書") == before != text_of(archive, "page-4")
 
 
 @pytest.fixture

@@ -171,6 +171,20 @@ def test_a_blot_is_reported_as_unread():
     assert any(box.left < 845 < box.right and box.top < 900 < box.bottom for box in page.unread)
 
 
+def test_a_gloss_beside_a_column_leaves_it_whole_and_is_reported(pen):
+    columns = ["藏書之室宜高而明", "南北有窗以通風氣", "水火二者最為大患", "有來求觀者當欣然"]
+    image, gloss = vertical_page(columns, pen, ruled=False), 255 - pen("書", 26)
+    image[250 : 250 + len(gloss), 250 : 250 + gloss.shape[1]] = gloss
+    page = read(image)
+    assert page.text.split() == columns
+    assert any(box.left < 260 < box.right and box.top < 260 < box.bottom for box in page.unread)
+
+
+def test_a_strip_that_the_fold_has_halved_stays_out_of_the_text(pen):
+    columns = ["藏書藏書藏書", "南北有窗以通風氣", "水火二者最為大患", "有來求觀者當欣然", "大患不可不防有來"]
+    assert read(vertical_page(columns, pen, ruled=False)[:, :-140]).text.split() == columns[1:]
+
+
 def test_a_seam_goes_round_interlocking_strokes():
     band = np.array(
         [[1, 1, 1, 0, 1, 1], [1, 1, 0, 0, 1, 1], [1, 1, 0, 1, 1, 1], [1, 0, 0, 1, 1, 1], [1, 0, 1, 1, 1, 1]], np.uint8

@@ -26,6 +26,7 @@ SHIPPED = {
     "modern": ("modern-network", "modern-language"),
 }
 _MARK_COST = 8.0
+_ROLES = ("recognizer", "cutter")
 _RECOGNIZERS: dict[str, type[Recognizer]] = {"network": NeuralRecognizer, "mqdf": StatisticalRecognizer}
 
 
@@ -33,6 +34,17 @@ _RECOGNIZERS: dict[str, type[Recognizer]] = {"network": NeuralRecognizer, "mqdf"
 class Model:
     recognizer: Recognizer
     language: LanguageModel | None = None
+    # Where the recognizer was tuned to a hand, the one that it began as still cuts the pages and gives the stored
+    # embeddings. So an archive's features stay valid, and the tuned one reads their ink.
+    cutter: Recognizer | None = None
+
+    @cached_property
+    def drafting(self) -> "Model":
+        """The model that cuts pages."""
+        return self if self.cutter is None else Model(self.cutter, self.language)
+
+    def embedding_id(self) -> str:
+        return self.drafting.recognizer.embedding_id()
 
     @cached_property
     def encoding(self) -> tuple[np.ndarray, np.ndarray]:
@@ -42,6 +54,11 @@ class Model:
         # Classical texts come unpunctuated, which says nothing against a comma on the page.
         marks = (tokens == UNKNOWN) & [not is_han(character) for character in self.recognizer.characters]
         return tokens, np.where(marks, _MARK_COST - cost(self.language.tables, UNKNOWN, UNKNOWN, UNKNOWN), costs)
+
+    @cached_property
+    def names(self) -> np.ndarray:
+        """A number for each class, which the forms of one character share."""
+        return np.unique([fold(character) for character in self.recognizer.characters], return_inverse=True)[1]
 
     @cached_property
     def is_variant(self) -> np.ndarray:
@@ -56,21 +73,27 @@ class Model:
         return np.array([not is_han(character) for character in self.recognizer.characters])
 
     def save(self, path: Path) -> None:
-        save_parts(path, self.recognizer, self.language)
+        save_parts(path, self.recognizer, self.language, self.cutter)
 
 
-def save_parts(path: Path, recognizer: Recognizer | None = None, language: LanguageModel | None = None) -> None:
+def save_parts(
+    path: Path,
+    recognizer: Recognizer | None = None,
+    language: LanguageModel | None = None,
+    cutter: Recognizer | None = None,
+) -> None:
     manifest: dict[str, Any] = {"language": language is not None}
     arrays = {f"language.{name}": array for name, array in language.arrays().items()} if language else {}
-    if recognizer is not None:
-        manifest["recognizer"] = {
-            "kind": next(kind for kind, cls in _RECOGNIZERS.items() if isinstance(recognizer, cls)),
-            "characters": recognizer.characters,
-            "features": recognizer.features,
-            "normalization": recognizer.normalization,
-        }
-        own = {"log_priors": recognizer.log_priors, "extents": recognizer.extents, **recognizer.parameters()}
-        arrays |= {f"recognizer.{name}": array for name, array in own.items()}
+    for role, part in zip(_ROLES, (recognizer, cutter), strict=True):
+        if part is not None:
+            manifest[role] = {
+                "kind": next(kind for kind, cls in _RECOGNIZERS.items() if isinstance(part, cls)),
+                "characters": part.characters,
+                "features": part.features,
+                "normalization": part.normalization,
+            }
+            own = {"log_priors": part.log_priors, "extents": part.extents, **part.parameters()}
+            arrays |= {f"{role}.{name}": array for name, array in own.items()}
     write_arrays(path, "reading", manifest, arrays)
 
 
@@ -98,17 +121,17 @@ def load_model(model: str | Path = "classical") -> Model:
 
 @lru_cache(maxsize=2)
 def _load(files: tuple[tuple[Path, int], ...]) -> Model:
-    recognizer, language = None, None
+    parts, language = dict[str, Recognizer](), None
     for path, _ in files:
         manifest, arrays = read_arrays(path, "reading")
         if manifest["language"]:
             language = LanguageModel.from_arrays(_section("language.", arrays))
-        if fields := manifest.get("recognizer"):
-            own, cls = _section("recognizer.", arrays), _RECOGNIZERS[fields.pop("kind")]
-            recognizer = cls.restore(own, log_priors=own["log_priors"], extents=own["extents"], **fields)
-    if recognizer is None:
+        for role in manifest.keys() & _ROLES:
+            own, cls = _section(f"{role}.", arrays), _RECOGNIZERS[manifest[role].pop("kind")]
+            parts[role] = cls.restore(own, log_priors=own["log_priors"], extents=own["extents"], **manifest[role])
+    if "recognizer" not in parts:
         raise ModelError(f"{files[0][0]} holds a language model but no recognizer")
-    return Model(recognizer, language)
+    return Model(parts["recognizer"], language, parts.get("cutter"))
 
 
 def _section(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

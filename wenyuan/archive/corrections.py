@@ -6,7 +6,7 @@ An edit names boxes, never glyph numbers, so it still applies when the page has 
 import json
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from itertools import groupby
@@ -42,25 +42,34 @@ class Slot(NamedTuple):
 class Log:
     def __init__(self, archive: Path) -> None:
         self.path = archive / LOG
+        self._standing: dict[str, dict[str, Any]] = {}
+        self._read = 0
 
     def entries(self) -> list[dict[str, Any]]:
-        """The entries that stand, oldest first."""
-        standing: dict[str, dict[str, Any]] = {}
-        for line in self.path.read_bytes().splitlines() if self.path.exists() else ():
-            try:
-                entry = json.loads(line)
-            except ValueError:
-                continue  # Cut short by a crash, so it was never acknowledged.
-            if "undo" in entry:
-                standing.pop(entry["undo"], None)
-            else:
-                standing[entry["id"]] = entry
-        return list(standing.values())
+        """The entries that stand, oldest first. Only what was appended since the last call is read."""
+        if self.path.exists():
+            with self.path.open("rb") as stream:
+                stream.seek(self._read)
+                for line in stream:
+                    # A line without its end may still be being written.
+                    self._read += len(line) * line.endswith(b"\n")
+                    self._take(line)
+        return list(self._standing.values())
 
-    def by_page(self) -> dict[tuple[str, str], list[Edit]]:
+    def _take(self, line: bytes) -> None:
+        try:
+            entry = json.loads(line)
+        except ValueError:
+            return  # Cut short by a crash, so it was never acknowledged.
+        if "undo" in entry:
+            self._standing.pop(entry["undo"], None)
+        else:
+            self._standing[entry["id"]] = entry
+
+    def by_page(self, pages: Container[tuple[str, str]] | None = None) -> dict[tuple[str, str], list[Edit]]:
         edits = defaultdict(list)
-        for entry in self.entries():
-            for edit in entry["edits"]:
+        for edit in (edit for entry in self.entries() for edit in entry["edits"]):
+            if pages is None or (edit["book"], edit["page"]) in pages:
                 edits[edit["book"], edit["page"]].append(Edit(**edit))
         return edits
 

@@ -29,7 +29,7 @@ def finish_section(context: Context, job: SectionJob, staging: Path) -> Outcome:
         row = section.pages.get(page.key, {})
         if page.action == "draft":
             row, section.features[page.key] = load_draft(context, page)
-            row["embedding_id"] = model.recognizer.embedding_id()
+            row["embedding_id"] = model.embedding_id()
             section.glyphs.pop(page.key, None)
         if page.action != "note":
             row = row | {"model": context.model_id, "wenyuan_version": version("wenyuan"), "read_at": datetime.now(UTC)}
@@ -49,7 +49,7 @@ def finish_section(context: Context, job: SectionJob, staging: Path) -> Outcome:
 
 def _read(section: Section, wanted: set[rows.Key], model: Model) -> None:
     """Read the wanted pages, among all those of the same book whose features this model can score."""
-    embedding_id = model.recognizer.embedding_id()
+    embedding_id = model.embedding_id()
     usable = [
         key
         for key in section.in_order()

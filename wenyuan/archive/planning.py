@@ -110,7 +110,7 @@ def plan_digitization(
 class _Planner:
     def __init__(self, store: Store, model: str, direction: Direction | None) -> None:
         recorded, self.damaged = recorded_pages(store)
-        self.model_id, self.embedding_id = model_id(model), load_model(model).recognizer.embedding_id()
+        self.model_id, self.embedding_id = model_id(model), load_model(model).embedding_id()
         self.direction, self.result = direction, Plan()
         self.books: dict[str, list[Row]] = defaultdict(list)
         self.files: dict[tuple[str, int, int], list[Scan]] = defaultdict(list)

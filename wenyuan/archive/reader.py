@@ -10,7 +10,7 @@ import pyarrow as pa
 from wenyuan.archive import catalogue, corrections, rows
 from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.section import Section
-from wenyuan.archive.store import MANIFEST, Store
+from wenyuan.archive.store import Store
 from wenyuan.errors import ArchiveError, InputError
 from wenyuan.records import Page
 from wenyuan.scans.order import natural_key
@@ -29,10 +29,6 @@ class Reading(NamedTuple):
     number: int  # its place in the book, from 1
     scan: Scan
     page: Page
-
-
-def is_archive(path: Path) -> bool:
-    return (path / MANIFEST).is_file()
 
 
 class Archive:

@@ -42,7 +42,7 @@ def plan_reprocessing(
     recorded, damaged = recorded_pages(store, repair=False)
     if unknown := set(selection.books) - {row["book"] for row in recorded}:
         raise InputError(f"the archive has no book named {', '.join(sorted(unknown))}: `wenyuan status` lists them")
-    identity, embedding_id = model_id(model), load_model(model).recognizer.embedding_id()
+    identity, embedding_id = model_id(model), load_model(model).embedding_id()
     plan = Plan()
     for section in (name for name, tables in damaged.items() if "pages" in tables):
         plan.left.append((str(store.file("pages", section)), "the file is damaged: digitize its sources again"))

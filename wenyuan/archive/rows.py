@@ -61,7 +61,8 @@ def by_page(table: pa.Table) -> Iterator[tuple[Key, pa.Table]]:
 
 def feature_rows(key: Key, cuts: Cuts) -> pa.Table:
     vectors = {name: _lists(getattr(cuts, name)) for name in ("extent", "embedding", "line_elements")}
-    return pa.table(_places(key, cuts) | vectors | {"embedding_scale": cuts.embedding_scale[:, 0]}, FEATURES)
+    others = {"embedding_scale": cuts.embedding_scale[:, 0], "ink": cuts.ink.tolist()}
+    return pa.table(_places(key, cuts) | vectors | others, FEATURES)
 
 
 def glyph_rows(key: Key, cuts: Cuts, page: Page) -> pa.Table:
@@ -84,6 +85,7 @@ def to_cuts(features: pa.Table | None) -> Cuts:
         note=np.array([NOTE_HALVES.index(half) for half in features["half"].to_pylist()]),
         box=boxes(features),
         embedding_scale=features["embedding_scale"].to_numpy()[:, None],
+        ink=features["ink"].to_numpy(),
         **{name: matrix(features[name]) for name in ("extent", "embedding", "line_elements")},
     )
 

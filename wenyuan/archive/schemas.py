@@ -61,6 +61,7 @@ FEATURES = pa.schema(
         ("embedding", pa.list_(pa.int8())),
         ("embedding_scale", pa.float32()),
         ("line_elements", pa.list_(pa.uint8())),
+        ("ink", pa.binary()),
     ]
 )
 

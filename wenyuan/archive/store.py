@@ -19,6 +19,10 @@ FORMAT_VERSION = 1
 MANIFEST = "archive.json"
 
 
+def is_archive(path: Path) -> bool:
+    return (path / MANIFEST).is_file()
+
+
 class Store:
     """A table is a folder of Parquet files. Nothing in the archive depends on where the archive lies."""
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from wenyuan.cli import options
-from wenyuan.cli.console import counted, fail_if_any, print_table, tell
+from wenyuan.cli.console import counted, fail_if_any, print_table, progress_bar, tell
 from wenyuan.errors import InputError
 
 app = typer.Typer()
@@ -40,7 +40,7 @@ def learn(
     aligned = sum(page.alignment is not None for page in pages)
     if transcript and not aligned:
         raise InputError(f"no page aligns with {transcript}: it seems to be another text")
-    taught = lessons.with_features(opened, pages, base)
+    taught = lessons.with_features(opened, pages)
     if not taught:
         raise InputError("there is nothing to learn from: give --transcript, or make corrections with `wenyuan review`")
     if transcript:
@@ -48,12 +48,15 @@ def learn(
         print(f"Aligned {aligned:,} of {counted(len(pages), 'page')}.")
         listed = reports.write_collation(collation, pages)
         print(f"{collation} lists {listed:,} differences and stretches that did not align.")
-    if held_out := lessons.trial(base, taught):
-        count, before, after = held_out
-        print(f"On {counted(count, 'held-out page')}, accuracy was {before:.4f} before learning and {after:.4f} after.")
+    taught, held_out = lessons.hold_out(taught)
+    with progress_bar():
+        learned = lessons.learn(base, taught)
+    if held_out:
+        before, after = (lessons.accuracy(each, held_out) for each in (base, learned))
+        tested = counted(len(held_out), "held-out page")
+        print(f"On {tested}, accuracy was {before:.4f} before learning and {after:.4f} after.")
         if after < before:
             tell("warning: accuracy fell. Check that the transcript is of this edition before using the model.")
-    learned = lessons.learn(base, taught)
     learned.save(out)
     added = len(learned.recognizer.characters) - len(base.recognizer.characters)
     print(

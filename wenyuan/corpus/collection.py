@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from wenyuan import progress
-from wenyuan.archive.store import Store, Writer
+from wenyuan.archive.store import Store, Writer, is_archive
 from wenyuan.corpus import duplicates, sources
 from wenyuan.corpus.documents import Document, Layout, in_shards
 from wenyuan.corpus.model import TextModel
@@ -134,7 +134,7 @@ class Collector:
             yield from self._feed(source)
         elif not Path(source).exists():
             self.intake.failures.append((source, "it does not exist"))
-        elif (Path(source) / "archive.json").is_file():
+        elif is_archive(Path(source)):
             yield from self._unseen(source, "", archived_documents(Path(source), self.layout))
         else:
             for path, folder in sources.find_files(source):

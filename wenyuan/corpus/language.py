@@ -35,4 +35,4 @@ def learn_language(documents: Iterable[Document], base: Model) -> tuple[Model, i
     if not any(text.strip() for text in texts):
         raise InputError("the corpus holds no Chinese text")
     language = ngrams.fit(texts, () if punctuated else variant_groups(), 1 if size < _SMALL_CORPUS else 2)
-    return Model(base.recognizer, language), size
+    return Model(base.recognizer, language, base.cutter), size

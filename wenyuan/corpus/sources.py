@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from wenyuan.archive.store import is_archive
 from wenyuan.corpus import tables
 from wenyuan.corpus.documents import Document, Layout, clean
 from wenyuan.errors import InputError
@@ -51,7 +52,7 @@ def read_documents(sources: Iterable[str | Path], layout: Layout = Layout()) -> 
                 yield from fetch_feed(str(source), layout, {})[0]
             except InputError as error:
                 yield Document(str(source), "", None, str(source), str(error))
-        elif (Path(source) / "archive.json").is_file():
+        elif is_archive(Path(source)):
             from wenyuan.corpus.collection import archived_documents
 
             yield from archived_documents(Path(source), layout)

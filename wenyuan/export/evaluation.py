@@ -26,7 +26,8 @@ def find_truths(folder: Path) -> dict[str, str]:
 
 def find_readings(truths: Mapping[str, str], folder: Path, readings: Path | None, model: str) -> dict[str, str]:
     """The readings of the transcribed pages: from an archive, from text files, or read now from the scans."""
-    from wenyuan.archive.reader import Archive, is_archive
+    from wenyuan.archive.reader import Archive
+    from wenyuan.archive.store import is_archive
     from wenyuan.reading.book import read_book
     from wenyuan.records import Page
     from wenyuan.scans.sources import loose_pages

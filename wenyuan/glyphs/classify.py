@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from wenyuan.errors import InputError
-from wenyuan.glyphs.features import describe
 from wenyuan.glyphs.recognizer import Recognizer, log_sum
 from wenyuan.glyphs.sets import Sample, in_batches
 
@@ -31,8 +30,7 @@ def classify(samples: Iterable[Sample], recognizer: Recognizer) -> Iterator[Clas
             except InputError as error:
                 glyphs.append(np.zeros((1, 1), np.uint8))
                 errors[index] = str(error)
-        vectors = describe(glyphs, recognizer.features, recognizer.normalization)
-        classes, log_probs, *_ = recognizer.score(recognizer.embed(vectors))
+        classes, log_probs, *_ = recognizer.score(recognizer.points(glyphs))
         log_probs = log_probs - _PRIOR_REMOVED * recognizer.log_priors[classes]
         chances = np.exp(log_probs - log_sum(log_probs))
         for index, (sample, glyph, best) in enumerate(zip(batch, glyphs, chances.argmax(1), strict=True)):

@@ -39,6 +39,16 @@ def crop(ink: np.ndarray) -> np.ndarray:
     return bounded(ink[top : top + height, left : left + width])
 
 
+def pack(glyph: np.ndarray) -> bytes:
+    """A glyph in black and white: its height and width in a byte each, then each row in bits."""
+    return bytes(glyph.shape) + np.packbits(glyph >= INKED, axis=1).tobytes()
+
+
+def unpack(packed: bytes) -> np.ndarray:
+    rows = np.frombuffer(packed, np.uint8, offset=2).reshape(packed[0], -1)
+    return np.unpackbits(rows, axis=1, count=packed[1]) * np.uint8(255)
+
+
 def bounded(glyph: np.ndarray) -> np.ndarray:
     """Reduce a glyph to at most MAX_SIDE pixels each way."""
     height, width = glyph.shape

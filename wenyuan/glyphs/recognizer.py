@@ -1,12 +1,13 @@
 """The small interface behind which every glyph classifier stands."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from wenyuan.glyphs.features import FeatureKind
+from wenyuan.glyphs.features import FeatureKind, describe
 from wenyuan.glyphs.normalization import Normalization
 
 SHORTLIST = 16
@@ -31,6 +32,11 @@ class Recognizer(ABC):
     log_priors: np.ndarray  # [C]: how far `score` favours each class before it sees the glyph
     # [C, 2]: each class's usual width and height in ems; empty where the training glyphs had no common scale.
     extents: np.ndarray = field(kw_only=True, default_factory=lambda: np.empty((0, 2), np.float32))
+
+    def points(self, glyphs: Sequence[np.ndarray]) -> np.ndarray:
+        """The embeddings [N, D] of one or more glyphs."""
+        groups = (glyphs[start : start + 512] for start in range(0, len(glyphs), 512))
+        return np.concatenate([self.embed(describe(each, self.features, self.normalization)) for each in groups])
 
     @abstractmethod
     def embed(self, features: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from PIL import Image
@@ -13,9 +14,11 @@ from wenyuan.errors import InputError
 from wenyuan.files import replacing
 from wenyuan.learning.alignment import Difference
 from wenyuan.learning.lessons import Lesson
+from wenyuan.records import Box
 from wenyuan.scans.images import load_scan
 
 _CONTEXT = 5
+_COLLATION = ("book", "page", "kind", "scan", "transcript", "before", "after", "confidence", *Box._fields)
 _GLYPHS = pa.schema([("id", pa.string()), ("char", pa.string()), ("image", pa.binary())])
 
 
@@ -24,22 +27,7 @@ def write_collation(path: Path, lessons: Sequence[Lesson]) -> int:
     count = 0
     with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as stream:
         table = csv.writer(stream)
-        table.writerow(
-            [
-                "book",
-                "page",
-                "kind",
-                "scan",
-                "transcript",
-                "before",
-                "after",
-                "confidence",
-                "left",
-                "top",
-                "right",
-                "bottom",
-            ]
-        )
+        table.writerow(_COLLATION)
         for lesson in (each for each in lessons if each.glyphs):
             text = "".join(glyph.char for glyph in lesson.glyphs)
             differences = lesson.alignment.differences if lesson.alignment else [Difference(0, text, "", "not aligned")]
@@ -70,14 +58,7 @@ def write_glyphs(path: Path, lessons: Sequence[Lesson]) -> list[tuple[str, str]]
             rows = []
             for box, char in lesson.labels.items():
                 image, name = io.BytesIO(), "/".join((*lesson.reading[:2], ",".join(map(str, box))))
-                scan.crop(
-                    (
-                        max(0, box.left - 2),
-                        max(0, box.top - 2),
-                        min(scan.width, box.right + 2),
-                        min(scan.height, box.bottom + 2),
-                    )
-                ).save(image, "PNG")
+                scan.crop(np.clip(np.add(box, (-2, -2, 2, 2)), 0, scan.size * 2).tolist()).save(image, "PNG")
                 rows.append({"id": name, "char": char, "image": image.getvalue()})
             table.write_table(pa.Table.from_pylist(rows, _GLYPHS))
     return failures

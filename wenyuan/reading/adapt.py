@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from wenyuan.compiled import compiled
+from wenyuan.glyphs.ink import unpack
 from wenyuan.glyphs.recognizer import Scores, log_sum
 from wenyuan.language.chain import local_costs, posteriors
-from wenyuan.language.ngrams import STEP, UNKNOWN
+from wenyuan.language.ngrams import STEP
 from wenyuan.models import Model
 from wenyuan.reading import proportions
+from wenyuan.reading.confidence import calibrated
 from wenyuan.reading.draft import Cuts
 from wenyuan.reading.neighbours import Neighbours, blended, context_gains, find_neighbours, votes
 
@@ -22,7 +24,6 @@ _VARIANT_COST = 3.5
 _VOTE_WEIGHT, _VOTE_FLOOR, _ROUNDS = 1.1, 0.05, 2
 # A book repeats its phrases, so the neighbours' contexts are not independent, and their sum is bounded.
 _CONTEXT_WEIGHT, _MOST_FROM_CONTEXTS = 0.45, 3.0
-_BOOK_WEIGHT, _BOOK_TRUST = 0.0, 2000.0
 
 
 class Verdicts(NamedTuple):
@@ -35,7 +36,10 @@ def read_together(cuts: Cuts, model: Model) -> Verdicts:
     """Decide the characters of consecutive pages of one book."""
     # The body, the notes and each other region are read as texts of their own, one after another.
     order = np.argsort(np.where(cuts.region == 0, cuts.note > 0, 1 + cuts.region), kind="stable")
-    points = (cuts.embedding * cuts.embedding_scale).astype(np.float32)[order]
+    if model.cutter is None:
+        points = (cuts.embedding * cuts.embedding_scale).astype(np.float32)[order]
+    else:
+        points = model.recognizer.points([unpack(ink) for ink in cuts.ink[order]])
     neighbours = find_neighbours(points)
     shapes = model.recognizer.score(blended(points, neighbours), _OFFERED)
     classes, scores = shapes.classes, _by_shape(shapes, cuts.extent[order], model)
@@ -45,8 +49,11 @@ def read_together(cuts: Cuts, model: Model) -> Verdicts:
         classes, chances = _by_sense(classes, scores, neighbours, model)
     ranks, back = np.argsort(-chances, axis=1, kind="stable"), np.argsort(order)
     classes, chances = np.take_along_axis(classes, ranks, 1), np.take_along_axis(chances, ranks, 1)
-    confidence = np.minimum(1, chances[:, 0] * np.exp(log_sum(shapes.log_probs)[:, 0]))
-    global DEBUG; DEBUG = shapes, scores, neighbours, order, classes, chances
+    if model.language is None:
+        confidence = np.minimum(1, chances[:, 0] * np.exp(log_sum(shapes.log_probs)[:, 0]))
+    else:
+        confidence = calibrated(chances[:, 0], classes[:, 0], shapes, neighbours, model)
+        chances = np.sqrt(chances) / np.sqrt(chances).sum(1, keepdims=True)
     return Verdicts(classes[back], chances[back], confidence[back])
 
 
@@ -54,7 +61,9 @@ def _by_shape(shapes: Scores, extents: np.ndarray, model: Model) -> np.ndarray:
     """Log-scores [N, K]. The clearer a glyph is, the more its shape counts."""
     priors = model.recognizer.log_priors[shapes.classes]
     scores = _SHAPE_WEIGHT * shapes.clarity[:, None] ** _CLARITY_POWER * (shapes.log_probs - priors)
-    return scores - _PRIOR_WEIGHT * priors - _SIZE_WEIGHT * proportions.misfit(model.recognizer, shapes.classes, extents)
+    return (
+        scores - _PRIOR_WEIGHT * priors - _SIZE_WEIGHT * proportions.misfit(model.recognizer, shapes.classes, extents)
+    )
 
 
 def _by_sense(
@@ -64,18 +73,14 @@ def _by_sense(
     assert model.language is not None
     tables, (token_of, form_costs) = model.language.tables, model.encoding
     scores = (scores - _LANGUAGE_WEIGHT * form_costs[classes]).astype(np.float64)
-    _merge_forms(token_of[classes], scores, _VARIANT_COST * model.is_variant[classes])
+    _merge_forms(model.names[classes], scores, _VARIANT_COST * model.is_variant[classes])
     rarity = _LANGUAGE_WEIGHT * STEP * tables.unigram_costs[token_of]
     guess = _best(token_of[classes], scores - rarity[classes])
-    if _BOOK_WEIGHT:
-        seen = np.bincount(guess, minlength=len(tables.unigram_costs))[token_of[classes]] - (token_of[classes] == guess[:, None])
-        scores += _BOOK_WEIGHT * np.log1p(seen / _BOOK_TRUST * np.exp(np.minimum(10, STEP * tables.unigram_costs[token_of[classes]])))
     merits = scores - _LANGUAGE_WEIGHT * local_costs(token_of[classes], scores - rarity[classes], guess, tables)
     ranks = np.argsort(-merits, axis=1, kind="stable")[:, :_CANDIDATES]
     classes, scores, merits = (np.take_along_axis(each, ranks, 1) for each in (classes, scores, merits))
     scores[merits < merits[:, :1] - _WITHIN] = -np.inf
-    tokens = token_of[classes]
-    names = np.where(tokens == UNKNOWN, -1 - classes, tokens)
+    tokens, names = token_of[classes], model.names[classes]
     chances = posteriors(tokens, scores, tables, _LANGUAGE_WEIGHT, guess[:0])
     fitness = np.where(chances > 0, np.log(chances + 1e-300) - scores + rarity[classes], np.nan)
     gains = _CONTEXT_WEIGHT * context_gains(names, fitness, chances.argmax(1), neighbours)
@@ -92,17 +97,17 @@ def _best(candidates: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _merge_forms(tokens: np.ndarray, scores: np.ndarray, handicaps: np.ndarray) -> None:
+def _merge_forms(names: np.ndarray, scores: np.ndarray, handicaps: np.ndarray) -> None:
     """Give one form of each character the score of all its forms, so that they do not compete."""
-    place_of = np.full(tokens.max() + 1, -1)
-    for glyph in range(len(tokens)):
+    place_of = np.full(names.max() + 1, -1)
+    for glyph in range(len(names)):
         merits = scores[glyph] - handicaps[glyph]
-        for place, token in enumerate(tokens[glyph]):
-            other = place_of[token]
-            if other >= 0 and token != UNKNOWN:
+        for place, name in enumerate(names[glyph]):
+            other = place_of[name]
+            if other >= 0:
                 kept, lost = (place, other) if merits[place] > merits[other] else (other, place)
                 scores[glyph, kept], scores[glyph, lost] = np.logaddexp(scores[glyph, kept], scores[glyph, lost]), -1e3
-                place_of[token] = kept
+                place_of[name] = kept
             else:
-                place_of[token] = place
-        place_of[tokens[glyph]] = -1
+                place_of[name] = place
+        place_of[names[glyph]] = -1

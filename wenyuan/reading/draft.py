@@ -24,6 +24,7 @@ class Cuts(NamedTuple):
     embedding: np.ndarray  # [N, D] int8
     embedding_scale: np.ndarray  # [N, 1]
     line_elements: np.ndarray  # [N, 256] uint8
+    ink: np.ndarray  # [N] of bytes: each glyph, packed
 
 
 @dataclass
@@ -40,5 +41,5 @@ def joined(parts: list[Cuts]) -> Cuts:
     """All the rows of the parts."""
     filled = [part for part in parts if len(part.line)]
     if not filled:
-        return Cuts(*(np.empty((0, *width), int) for width in ((), (), (), (4,), (2,), (0,), (1,), (256,))))
+        return Cuts(*(np.empty((0, *width), int) for width in ((), (), (), (4,), (2,), (0,), (1,), (256,), ())))
     return Cuts(*(np.concatenate(column) for column in zip(*filled, strict=True)))

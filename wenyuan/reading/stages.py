@@ -8,6 +8,7 @@ import numpy as np
 
 from wenyuan.errors import InputError
 from wenyuan.glyphs.features import extract
+from wenyuan.glyphs.ink import pack
 from wenyuan.glyphs.normalization import Warp, fit_warp
 from wenyuan.glyphs.recognizer import quantize
 from wenyuan.layout import segment as layouts
@@ -133,7 +134,7 @@ def draft_pages(
     loaders: Sequence[Loader], model: Model, direction: Direction | None = None, stages: Stages = PLAIN
 ) -> list[Draft | InputError]:
     """Cut pages into glyphs. Each page's draft is the same whatever else is in the batch."""
-    pages = stages.ingest(loaders)
+    model, pages = model.drafting, stages.ingest(loaders)
     sheets = [sheet for page in pages if isinstance(page, Ingested) for sheet in page.sheets]
     _read(sheets, [direction] * len(sheets), model, stages)
     doubtful = [each for each in sheets if not each.settled and directions.is_doubtful(each.search, each.choice, model)]
@@ -188,5 +189,6 @@ def _cuts(sheet: Sheet) -> Cuts:
         box=layout.in_scan(layout.boxes[candidates]),
         extent=search.extents[rows].astype(np.float32),
         line_elements=np.minimum(255, elements * LINE_ELEMENT_SCALE + 0.5).astype(np.uint8),
+        ink=np.array([pack(glyph) for glyph in glyphs], object),
         **quantize("embedding", np.concatenate(search.embeddings)[rows]),
     )

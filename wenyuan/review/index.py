@@ -60,6 +60,7 @@ class Index:
         self.pages = [entries[key] for key in keys]
         self._candidates = pa.chunked_array(candidates, pa.list_(pa.string()))
         self._current = list(self._stored)
+        self._join()
         self._refresh(self._numbers.keys() & self.log.by_page().keys())
 
     def code(self, character: str, add: bool = False) -> int:
@@ -117,8 +118,9 @@ class Index:
                 self._stored[self._numbers[key]] = own
 
     def _refresh(self, keys: Iterable[rows.Key]) -> None:
-        edits = self.log.by_page()
-        for key in set(keys):
+        keys = set(keys)
+        edits, resized = self.log.by_page(keys), False
+        for key in keys:
             number = self._numbers[key]
             stored = self._stored[number]
             slots = corrections.apply(stored["box"], edits.get(key, ()), self.pages[number].vertical)
@@ -127,9 +129,16 @@ class Index:
                 glyph["row"] = glyph["row"] if slot.source >= 0 and slot.box == tuple(glyph["box"]) else -1
                 glyph["page"], glyph["char"], glyph["box"] = number, self.code(str(slot.char), add=True), slot.box
                 glyph["confidence"], glyph["checked"] = 1, True
+            resized |= len(glyphs) != len(self._current[number])
             self._current[number] = glyphs
-        # Joined as bytes, because NumPy joins thousands of structured arrays slowly.
-        self.glyphs = np.frombuffer(b"".join(page.data for page in self._current), GLYPH)
+            if not resized:
+                self.glyphs[self.starts[number] : self.starts[number + 1]] = glyphs
+        if resized:
+            self._join()
+
+    def _join(self) -> None:
+        # As bytes, because NumPy joins thousands of structured arrays slowly.
+        self.glyphs = np.frombuffer(bytearray().join(page.view(np.uint8).data for page in self._current), GLYPH)
         self.starts = np.cumsum([0, *map(len, self._current)])
 
 

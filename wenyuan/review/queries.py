@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from wenyuan.errors import InputError
-from wenyuan.glyphs.features import describe
 from wenyuan.glyphs.ink import as_glyph
 from wenyuan.language.variants import fold_for_search
 from wenyuan.models import Model
@@ -59,11 +58,10 @@ def like_glyph(index: Index, place: int, count: int, other_than: str | None = No
 
 
 def like_image(index: Index, pixels: np.ndarray, model: Model, count: int) -> np.ndarray:
-    recognizer, glyph = model.recognizer, as_glyph(pixels if pixels.ndim == 2 else pixels.mean(2))
+    glyph = as_glyph(pixels if pixels.ndim == 2 else pixels.mean(2))
     if not glyph.any():
         raise InputError("the image is blank")
-    embedding = recognizer.embed(describe([glyph], recognizer.features, recognizer.normalization))[0]
-    return same_shape(index, embedding, recognizer.embedding_id(), count)
+    return same_shape(index, model.drafting.recognizer.points([glyph])[0], model.embedding_id(), count)
 
 
 def _searchable(text: str) -> str:

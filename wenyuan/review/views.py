@@ -113,14 +113,8 @@ class Views:
         for edit in edits:
             number = self._page_number(edit["page"])
             glyphs = [(_reading(char), self._box(number, box)) for char, box in edit["glyphs"]]
-            checked.append(
-                Edit(
-                    self.index.pages[number].book,
-                    self.index.pages[number].name,
-                    [self._box(number, box) for box in edit["replaces"]],
-                    glyphs,
-                )
-            )
+            replaces = [self._box(number, box) for box in edit["replaces"]]
+            checked.append(Edit(*self.index.pages[number][:2], replaces, glyphs))
         if checked:
             self.index.correct(checked)
         return self.progress()

@@ -1,12 +1,12 @@
 """Adding characters to a trained network. Each needs only a prototype: the mean embedding of some of its glyphs."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from wenyuan.errors import InputError, ModelError
-from wenyuan.glyphs.features import describe
 from wenyuan.glyphs.neural import NeuralRecognizer
 from wenyuan.glyphs.sets import labelled, read_set
 from wenyuan.models import Model
@@ -43,9 +43,7 @@ def network_of(model: Model) -> NeuralRecognizer:
 def add_characters(model: Model, glyphs: Sequence[tuple[str, np.ndarray]]) -> Model:
     recognizer = network_of(model)
     names = np.array([character for character, _ in glyphs])
-    embeddings = recognizer.embed(
-        describe([glyph for _, glyph in glyphs], recognizer.features, recognizer.normalization)
-    )
+    embeddings = recognizer.points([glyph for _, glyph in glyphs])
     for character in dict.fromkeys(names.tolist()):
         recognizer = recognizer.with_character(character, embeddings[names == character])
-    return Model(recognizer, model.language)
+    return replace(model, recognizer=recognizer)

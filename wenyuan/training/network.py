@@ -1,18 +1,12 @@
-"""The network on direction maps, as PyTorch trains it. Reading needs only the ONNX graph that it exports."""
-
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from types import SimpleNamespace
+"""The network on direction maps, as PyTorch trains it. Reading needs only its weights, as an ONNX graph."""
 
 import numpy as np
-import onnx
 import torch
-from onnx import helper, numpy_helper
-from onnxruntime import quantization
 from torch import nn
 from torch.nn import functional
 
 from wenyuan.glyphs.gradients import DIRECTIONS, MAP_CELLS
+from wenyuan.training.graph import Layer
 
 EMBEDDING = 160
 COSINE_SCALE = 26.0
@@ -48,48 +42,13 @@ class Network(nn.Module):
             logits[torch.arange(len(labels)), labels] -= COSINE_SCALE * _MARGIN
         return functional.cross_entropy(logits, labels)
 
-    def to_onnx(self) -> onnx.ModelProto:
-        """A graph from `maps` [N, 8, 16, 16] to `embedding` [N, 160], with batch normalization folded in."""
+    def layers(self) -> list[Layer]:
+        """The weights, with batch normalization folded in."""
         self.eval()
         modules = list(self.convolutions)
-        nodes, weights, source = [], [], "maps"
-
-        def store(name: str, layer: nn.Module) -> list[str]:
-            for part, values in layer.named_parameters():
-                weights.append(numpy_helper.from_array(values.detach().contiguous().numpy(), f"{name}.{part}"))
-            return [f"{name}.weight", f"{name}.bias"]
-
-        for index, (_, stride) in enumerate(_LAYERS):
-            name = f"conv{index}"
-            inputs = [source, *store(name, nn.utils.fuse_conv_bn_eval(modules[3 * index], modules[3 * index + 1]))]
-            nodes.append(helper.make_node("Conv", inputs, [name], strides=[stride] * 2, pads=[1] * 4))
-            source = f"relu{index}"
-            nodes.append(helper.make_node("Relu", [name], [source]))
-        linear = store("linear", nn.utils.fuse_linear_bn_eval(self.linear, self.standardize))
-        nodes.append(helper.make_node("Flatten", [source], ["flat"]))
-        nodes.append(helper.make_node("Gemm", ["flat", *linear], ["embedding"], transB=1))
-        maps = helper.make_tensor_value_info("maps", onnx.TensorProto.FLOAT, ["N", DIRECTIONS, MAP_CELLS, MAP_CELLS])
-        embedding = helper.make_tensor_value_info("embedding", onnx.TensorProto.FLOAT, ["N", EMBEDDING])
-        graph = helper.make_graph(nodes, "wenyuan", [maps], [embedding], weights)
-        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
-
-
-def quantized(graph: onnx.ModelProto, features: np.ndarray) -> bytes:
-    """The graph in 8-bit integers, scaled to the ranges that these features [N, 2048] produce.
-
-    Weights keep to 7 bits, without which processors that lack VNNI overflow and disagree with those that have it.
-    """
-    batches = iter(
-        {"maps": batch} for batch in np.array_split(features.reshape(-1, DIRECTIONS, MAP_CELLS, MAP_CELLS), 30)
-    )
-    with TemporaryDirectory() as folder:
-        quantization.quantize_static(
-            graph,
-            Path(folder) / "graph.onnx",
-            SimpleNamespace(get_next=lambda: next(batches, None)),
-            quantization.QuantFormat.QOperator,
-            per_channel=True,
-            reduce_range=True,
-            activation_type=quantization.QuantType.QUInt8,
-        )
-        return (Path(folder) / "graph.onnx").read_bytes()
+        fused = [nn.utils.fuse_conv_bn_eval(*modules[at : at + 2]) for at in range(0, len(modules), 3)]
+        fused.append(nn.utils.fuse_linear_bn_eval(self.linear, self.standardize))
+        return [
+            Layer(each.weight.detach().contiguous().numpy(), each.bias.detach().numpy(), stride)
+            for each, (_, stride) in zip(fused, (*_LAYERS, (EMBEDDING, 1)), strict=True)
+        ]

@@ -100,21 +100,20 @@ def build_language(build: Build) -> None:
 
 def build_network(build: Build, samples: int) -> None:
     """Train the network, going on from its checkpoint."""
-    from wenyuan.training import descent, network
+    from wenyuan.training import descent, graph, network
 
     scribe, counts = _scribe(build)
     priors, known = descent.class_priors(counts), len(counts)
     trained = descent.train(scribe, priors, samples, build.work / f"{build.name}.checkpoint")
     prototypes, log_priors = unit(trained.prototypes.detach().numpy()), np.log(priors).astype(np.float32)
+    typical, _ = descent.draw_batch(scribe, priors, 1500, np.random.default_rng(0))
     recognizer = NeuralRecognizer(
         characters=scribe.characters,
         features="maps",
         normalization="nonlinear",
         log_priors=log_priors[:known],
         extents=scribe.extents().astype(np.float16),
-        graph=network.quantized(
-            trained.to_onnx(), describe(descent.draw_batch(scribe, priors, 1500, np.random.default_rng(0))[0], "maps")
-        ),
+        graph=graph.to_graph(trained.layers(), describe(typical, "maps")),
         prototypes=prototypes[:known],
         rejects=prototypes[known:],
         reject_priors=log_priors[known:],

@@ -1,0 +1,33 @@
+"""The probability that a reading is right, in whichever variant form.
+
+Shape, sense and votes share much of their evidence, so the probability that they give together is far too sure.
+The weights here are those of a logistic regression, fitted to one manuscript's readings.
+"""
+
+import numpy as np
+
+from wenyuan.glyphs.recognizer import Scores
+from wenyuan.models import Model
+from wenyuan.reading.neighbours import Neighbours
+
+# Of the log-odds by all the evidence and by shape alone, and of the neighbours that were read otherwise.
+_WEIGHTS, _BIAS = np.array([0.4, 0.2, -0.6]), 0.2
+
+
+def calibrated(
+    chances: np.ndarray, classes: np.ndarray, shapes: Scores, neighbours: Neighbours, model: Model
+) -> np.ndarray:
+    """Confidences [N] in the classes [N] to which decoding gave these chances [N]."""
+    return 1 / (1 + np.exp(-signs(chances, classes, shapes, neighbours, model) @ _WEIGHTS - _BIAS))
+
+
+def signs(chances: np.ndarray, classes: np.ndarray, shapes: Scores, neighbours: Neighbours, model: Model) -> np.ndarray:
+    names = model.names[classes]
+    by_shape = (np.exp(shapes.log_probs) * (model.names[shapes.classes] == names[:, None])).sum(1)
+    dissent = (neighbours.weights * (names[neighbours.rows] != names[:, None])).sum(1)
+    return np.c_[_log_odds(chances), _log_odds(by_shape), np.log1p(3 * dissent)]
+
+
+def _log_odds(chances: np.ndarray) -> np.ndarray:
+    chances = chances.clip(1e-3, 1 - 1e-6)
+    return np.log(chances / (1 - chances))

@@ -1,0 +1,79 @@
+"""Between a network's weights and the 8-bit ONNX graph that a model stores."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+from typing import NamedTuple
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+from onnxruntime import quantization
+
+from wenyuan.glyphs.gradients import DIRECTIONS, MAP_CELLS
+
+
+class Layer(NamedTuple):
+    """A 3 x 3 convolution [out, in, 3, 3] with its ReLU; or, last, the linear map [out, in] to the embedding."""
+
+    weight: np.ndarray
+    bias: np.ndarray
+    stride: int = 1
+
+
+def to_graph(layers: Sequence[Layer], features: np.ndarray) -> bytes:
+    """A graph from `maps` [N, 8, 16, 16] to `embedding`, scaled to the ranges that these features [N, 2048] produce.
+
+    Weights keep to 7 bits, without which processors that lack VNNI overflow and disagree with those that have it.
+    """
+    maps = features.reshape(-1, DIRECTIONS, MAP_CELLS, MAP_CELLS)
+    batches = ({"maps": maps[start : start + 50]} for start in range(0, len(maps), 50))
+    # The quantizer advises, on the root logger, optimizations that this graph already has.
+    logging.disable(logging.WARNING)
+    try:
+        with TemporaryDirectory() as folder:
+            quantization.quantize_static(
+                _float_graph(layers),
+                Path(folder) / "graph.onnx",
+                SimpleNamespace(get_next=lambda: next(batches, None)),
+                quantization.QuantFormat.QOperator,
+                per_channel=True,
+                reduce_range=True,
+                activation_type=quantization.QuantType.QUInt8,
+            )
+            return (Path(folder) / "graph.onnx").read_bytes()
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def from_graph(graph: bytes) -> list[Layer]:
+    """The layers of a stored graph, in floats again."""
+    stored, layers = onnx.load_from_string(graph).graph, []
+    values = {each.name: numpy_helper.to_array(each) for each in stored.initializer}
+    for node in (each for each in stored.node if each.op_type in ("QLinearConv", "QGemm")):
+        input_scale, weight, scales = (values[node.input[index]] for index in (1, 3, 4))
+        bias = values[node.input[3].replace("weight", "bias")] * input_scale * scales
+        stride = next((each.ints[0] for each in node.attribute if each.name == "strides"), 1)
+        layers.append(Layer((weight.T * scales).T, bias.astype(np.float32), stride))
+    return layers
+
+
+def _float_graph(layers: Sequence[Layer]) -> onnx.ModelProto:
+    nodes, weights, source = [], [], "maps"
+    for index, (weight, bias, stride) in enumerate(layers):
+        name = f"layer{index}"
+        own = [f"{name}.weight", f"{name}.bias"]
+        weights += map(numpy_helper.from_array, (weight, bias), own)
+        if weight.ndim == 4:
+            nodes.append(helper.make_node("Conv", [source, *own], [name], strides=[stride] * 2, pads=[1] * 4))
+            source = f"relu{index}"
+            nodes.append(helper.make_node("Relu", [name], [source]))
+        else:
+            nodes.append(helper.make_node("Flatten", [source], ["flat"]))
+            nodes.append(helper.make_node("Gemm", ["flat", *own], ["embedding"], transB=1))
+    maps = helper.make_tensor_value_info("maps", onnx.TensorProto.FLOAT, ["N", DIRECTIONS, MAP_CELLS, MAP_CELLS])
+    embedding = helper.make_tensor_value_info("embedding", onnx.TensorProto.FLOAT, ["N", len(layers[-1].bias)])
+    graph = helper.make_graph(nodes, "wenyuan", [maps], [embedding], weights)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
