@@ -72,7 +72,7 @@ CLASSICAL = Recipe(
 
 MODERN = Recipe(
     hands=(
-        Hand((), 80, hurry=(0.2, 1.7), running=True),
+        Hand((), 80, hurry=(0.25, 1.4), running=True),
         Hand(_web("long-cang", pen=True), 9, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),
         Hand(_web("zhi-mang-xing", pen=True), 9, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),
         Hand(_web("liu-jian-mao-cao", pen=True), 4, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),

@@ -23,9 +23,9 @@ def run(corners: np.ndarray, hurry: float, em: int, seed: int) -> np.ndarray:
 
 
 @compiled
-def _division(corners: np.ndarray) -> int:
-    """The corner at which strokes best divide into a left and a right part, or an upper and a lower; 0 if nowhere."""
-    best, clearest = 0, -0.22
+def _division(corners: np.ndarray) -> tuple[int, int]:
+    """The corner at which strokes best divide into two parts (0 if nowhere), and the axis along which those lie."""
+    best, clearest = (0, 0), -0.3
     for at in range(1, len(corners)):
         if corners[at, 2] == FREE:
             for axis in range(2):
@@ -33,30 +33,40 @@ def _division(corners: np.ndarray) -> int:
                 gap = (after.min() - before.max()) / (min(np.ptp(before), np.ptp(after)) + 0.15)
                 gap = min(gap, 0.0) + 0.2 * min(at, len(corners) - at) / len(corners)
                 if gap > clearest:
-                    best, clearest = at, gap
+                    best, clearest = (at, axis), gap
     return best
 
 
 @compiled
 def _shift_parts(corners: np.ndarray, spread: float) -> None:
-    parts = [corners]
-    while parts:
-        whole = parts.pop()
-        at = _division(whole)
+    """Type squeezes parts into a square. A pen gives each more of its natural shape, and the room that it needs."""
+    bounds, looseness = [(0, len(corners))], np.random.random()
+    for start, end in bounds:
+        at, axis = _division(corners[start:end])
         if at:
-            reach = spread * max(np.ptp(whole[:, 0]), np.ptp(whole[:, 1]))
-            for part in (whole[:at], whole[at:]):
-                for axis in range(2):
-                    centre, scale = part[:, axis].mean(), np.exp(np.random.normal(0.02, 0.14) * spread)
-                    part[:, axis] = centre + (part[:, axis] - centre) * scale + np.random.normal(0, 0.03 * reach)
-                if len(part) > 7:
-                    parts.append(part)
+            halves = (start, start + at), (start + at, end)
+            bounds.extend([(first, last) for first, last in halves if last - first > 5])
+    for start, end in bounds[::-1]:
+        at, axis = _division(corners[start:end])
+        if at == 0:
+            continue
+        first, second = corners[start : start + at], corners[start + at : end]
+        gap = second[:, axis].min() - first[:, axis].max()
+        for part in (first, second):
+            size, stretch = np.random.normal(0, 0.1 * spread), np.random.normal(0.1 * looseness, 0.09 * spread)
+            for each, scale in ((axis, size + 0.6 * stretch), (1 - axis, size - stretch)):
+                centre = part[:, each].mean()
+                part[:, each] = centre + (part[:, each] - centre) * np.exp(scale)
+        gap += np.random.normal(0.04 * looseness, 0.03 * spread) - second[:, axis].min() + first[:, axis].max()
+        first[:, axis] -= gap / 2
+        second[:, axis] += gap / 2
+        second[:, 1 - axis] += np.random.normal(0.02, 0.06) * spread * np.ptp(corners[start:end, 1 - axis])
 
 
 @compiled
 def _shift_strokes(corners: np.ndarray, hurry: float) -> None:
     count = corners[:, 3].max() + 1
-    spread = (0.55 + 0.6 * hurry) * min(1.3, (7 / count) ** 0.4)
+    spread = (0.7 + 0.3 * hurry) * min(1.3, (7 / count) ** 0.4)
     clipped, drawn_out = 0.7 * hurry * np.random.random(), 0.55 * hurry * np.random.random()
     starts = np.append(np.flatnonzero(corners[:, 2] != ALONG), len(corners))
     for index in range(len(starts) - 1):
@@ -71,6 +81,10 @@ def _shift_strokes(corners: np.ndarray, hurry: float) -> None:
             wide *= 1 - clipped * np.random.random()
         elif np.ptp(ys) > 2 * np.ptp(xs):
             tall *= 1 + drawn_out * np.random.random()
+        elif len(xs) < 4 and max(np.ptp(xs), np.ptp(ys)) < 0.2:
+            # A dot is of any length, and stands free.
+            wide, tall = np.exp(np.random.normal(0, 0.4, 2))
+            ys -= abs(np.random.normal(0, 0.05)) * (index == 0)
         if index == len(starts) - 2:
             flourish = 1 + 0.7 * hurry * np.random.random() ** 2
             wide, tall = wide * flourish, tall * flourish
@@ -113,8 +127,8 @@ def _moved(corners: np.ndarray, hurry: float) -> np.ndarray:
     ends = np.cumsum((2.5 + 8 * np.sqrt(lengths)).astype(np.int64)) + 2
     path = np.zeros((ends[-1] + 3, 3), np.float32)
     path[:, 0], path[:, 1], path[:, 2] = corners[0, 0], corners[0, 1], 1
-    inertia, curl = hurry * np.random.uniform(0.1, 1.2), np.random.normal(0, 0.1 * hurry)
-    ties, thinning = hurry * np.random.uniform(0.8, 2.0), np.random.random() ** 2
+    inertia, curl = hurry * np.random.uniform(0.0, 1.0), np.random.normal(0, 0.06 * hurry)
+    ties, thinning = hurry * np.random.uniform(0.5, 1.9), np.random.random() ** 2
     for move in range(len(moves)):
         start, end = ends[move - 1] if move else 2, ends[move]
         arrival, (dx, dy) = corners[move + 1, 2], moves[move]
@@ -144,7 +158,7 @@ def _lean(path: np.ndarray, hurry: float) -> None:
         phase_x, phase_y = np.random.uniform(0, 6.3, 2)
         xs += np.random.normal(0, 0.015) * np.sin(np.random.normal(0, 5) * xs + np.random.normal(0, 5) * ys + phase_x)
         ys += np.random.normal(0, 0.015) * np.sin(np.random.normal(0, 5) * xs + np.random.normal(0, 5) * ys + phase_y)
-    xs *= np.exp(np.random.normal(-0.08, 0.16))
+    xs *= np.exp(np.random.normal(-0.1, 0.13))
     ys -= xs * np.random.normal(0.04 + 0.16 * hurry, 0.07 + 0.08 * hurry)
     xs -= ys * np.random.normal(0.04, 0.1)
 

@@ -22,7 +22,7 @@ from wenyuan.synthesis.scribe import Scribe
 from wenyuan.synthesis.shapes import find_file
 from wenyuan.training import statistical
 
-NETWORK_SAMPLES = {"classical": 3_250_000, "modern": 3_000_000}
+NETWORK_SAMPLES = {"classical": 5_376_000, "modern": 4_723_200}
 MQDF_CHARACTERS, MQDF_SAMPLES, MQDF_SHARDS = 11_000, 36, 24
 _MODERN_WORDS = 1_500_000
 # The word list has no punctuation, digits or letters; each is drawn as if it were this share of a text.
