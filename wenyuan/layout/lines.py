@@ -18,6 +18,8 @@ _MOST_SEVERED = 0.45
 _ODD_WIDTH = 3.0
 # A blot that reaches this share of the pitch to both sides of a line's middle is of the body, not of a note.
 _ASTRIDE = 0.1
+# Where such blots hold less of the ink than this, they may be only the tails of strokes.
+_MOSTLY_BODY = 0.35
 
 
 class Lines(NamedTuple):
@@ -50,6 +52,8 @@ def find_axis(band: np.ndarray, expected: int, pitch: float) -> int:
     """The row of a line's ink [H, W] on which its characters are centred."""
     blots = find_blots(band)
     astride = np.minimum(expected - blots.top, blots.top + blots.height - expected) > _ASTRIDE * pitch
+    if blots.area[astride].sum() < _MOSTLY_BODY * blots.area.sum():
+        return expected
     return int(np.median(np.r_[(blots.top + blots.height / 2)[astride], [expected] * 3]))
 
 

@@ -20,7 +20,7 @@ def without_frame_remnants(marks: Marks, blots: Blots, size: float, stroke: floa
     rows, columns = (blots.top + blots.height // 2) // step, blots.left + blots.width // 2
     crossing = np.ascontiguousarray(marks.upright_rules[::step])
     by_rule = grown(crossing, 12 * size / step, 0.7 * size)[np.minimum(rows, len(crossing) - 1), columns] > 0
-    written = (short > 0.3 * size) & (blots.area > 0.14 * long * short) & ~(by_rule & (long > 2 * short))
+    written = (short > 0.3 * size) & (blots.area > 0.14 * long * short) & (long < np.where(by_rule, 2, 4) * short)
     if written.sum() < 8:
         return marks
     level = np.zeros((len(marks.text) // step + 1, marks.text.shape[1]), np.uint8)
@@ -33,10 +33,12 @@ def without_frame_remnants(marks: Marks, blots: Blots, size: float, stroke: floa
     framing = np.minimum(columns, marks.text.shape[1] - columns) < 0.45 * size
     flat = blots.height > 3 * blots.width
     # The dashes of a broken frame nearly meet; the 一 with which each item of a list begins do not.
-    dashes = np.flatnonzero(flat & beyond & (long > size / 2))[:500]
+    dashes = np.flatnonzero(flat & beyond & (long > size / 4))[:500]
     gaps = blots.top[dashes] - (blots.top + blots.height)[dashes, None]
     chained = (gaps >= 0) & (gaps < 0.5 * size) & (np.abs(columns[dashes] - columns[dashes, None]) < size / 6)
-    framing[dashes] |= chained.any(0) | chained.any(1) | (long[dashes] > 1.9 * size)
+    # Nor does a 一 stand so close to the next character.
+    framing |= (columns > inked[0] - size / 2) & (columns < inked[-1] + size / 2)
+    framing[dashes] |= chained.any(0) | chained.any(1) | (long[dashes] > 1.6 * size)
     remnants = alone & (by_rule | (flat & beyond & (framing | (blots.area < 0.9 * stroke * long))))
     return marks._replace(text=marks.text & ~blots.mask(remnants))
 

@@ -1,13 +1,15 @@
-"""Tuning the network to one hand. The prototypes stay as they are, which anchors the characters that were not seen."""
+"""Tuning the network to one hand. The prototypes stay as they are."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from wenyuan import progress
 from wenyuan.glyphs.features import describe
+from wenyuan.glyphs.ink import crop
 from wenyuan.glyphs.neural import NeuralRecognizer
 from wenyuan.glyphs.recognizer import log_sum
 from wenyuan.learning import backprop
@@ -15,12 +17,14 @@ from wenyuan.synthesis import surroundings
 from wenyuan.threads import cores
 from wenyuan.training.graph import from_graph, to_graph
 
-_EPOCHS, _FEWEST_STEPS, _MOST_STEPS, _WARM_UP_STEPS = 5, 20, 400, 10
+_EPOCHS, _FEWEST_STEPS, _MOST_STEPS, _WARM_UP_STEPS = 8, 30, 600, 10
 # A batch is shared among threads in parts that fit the processor's cache.
 _PARTS, _PART = 4, 32
 # Adam's step, as a share of the size of the weights that it moves.
-_RATE = 0.01
-_MARGIN, _TORN = 0.06, 0.15
+_RATE = 0.018
+# The weights are then taken this far back toward where they began, for the sake of the characters not seen.
+_RETURN = 0.33
+_MARGIN, _TORN, _JITTER = 0.06, 0.35, 0.07
 # A glyph is told from this many of its likeliest rivals, and from those of all the other glyphs.
 _RIVALS = 8
 
@@ -46,7 +50,7 @@ def fit_hand(
     def gradients(seed: int) -> list[np.ndarray]:
         rng = np.random.default_rng(seed)
         rows = rng.choice(len(names), _PART, p=chances)
-        drawn = [surroundings.torn(glyphs[row], rng) if rng.random() < _TORN else glyphs[row] for row in rows]
+        drawn = [_varied(glyphs[row], rng) for row in rows]
         embeddings, backward = backprop.forward(adam.matrices, strides, describe(drawn, "maps"))
         return backward(_errors(embeddings, prototypes, priors, targets[rows], recognizer.scale * _MARGIN))
 
@@ -58,7 +62,19 @@ def fit_hand(
             adam.step([sum(each[1:], each[0]) for each in zip(*parts, strict=True)], rate)
             progress.report("learning", step + 1, steps)
     typical = describe(glyphs[:: len(glyphs) // 1000 + 1], "maps")
-    return replace(recognizer, graph=to_graph(backprop.to_layers(adam.matrices, layers), typical))
+    matrices = [
+        new + _RETURN * (old - new) for old, new in zip(backprop.to_matrices(layers), adam.matrices, strict=True)
+    ]
+    return replace(recognizer, graph=to_graph(backprop.to_layers(matrices, layers), typical))
+
+
+def _varied(glyph: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The glyph as another day and another scan might give it: slanted, stretched, heavier or lighter, or torn."""
+    glyph = np.pad(glyph, max(glyph.shape) // 4 + 1)
+    turn, centre = np.eye(2) + rng.normal(0, _JITTER, (2, 2)), np.array(glyph.shape[::-1]) / 2
+    glyph = cv2.warpAffine(glyph, np.c_[turn, centre - turn @ centre], glyph.shape[::-1])
+    glyph = crop((cv2.GaussianBlur(glyph, (3, 3), 0.6) > rng.uniform(70, 170)).view(np.uint8) * np.uint8(255))
+    return surroundings.torn(glyph, rng) if rng.random() < _TORN else glyph
 
 
 def _errors(

@@ -16,9 +16,8 @@ from wenyuan.reading.draft import Cuts
 from wenyuan.reading.neighbours import Neighbours, blended, context_gains, find_neighbours, votes
 
 # Shape offers this many characters. Sense narrows them to fewer, of which those within so many nats take part.
-_OFFERED, _CANDIDATES, _WITHIN = 48, 12, 12.0
-_SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.6, 0.7, -0.4, 0.9
-_CLARITY_POWER = 0.5
+_OFFERED, _CANDIDATES, _WITHIN = 32, 12, 11.0
+_SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.5, 0.7, 0.4, 0.9
 # Where shape prefers a variant form by less than this, the standard form is written.
 _VARIANT_COST = 3.5
 _VOTE_WEIGHT, _VOTE_FLOOR, _ROUNDS = 1.1, 0.05, 2
@@ -60,10 +59,9 @@ def read_together(cuts: Cuts, model: Model) -> Verdicts:
 def _by_shape(shapes: Scores, extents: np.ndarray, model: Model) -> np.ndarray:
     """Log-scores [N, K]. The clearer a glyph is, the more its shape counts."""
     priors = model.recognizer.log_priors[shapes.classes]
-    scores = _SHAPE_WEIGHT * shapes.clarity[:, None] ** _CLARITY_POWER * (shapes.log_probs - priors)
-    return (
-        scores - _PRIOR_WEIGHT * priors - _SIZE_WEIGHT * proportions.misfit(model.recognizer, shapes.classes, extents)
-    )
+    scores = _SHAPE_WEIGHT * np.sqrt(shapes.clarity)[:, None] * (shapes.log_probs - priors)
+    scores -= _SIZE_WEIGHT * proportions.misfit(model.recognizer, shapes.classes, extents)
+    return scores + _PRIOR_WEIGHT * priors
 
 
 def _by_sense(

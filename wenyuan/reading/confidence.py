@@ -11,21 +11,18 @@ from wenyuan.models import Model
 from wenyuan.reading.neighbours import Neighbours
 
 # Of the log-odds by all the evidence and by shape alone, and of the neighbours that were read otherwise.
-_WEIGHTS, _BIAS = np.array([0.4, 0.2, -0.6]), 0.2
+_WEIGHTS, _BIAS = np.array([0.38, 0.2, -0.48]), 0.4
 
 
 def calibrated(
     chances: np.ndarray, classes: np.ndarray, shapes: Scores, neighbours: Neighbours, model: Model
 ) -> np.ndarray:
     """Confidences [N] in the classes [N] to which decoding gave these chances [N]."""
-    return 1 / (1 + np.exp(-signs(chances, classes, shapes, neighbours, model) @ _WEIGHTS - _BIAS))
-
-
-def signs(chances: np.ndarray, classes: np.ndarray, shapes: Scores, neighbours: Neighbours, model: Model) -> np.ndarray:
     names = model.names[classes]
     by_shape = (np.exp(shapes.log_probs) * (model.names[shapes.classes] == names[:, None])).sum(1)
     dissent = (neighbours.weights * (names[neighbours.rows] != names[:, None])).sum(1)
-    return np.c_[_log_odds(chances), _log_odds(by_shape), np.log1p(3 * dissent)]
+    signs = np.c_[_log_odds(chances), _log_odds(by_shape), np.log1p(3 * dissent)]
+    return 1 / (1 + np.exp(-signs @ _WEIGHTS - _BIAS))
 
 
 def _log_odds(chances: np.ndarray) -> np.ndarray:
