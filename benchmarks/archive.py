@@ -126,10 +126,13 @@ def rerun(work: Path) -> Rows:
 
 
 def stored(work: Path) -> Rows:
-    """the 120 Siku pages, one worker: time, memory and disk on real pages"""
-    archive = work / "archive"
+    """the 120 Siku pages as one book, one worker: time, memory and disk on real pages"""
+    archive, book = work / "archive", work / "book"
+    book.mkdir()
+    for path in (SHARED / "pages/siku").glob("*/*.tif"):
+        shutil.copy(path, book)
     with prefect_server():
-        cost = measure(*WENYUAN, "digitize", SHARED / "pages/siku", "--archive", archive, "--workers", 1)
+        cost = measure(*WENYUAN, "digitize", book, "--archive", archive, "--workers", 1)
     size = sum(path.stat().st_size for table in TABLES for path in (archive / table).iterdir())
     characters = Archive(archive).status()["characters"]
     return [

@@ -26,8 +26,9 @@ def in_place(function: Callable, name: str) -> Callable:
     task = as_task(function, name)
 
     def call(*arguments: Any) -> Any:
-        results = []
-        task(name, lambda: results.append(function(*arguments)))
-        return results.pop()
+        # Prefect keeps a task's parameters alive after it has ended, so they must not hold on to a batch of pages.
+        passed = [arguments]
+        task(name, lambda: passed.append(function(*passed.pop())))
+        return passed.pop()
 
     return call

@@ -10,7 +10,7 @@ from distributed import KilledWorker
 from prefect_dask.task_runners import PrefectDaskFuture
 
 from wenyuan import progress
-from wenyuan.archive.drafting import ATTEMPTS, BATCH_PAGES
+from wenyuan.archive.drafting import ATTEMPTS
 from wenyuan.archive.jobs import Context, Outcome, PageJob, SectionJob, span
 from wenyuan.archive.store import Writer
 from wenyuan.errors import IncompleteError
@@ -18,7 +18,7 @@ from wenyuan.tasks.artifacts import ProgressArtifact
 from wenyuan.tasks.reading import draft_shard, finish_section
 from wenyuan.tasks.workers import Workers
 
-SHARD_PAGES = 4 * BATCH_PAGES
+SHARD_PAGES = 100
 # Once this many pages have been tried, a run in which most have failed stops.
 _ENOUGH_TO_JUDGE = 50
 

@@ -16,6 +16,8 @@ from wenyuan.errors import ServerError
 from wenyuan.tasks.common import as_task, in_place
 from wenyuan.threads import ONE_THREAD, cores
 
+# What one stage frees is then there for the next, whichever library or thread asks.
+_ONE_HEAP = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "1"}
 _LOCAL_SETTINGS = {
     # Shards bound their own attempts, page by page.
     "distributed.scheduler.allowed-failures": 1000,
@@ -25,7 +27,7 @@ _LOCAL_SETTINGS = {
     "distributed.worker.profile.enabled": False,
     "distributed.scheduler.http.routes": [],
     # Dask's own trim threshold returns every freed array to the system, to be faulted in again for the next page.
-    "distributed.nanny.pre-spawn-environ": {**ONE_THREAD, "MALLOC_TRIM_THRESHOLD_": None},
+    "distributed.nanny.pre-spawn-environ": {**ONE_THREAD, **_ONE_HEAP, "MALLOC_TRIM_THRESHOLD_": None},
 }
 
 

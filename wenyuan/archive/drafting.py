@@ -22,7 +22,8 @@ from wenyuan.reading.draft import LAYOUT_VERSION, Draft
 from wenyuan.reading.stages import PLAIN, Stages, draft_pages, warm_up
 from wenyuan.scans.images import load_scan
 
-BATCH_PAGES = 25
+# More pages take more memory; fewer make more tasks for Prefect.
+_BATCH_PAGES = 13
 # A page is tried once in a batch and twice alone before it is set aside.
 ATTEMPTS = 3
 
@@ -36,8 +37,8 @@ def draft_shard(context: Context, pages: Sequence[PageJob], stages: Stages = PLA
     if waiting:
         warm_up(load_model(context.model))
     fresh = [page for page in waiting if not _attempts(context, page)]
-    for start in range(0, len(fresh), BATCH_PAGES):
-        _attempt(context, fresh[start : start + BATCH_PAGES], stages)
+    for start in range(0, len(fresh), _BATCH_PAGES):
+        _attempt(context, fresh[start : start + _BATCH_PAGES], stages)
     for page in waiting:
         if context.draft_file(page).exists():
             continue

@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, TiffImagePlugin
+from PIL import ExifTags, Image, TiffImagePlugin
 
 from wenyuan.scans import images
 from wenyuan.scans.scan import Scan
 
 _SPACES = {"L": "/DeviceGray", "RGB": "/DeviceRGB", "CMYK": "/DeviceCMYK"}
-_ORIENTATION = 0x0112
 # For each EXIF orientation, the matrix that puts the stored image upright in the unit square.
 _UPRIGHT = {
     1: "1 0 0 1 0 0",
@@ -61,7 +60,8 @@ def _as_stored(image: Image.Image, data: bytes, oriented: bool = True) -> PdfIma
         return PdfImage(_entries(*image.size, f"/ColorSpace{_SPACES[image.mode]}/Filter/JPXDecode"), data)
     inverted = "/Decode[1 0 1 0 1 0 1 0]" if image.mode == "CMYK" else ""
     entries = _entries(*image.size, f"/ColorSpace{_SPACES[image.mode]}/BitsPerComponent 8{inverted}/Filter/DCTDecode")
-    return PdfImage(entries, data, _UPRIGHT.get(image.getexif().get(_ORIENTATION, 1) if oriented else 1, _UPRIGHT[1]))
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if oriented else 1
+    return PdfImage(entries, data, _UPRIGHT.get(orientation, _UPRIGHT[1]))
 
 
 def _lossless(pixels: np.ndarray) -> PdfImage:

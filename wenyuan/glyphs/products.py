@@ -40,14 +40,14 @@ class Vectors:
 
     def best(self, points: np.ndarray, count: int, among: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """For points [N, D], the places and values [N, count] of the largest products with the first vectors."""
-        codes, scales = quantize("codes", points).values()
-        codes = codes.view(np.uint8) ^ 128
         places, values = np.zeros((len(points), count), np.int32), np.full((len(points), count), -np.inf, np.float32)
         for start in range(0, len(points), _POINTS):
             rows = slice(start, start + _POINTS)
+            codes, scales = quantize("codes", points[rows]).values()
+            codes = codes.view(np.uint8) ^ 128
             for first, block in zip(range(0, among or len(self._scales), _VECTORS), self._blocks, strict=False):
-                (products,) = _multiplier().run(None, {"left": codes[rows], "right": block})
-                _keep_best(products, scales[rows], self._scales, self._offsets, first, places[rows], values[rows])
+                (products,) = _multiplier().run(None, {"left": codes, "right": block})
+                _keep_best(products, scales, self._scales, self._offsets, first, places[rows], values[rows])
         return places, values
 
 

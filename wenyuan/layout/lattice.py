@@ -3,7 +3,7 @@
 Costs are in nats. Those here come from geometry alone; recognition adds its own.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ _BODY_REACH, _SIDE_MARK_DISCOUNT = 0.36, 0.4
 _STRAYING = 0.15
 # The longest candidate, in characters.
 _LONGEST = 1.55
+_CYCLE = 255
 
 
 class Metrics(NamedTuple):
@@ -96,7 +97,7 @@ def build_cell(
     gaps = body.pieces[1:, 0] - np.maximum.accumulate(body.pieces[:-1, 2])
     breaks = np.r_[False, gaps > 1.6 * metrics.advance, False]
     if not notes:
-        return Cell(region, [body], np.empty((0, 0), np.int64), breaks)
+        return Cell(region, [_compact(body)], np.empty((0, 0), np.int64), breaks)
     tracks, junctions = [body], []
     for kind, upper, lower in ((FIRST_HALF, seam * 0, seam), (SECOND_HALF, seam, np.full_like(seam, len(band)))):
         half, top = between(band, upper, lower)
@@ -106,7 +107,13 @@ def build_cell(
         junctions.append(
             np.where(mismatch.min(1) < 0.06 * glyph_ink(metrics.stroke, metrics.size), mismatch.argmin(1), -1)
         )
-    return Cell(region, tracks, np.array(junctions), breaks)
+    return Cell(region, list(map(_compact, tracks)), np.array(junctions), breaks)
+
+
+def _compact(track: Track) -> Track:
+    """Labels are most of a page's memory. A candidate has few pieces, so it can do with numbers that repeat."""
+    repeating = np.r_[0, np.arange(len(track.pieces)) % _CYCLE + 1].astype(np.uint8)
+    return replace(track, labels=repeating.take(track.labels))
 
 
 def _track(
@@ -212,8 +219,11 @@ def _candidates(
 
 @compiled
 def _pixels(labels: np.ndarray, start: int, end: int, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+    shades = np.zeros(_CYCLE + 1, np.uint8)
+    for piece in range(start, end):
+        shades[piece % _CYCLE + 1] = 255
     pixels = np.empty((bottom - top, right - left), np.uint8)
     for y in range(top, bottom):
         for x in range(left, right):
-            pixels[y - top, x - left] = 255 if start < labels[y, x] <= end else 0
+            pixels[y - top, x - left] = shades[labels[y, x]]
     return pixels

@@ -41,6 +41,7 @@ def read_together(cuts: Cuts, model: Model) -> Verdicts:
         points = model.recognizer.points([unpack(ink) for ink in cuts.ink[order]])
     neighbours = find_neighbours(points)
     shapes = model.recognizer.score(blended(points, neighbours), _OFFERED)
+    del points
     classes, scores = shapes.classes, _by_shape(shapes, cuts.extent[order], model)
     if model.language is None:
         chances = np.exp(scores - log_sum(scores))

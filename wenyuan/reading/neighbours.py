@@ -3,6 +3,7 @@
 Candidates are compared by `names` [N, K], which are equal for the forms of one character.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,10 @@ class Neighbours(NamedTuple):
     rows: np.ndarray  # [N, k], nearest first
     weights: np.ndarray  # [N, k]; 0 for the glyph itself
 
+    def by_rank(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Every glyph's nearest [N] with its weight [N, 1], then every glyph's second nearest, and so on."""
+        return zip(np.ascontiguousarray(self.rows.T), self.weights.T[..., None], strict=True)
+
 
 def find_neighbours(points: np.ndarray) -> Neighbours:
     directions = unit(points)
@@ -34,14 +39,18 @@ def find_neighbours(points: np.ndarray) -> Neighbours:
 def blended(points: np.ndarray, neighbours: Neighbours) -> np.ndarray:
     """Each point moved toward its neighbours, which averages out wear."""
     moved = points.copy()
-    for rows, weights in zip(neighbours.rows.T, neighbours.weights.T, strict=True):
-        moved += _BLEND * weights[:, None] * points[rows]
-    return unit(moved) * np.linalg.norm(points, axis=1, keepdims=True)
+    for rows, weights in neighbours.by_rank():
+        moved += _BLEND * weights * points[rows]
+    moved *= np.linalg.norm(points, axis=1, keepdims=True) / (np.linalg.norm(moved, axis=1, keepdims=True) + 1e-9)
+    return moved
 
 
 def votes(names: np.ndarray, chances: np.ndarray, neighbours: Neighbours) -> np.ndarray:
     """For each candidate of each glyph, the weighted number of neighbours that were read as it."""
-    return (neighbours.weights[..., None] * _theirs(names, chances, neighbours.rows, 0.0)).sum(1)
+    total = np.zeros(names.shape, np.float32)
+    for rows, weights in neighbours.by_rank():
+        total += weights * _theirs(names, chances, rows, 0.0)
+    return total
 
 
 def context_gains(names: np.ndarray, fitness: np.ndarray, best: np.ndarray, neighbours: Neighbours) -> np.ndarray:
@@ -49,20 +58,22 @@ def context_gains(names: np.ndarray, fitness: np.ndarray, best: np.ndarray, neig
 
     Where a scribe's 字 always looks like 宇, no one context outweighs the shape, but all of them together do.
     """
-    theirs = _theirs(names, fitness, neighbours.rows, np.nan)
-    gains = np.nan_to_num(theirs - np.take_along_axis(theirs, best[:, None, None], 2))
-    return (neighbours.weights[..., None] * gains.clip(-_MOST_FROM_CONTEXT, _MOST_FROM_CONTEXT)).sum(1)
+    total = np.zeros(names.shape, np.float32)
+    for rows, weights in neighbours.by_rank():
+        theirs = _theirs(names, fitness, rows, np.nan)
+        gains = np.nan_to_num(theirs - np.take_along_axis(theirs, best[:, None], 1))
+        total += weights * gains.clip(-_MOST_FROM_CONTEXT, _MOST_FROM_CONTEXT)
+    return total
 
 
 @compiled
-def _theirs(names: np.ndarray, values: np.ndarray, nearest: np.ndarray, missing: float) -> np.ndarray:
-    """The value [N, k, K] that each neighbour has for each of a glyph's candidates."""
-    found = np.full((*nearest.shape, names.shape[1]), missing, np.float32)
-    for glyph in range(len(names)):
-        for rank, other in enumerate(nearest[glyph]):
-            # Backwards, so that a character's best form stands for it.
-            for place in range(names.shape[1] - 1, -1, -1):
-                for own in range(names.shape[1]):
-                    if names[glyph, own] == names[other, place]:
-                        found[glyph, rank, own] = values[other, place]
+def _theirs(names: np.ndarray, values: np.ndarray, others: np.ndarray, missing: float) -> np.ndarray:
+    """The value [N, K] that another glyph has for each of a glyph's candidates."""
+    found = np.full(names.shape, missing, np.float32)
+    for glyph, other in enumerate(others):
+        # Backwards, so that a character's best form stands for it.
+        for place in range(names.shape[1] - 1, -1, -1):
+            for own in range(names.shape[1]):
+                if names[glyph, own] == names[other, place]:
+                    found[glyph, own] = values[other, place]
     return found

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from wenyuan.errors import InputError
 from wenyuan.scans import zips
@@ -83,7 +83,9 @@ def naming_the_cause() -> Iterator[None]:
 
 def to_pixels(image: Image.Image) -> np.ndarray:
     check_size(*image.size)
-    image = ImageOps.exif_transpose(image)
+    image.load()
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):
         # Scanners fill anything from 10 to 16 of the bits.
         deep = np.asarray(image, np.float32)
@@ -91,7 +93,7 @@ def to_pixels(image: Image.Image) -> np.ndarray:
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     if image.mode in ("1", "L"):
-        return np.asarray(image.convert("L"))
+        return np.asarray(image if image.mode == "L" else image.convert("L"))
     pixels = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
     sample = pixels[::3, ::3]
     return pixels if (sample != sample[..., :1]).any() else np.ascontiguousarray(pixels[..., 1])
