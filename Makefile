@@ -2,14 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 TEXTS ?= ../shared/text/classical
 
-.PHONY: demo test lint benchmarks models
+.PHONY: demo test compiled lint benchmarks models
 
 demo: .venv/dev.installed
 	$(BIN)/wenyuan digitize data/sample-book --archive build/demo
 	$(BIN)/wenyuan export build/demo --format txt --out build/demo-text
 	@cat build/demo-text/sample-book/page-1.txt
 
-test: .venv/dev.installed
+# Compiling the inner loops once spares every process of the tests from doing it.
+compiled: .venv/dev.installed
+	$(BIN)/wenyuan read data/sample-book --workers 1 --out build/compiled
+
+test: compiled
 	$(BIN)/python -m pytest -q -n 2 --dist loadfile
 
 # mypy cannot follow the mapping of flows/ and tasks/ into the package, so it checks a copy in the installed shape.
