@@ -102,7 +102,7 @@ def scripts(medians: Mapping[str, np.ndarray]) -> dict[str, Script]:
         runs = _squared(lines[:, ::3], count)
         shown = [runs[first[each[0]] + int(each[1:])] for each in examples.split() if each[0] in first]
         distances = np.min([np.full(len(runs), 1.0), *(((runs - each) ** 2).mean((1, 2, 3)) * 2 for each in shown)], 0)
-        for row in np.flatnonzero((distances < _ALIKE**2) & (owners[: len(runs)] == owners[count - 1 :])):
+        for row in np.flatnonzero((distances < _ALIKE**2) & (owners[: len(runs)] == owners[count - 1 :])).tolist():
             start = row - first[names[row]]
             found[names[row]].short_cuts[start] += [
                 (start + count, _follow(route, lines[row : row + count], start)) for route in routes.split(";")

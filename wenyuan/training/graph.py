@@ -61,7 +61,7 @@ def from_graph(graph: bytes) -> list[Layer]:
 
 
 def _float_graph(layers: Sequence[Layer]) -> onnx.ModelProto:
-    nodes, weights, source = [], [], "maps"
+    nodes, weights, source = [], list[onnx.TensorProto](), "maps"
     for index, (weight, bias, stride) in enumerate(layers):
         name = f"layer{index}"
         own = [f"{name}.weight", f"{name}.bias"]
