@@ -14,7 +14,7 @@ compiled: .venv/dev.installed
 	$(BIN)/wenyuan read data/sample-book --workers 1 --out build/compiled
 
 test: compiled
-	$(BIN)/python -m pytest -q -n 2 --dist loadfile
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
 # mypy cannot follow the mapping of flows/ and tasks/ into the package, so it checks a copy in the installed shape.
 lint: .venv/dev.installed

@@ -24,6 +24,11 @@ settings.load_profile("quick")
 os.environ.update(ONE_THREAD)
 
 
+def pytest_collection_modifyitems(items):
+    """The faults take longest, so they begin first."""
+    items.sort(key=lambda item: item.path.name != "test_faults.py")
+
+
 def shared(name):
     path = ROOT.parent / "shared" / name
     if not path.exists():
