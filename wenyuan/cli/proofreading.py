@@ -48,14 +48,12 @@ def learn(
         print(f"Aligned {aligned:,} of {counted(len(pages), 'page')}.")
         listed = reports.write_collation(collation, pages)
         print(f"{collation} lists {listed:,} differences and stretches that did not align.")
-    taught, held_out = lessons.hold_out(taught)
     with progress_bar():
-        learned = lessons.learn(base, taught)
-    if held_out:
-        before, after = (lessons.accuracy(each, held_out) for each in (base, learned))
-        tested = counted(len(held_out), "held-out page")
-        print(f"On {tested}, accuracy was {before:.4f} before learning and {after:.4f} after.")
-        if after < before:
+        learned, trial = lessons.learn_and_test(base, taught)
+    if trial:
+        tested = counted(trial.pages, "held-out page")
+        print(f"On {tested}, accuracy was {trial.before:.4f} before learning and {trial.after:.4f} after.")
+        if trial.after < trial.before:
             tell("warning: accuracy fell. Check that the transcript is of this edition before using the model.")
     learned.save(out)
     added = len(learned.recognizer.characters) - len(base.recognizer.characters)

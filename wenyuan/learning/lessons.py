@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,11 +20,13 @@ from wenyuan.models import Model
 from wenyuan.reading.draft import Draft
 from wenyuan.reading.finish import finish_pages
 from wenyuan.records import Box, Glyph
-from wenyuan.training.extend import network_of
+from wenyuan.training.extend import add_characters, network_of
 
-# More pages than this teach a hand nothing new.
-MOST_PAGES = 300
+# Tuning draws fewer glyphs than this many pages hold.
+_MOST_PAGES = 300
 _HELD_OUT_EVERY, _MOST_HELD_OUT = 10, 20
+# So few labels cannot spare the held-out pages, and are learned from again with them.
+_FEW_LABELS = 2000
 # Corrections are few and all of errors. What was read this surely on the same pages keeps them in proportion.
 _SURE, _SURE_WEIGHT = 0.98, 0.2
 
@@ -35,6 +38,12 @@ class Lesson:
     alignment: Alignment | None
     labels: dict[Box, str]
     draft: Draft = field(init=False)
+
+
+class Trial(NamedTuple):
+    pages: int
+    before: float
+    after: float
 
 
 def gather(archive: Archive, transcript: str | None, books: Sequence[str] | None) -> Iterator[Lesson]:
@@ -53,7 +62,7 @@ def gather(archive: Archive, transcript: str | None, books: Sequence[str] | None
 def with_features(archive: Archive, lessons: Sequence[Lesson]) -> list[Lesson]:
     """The lessons that have labels, each with its stored features."""
     taught = [lesson for lesson in lessons if lesson.labels]
-    taught = taught[:: len(taught) // MOST_PAGES + 1]
+    taught = taught[:: len(taught) // _MOST_PAGES + 1]
     for name, members in groupby(taught, key=lambda lesson: archive.section_of(*lesson.reading[:2])):
         section = Section.load(archive.store, name, tables=["features"])
         for lesson in members:
@@ -62,22 +71,23 @@ def with_features(archive: Archive, lessons: Sequence[Lesson]) -> list[Lesson]:
     return [lesson for lesson in taught if len(lesson.draft.cuts.line)]
 
 
-def hold_out(lessons: Sequence[Lesson]) -> tuple[list[Lesson], list[Lesson]]:
-    """The lessons to learn from, and those on which to test the result. A single page is not held out."""
-    numbers = range(len(lessons))
-    held = (
-        numbers[min(_HELD_OUT_EVERY, len(lessons)) // 2 :: _HELD_OUT_EVERY][:_MOST_HELD_OUT] if len(lessons) > 1 else ()
-    )
-    return [lessons[number] for number in numbers if number not in held], [lessons[number] for number in held]
+def learn_and_test(model: Model, lessons: Sequence[Lesson]) -> tuple[Model, Trial | None]:
+    """The learned model, and how learning changed the pages that were held out. A single page is not held out."""
+    if len(lessons) < 2:
+        return learn(model, lessons), None
+    numbers = range(len(lessons))[min(_HELD_OUT_EVERY, len(lessons)) // 2 :: _HELD_OUT_EVERY][:_MOST_HELD_OUT]
+    held = [lessons[number] for number in numbers]
+    learned = learn(model, [lesson for number, lesson in enumerate(lessons) if number not in numbers])
+    trial = Trial(len(held), _accuracy(model, held), _accuracy(learned, held))
+    if sum(len(lesson.labels) for lesson in lessons) < _FEW_LABELS:
+        return learn(model, lessons), trial
+    known = set(learned.recognizer.characters)
+    lacking = [(label, glyph) for glyph, label, _ in _examples(held) if label not in known]
+    return add_characters(learned, lacking) if lacking else learned, trial
 
 
 def learn(model: Model, lessons: Sequence[Lesson]) -> Model:
-    examples = []
-    for lesson in lessons:
-        sure = {glyph.box: glyph.char for glyph in lesson.glyphs if glyph.confidence > _SURE and not lesson.alignment}
-        for ink, box in zip(lesson.draft.cuts.ink, map(Box._make, lesson.draft.cuts.box.tolist()), strict=True):
-            if label := lesson.labels.get(box) or sure.get(box):
-                examples.append((unpack(ink), label, 1 if box in lesson.labels else _SURE_WEIGHT))
+    examples = list(_examples(lessons))
     if not examples:
         raise InputError("no labelled glyph has stored features to learn from")
     glyphs, labels, weights = zip(*examples, strict=True)
@@ -85,7 +95,16 @@ def learn(model: Model, lessons: Sequence[Lesson]) -> Model:
     return Model(hand, model.language, model.drafting.recognizer)
 
 
-def accuracy(model: Model, lessons: Sequence[Lesson]) -> float:
+def _examples(lessons: Sequence[Lesson]) -> Iterator[tuple[np.ndarray, str, float]]:
+    """Each glyph that teaches, with its character and its weight."""
+    for lesson in lessons:
+        sure = {glyph.box: glyph.char for glyph in lesson.glyphs if glyph.confidence > _SURE and not lesson.alignment}
+        for ink, box in zip(lesson.draft.cuts.ink, map(Box._make, lesson.draft.cuts.box.tolist()), strict=True):
+            if label := lesson.labels.get(box) or sure.get(box):
+                yield unpack(ink), label, 1 if box in lesson.labels else _SURE_WEIGHT
+
+
+def _accuracy(model: Model, lessons: Sequence[Lesson]) -> float:
     """How well a model reads the stored ink of these pages, going by the transcript or else by the corrected text."""
     pages = finish_pages([lesson.draft for lesson in lessons], replace(model, cutter=model.drafting.recognizer))
     truths = [lesson.alignment.truth if lesson.alignment else lesson.reading.page.text for lesson in lessons]
