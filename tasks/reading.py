@@ -12,7 +12,7 @@ STAGES = Stages(*(in_place(stage, name) for name, stage in PLAIN._asdict().items
 
 
 def _draft_shard(context: Context, pages: list[PageJob]) -> int:
-    """Cut a shard of pages into glyphs, with each stage as a task of its own."""
+    """Cut a shard of pages into glyphs, with each stage of its first batch as a task."""
     use_one_thread()
     return drafting.draft_shard(context, pages, STAGES)
 

@@ -22,7 +22,7 @@ from wenyuan.reading.draft import LAYOUT_VERSION, Draft
 from wenyuan.reading.stages import PLAIN, Stages, draft_pages, warm_up
 from wenyuan.scans.images import load_scan
 
-# More pages take more memory; fewer make more tasks for Prefect.
+# More pages would take a worker past 600 MB.
 _BATCH_PAGES = 13
 # A page is tried once in a batch and twice alone before it is set aside.
 ATTEMPTS = 3
@@ -31,6 +31,7 @@ ATTEMPTS = 3
 def draft_shard(context: Context, pages: Sequence[PageJob], stages: Stages = PLAIN) -> int:
     """Draft the pages that have no draft yet. Returns how many of all the pages failed.
 
+    Only the first batch goes through `stages`: reporting on every one would cost a tenth of the time.
     A page that kills its worker has left a mark of the attempt, so the next worker takes that batch page by page.
     """
     waiting = [page for page in pages if not context.draft_file(page).exists()]
@@ -38,7 +39,7 @@ def draft_shard(context: Context, pages: Sequence[PageJob], stages: Stages = PLA
         warm_up(load_model(context.model))
     fresh = [page for page in waiting if not _attempts(context, page)]
     for start in range(0, len(fresh), _BATCH_PAGES):
-        _attempt(context, fresh[start : start + _BATCH_PAGES], stages)
+        _attempt(context, fresh[start : start + _BATCH_PAGES], PLAIN if start else stages)
     for page in waiting:
         if context.draft_file(page).exists():
             continue
