@@ -30,14 +30,15 @@ def without_frame_remnants(marks: Marks, blots: Blots, size: float, stroke: floa
     near, far = (count(level, reach * size / step, 1)[rows, columns] for reach in (1.5, 9))
     alone = ~written & (near == 0) & (far <= (by_rule & (long > 3 * short)))
     beyond = (columns < inked[0]) | (columns > inked[-1])
-    framing = np.minimum(columns, marks.text.shape[1] - columns) < 0.45 * size
+    from_edge = np.minimum(columns, marks.text.shape[1] - columns)
+    framing = from_edge < 0.45 * size
     flat = blots.height > 3 * blots.width
     # The dashes of a broken frame nearly meet; the 一 with which each item of a list begins do not.
     dashes = np.flatnonzero(flat & beyond & (long > size / 4))[:500]
     gaps = blots.top[dashes] - (blots.top + blots.height)[dashes, None]
     chained = (gaps >= 0) & (gaps < 0.5 * size) & (np.abs(columns[dashes] - columns[dashes, None]) < size / 6)
-    # Nor does a 一 stand so close to the next character.
-    framing |= (columns > inked[0] - size / 2) & (columns < inked[-1] + size / 2)
+    # Where the frame was cropped off, its hairline lies closer to the text than a 一 would.
+    framing |= (from_edge < 2.5 * size) & (columns > inked[0] - size / 2) & (columns < inked[-1] + size / 2)
     framing[dashes] |= chained.any(0) | chained.any(1) | (long[dashes] > 1.6 * size)
     remnants = alone & (by_rule | (flat & beyond & (framing | (blots.area < 0.9 * stroke * long))))
     return marks._replace(text=marks.text & ~blots.mask(remnants))
