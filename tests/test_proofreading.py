@@ -1,7 +1,9 @@
+import functools
 import json
 import os
 import shutil
 import threading
+import time
 from dataclasses import replace
 
 import httpx
@@ -191,10 +193,23 @@ def test_the_server_answers_only_its_own_pages(app, archive):
     assert "甲" in text_of(archive)
 
 
+def delayed(view):
+    @functools.wraps(view)
+    def answer(*arguments, **options):
+        time.sleep(0.2)
+        return view(*arguments, **options)
+
+    return answer
+
+
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_proofreading_in_a_browser(app, archive):
+def test_proofreading_in_a_browser(app, archive, monkeypatch):
     from playwright.sync_api import expect, sync_playwright
 
+    # Views arrive late, as on a busy machine, so that keys are pressed while one is on its way.
+    for name in ("similar", "characters", "page"):
+        monkeypatch.setattr(Views, name, delayed(getattr(Views, name)))
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(

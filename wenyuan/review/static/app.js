@@ -56,14 +56,22 @@ document.addEventListener("keydown", (event) => {
 });
 
 byId("view").addEventListener("click", (event) => event.target.closest("select") || entry.focus());
-byId("undo").onclick = () => act(undo);
+byId("undo").onclick = () => {
+  entry.focus(); // at once: a key pressed on the button would be lost
+  act(undo);
+};
 byId("find").onsubmit = (event) => {
   event.preventDefault();
   location.hash = link("search", { query: byId("query").value });
   entry.focus();
 };
 byId("image").onchange = () => (location.hash = link("image", { chosen: Date.now() }));
-window.onhashchange = () => act(show);
+// An action that was still running may have rewritten the address since.
+window.onhashchange = ({ newURL }) =>
+  act(() => {
+    history.replaceState(null, "", newURL);
+    return show();
+  });
 byId("archive").textContent = contents.name;
 showProgress(await ask("progress"));
 act(show);
