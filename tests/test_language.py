@@ -1,9 +1,11 @@
+import itertools
+
 import numpy as np
 import pytest
 
 from wenyuan.language import ngrams
 from wenyuan.language.beam import SKIP, best_path
-from wenyuan.language.chain import posteriors
+from wenyuan.language.chain import Chain
 from wenyuan.language.variants import fold, fold_for_search
 
 TEXTS = ["子曰學而時習之 子曰溫故而知新 三人行必有我師 日出而作日入而息"] * 3 + ["不亦說乎 不亦説乎 二人同心"]
@@ -34,10 +36,19 @@ def test_variants_share_their_statistics_and_keep_their_code_points():
 def test_context_settles_a_doubtful_glyph():
     model = ngrams.fit(TEXTS)
     tokens = np.array([model.encode(pair)[0] for pair in ("子三", "日曰", "學行")])
-    scores = np.array([[0, -np.inf], [0, -0.5], [0, -np.inf]])
-    chances = posteriors(tokens, scores, model.tables, 1.0, np.empty(0, np.int64))
+    chances = Chain(tokens, np.array([1, 2, 1]), model.tables).posteriors(np.array([[0, -0.5]] * 3), 1.0)
     assert chances[1, 1] > 0.9
     assert np.allclose(chances.sum(1), 1)
+
+
+def test_posteriors_are_the_shares_of_all_readings():
+    model, pairs = ngrams.fit(TEXTS), ("子三", "日曰", "學行", "而人")
+    scores, expected = np.random.default_rng(0).normal(size=(4, 2)), np.zeros((4, 2))
+    for choice in itertools.product(range(2), repeat=4):
+        text = "".join(pair[place] for pair, place in zip(pairs, choice, strict=True))
+        expected[range(4), choice] += np.exp(scores[range(4), choice].sum() - 0.7 * model.cost(text))
+    chain = Chain(np.array([model.encode(pair)[0] for pair in pairs]), np.full(4, 2), model.tables)
+    assert chain.posteriors(scores, 0.7) == pytest.approx(expected / expected[0].sum(), rel=1e-4)
 
 
 def test_a_phrase_is_supported_by_its_repetitions_but_not_by_itself():
@@ -46,7 +57,7 @@ def test_a_phrase_is_supported_by_its_repetitions_but_not_by_itself():
 
     def chance_of_b(book):
         tokens, scores = np.array([[token, c] for token in book]), np.array([[0.0, -50]] * (len(book) - 1) + [[0, 0]])
-        return posteriors(tokens, scores, model.tables, 1.0, np.array(book))[-1, 0]
+        return Chain(tokens, np.full(len(book), 2), model.tables).posteriors(scores, 1.0, np.array(book))[-1, 0]
 
     assert chance_of_b([a, b]) == pytest.approx(0.5, abs=0.03)
     assert chance_of_b([a, b] * 6) > 0.75

@@ -1,5 +1,7 @@
-"""The one way in which inner loops are compiled."""
+"""How inner loops are compiled."""
 
+import importlib
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -11,6 +13,7 @@ Function = TypeVar("Function", bound=Callable)
 
 # Every fast-math liberty but the assumption of finite values: path costs use infinity.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+_BLAS = "scipy.linalg.cython_blas"
 
 
 class _Cache(FunctionCache):
@@ -22,8 +25,23 @@ class _Cache(FunctionCache):
             return self._load_overload(sig, target_context)
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, **options: Any) -> Function:
     """Compile with Numba on first use, and keep the machine code on disk."""
-    dispatcher: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    dispatcher: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options)(function)
     dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
+
+
+def compiled_in_place(function: Function) -> Function:
+    """For a function that makes no array. It keeps no count of references, which in a small one is most of the work."""
+    return compiled(function, _nrt=False)
+
+
+def do_without_blas() -> None:
+    """Spare a short process the import of SciPy, with which Numba probes for a BLAS that no loop here uses."""
+    if _BLAS not in sys.modules:
+        sys.modules[_BLAS] = cast(Any, None)
+        try:
+            importlib.import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[_BLAS]

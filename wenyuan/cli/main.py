@@ -1,5 +1,6 @@
 """The `wenyuan` command: its subcommands, and the one place where errors become messages and exit codes."""
 
+import atexit
 import gc
 import io
 import os
@@ -26,8 +27,10 @@ app.add_typer(corpus.app, name="corpus")
 
 
 def main() -> None:
-    # Imports and readings make many objects that stay. Searching them for cycles at the usual rate is time lost.
+    # Imports and readings make many objects that stay. Searching them for cycles at the usual rate, and at exit, is
+    # time lost.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for name, value in ONE_THREAD.items():
         os.environ.setdefault(name, value)
     for stream in (sys.stdout, sys.stderr):

@@ -25,12 +25,14 @@ def read(
     overlay: Annotated[bool, typer.Option("--overlay", help="Also draw the reading in STEM.overlay.png.")] = False,
 ) -> None:
     """Read pages and print their text."""
+    from wenyuan.compiled import do_without_blas
     from wenyuan.files import replacing
     from wenyuan.reading.book import read_book
     from wenyuan.scans.images import load_scan
     from wenyuan.scans.sources import loose_pages, page_name
     from wenyuan.threads import cores
 
+    do_without_blas()
     scans, taken, failures = loose_pages(images), set[str](), []
     workers = workers or min(cores(), len(scans) // _PAGES_PER_WORKER)
     for scan, page in zip(scans, read_book(scans, model, direction, workers), strict=True):

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wenyuan.compiled import compiled
+from wenyuan.compiled import compiled, compiled_in_place
 
 # Log-probabilities are stored in a byte each, in steps of this many nats.
 STEP = 1 / 8
@@ -68,19 +68,22 @@ class LanguageModel:
         return cls(arrays["forms"], arrays["form_tokens"], arrays["form_costs"], Tables(**tables))
 
 
-@compiled
-def _find(tokens: np.ndarray, low: int, high: int, token: int) -> int:
-    end = high
+@compiled_in_place
+def bisect(values: np.ndarray, low: int, high: int, value: int) -> int:
+    """The first place in the sorted `values[low:high]` that holds no less than `value`; else `high`."""
     while low < high:
         middle = (low + high) >> 1
-        if tokens[middle] < token:
-            low = middle + 1
-        else:
-            high = middle
-    return low if low < end and tokens[low] == token else -1
+        low, high = (middle + 1, high) if values[middle] < value else (low, middle)
+    return low
 
 
-@compiled
+@compiled_in_place
+def _find(tokens: np.ndarray, low: int, high: int, token: int) -> int:
+    place = bisect(tokens, low, high, token)
+    return place if place < high and tokens[place] == token else -1
+
+
+@compiled_in_place
 def cost(tables: Tables, first: int, second: int, token: int) -> float:
     """-log P(token | first, second)."""
     steps = 0

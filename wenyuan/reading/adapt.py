@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.compiled import compiled
+from wenyuan.compiled import compiled_in_place
 from wenyuan.glyphs.ink import unpack
 from wenyuan.glyphs.recognizer import Scores, log_sum
-from wenyuan.language.chain import local_costs, posteriors
+from wenyuan.language.chain import Chain, local_costs
 from wenyuan.language.ngrams import STEP
 from wenyuan.models import Model
 from wenyuan.reading import proportions
@@ -20,6 +20,8 @@ _OFFERED, _CANDIDATES, _WITHIN = 32, 12, 11.0
 _SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.5, 0.7, 0.4, 0.9
 # Where shape prefers a variant form by less than this, the standard form is written.
 _VARIANT_COST = 3.5
+# The score of a form that has given its own to another.
+_MERGED = -1e3
 _VOTE_WEIGHT, _VOTE_FLOOR, _ROUNDS = 1.1, 0.05, 2
 # A book repeats its phrases, so the neighbours' contexts are not independent, and their sum is bounded.
 _CONTEXT_WEIGHT, _MOST_FROM_CONTEXTS = 0.45, 3.0
@@ -72,22 +74,22 @@ def _by_sense(
     assert model.language is not None
     tables, (token_of, form_costs) = model.language.tables, model.encoding
     scores = (scores - _LANGUAGE_WEIGHT * form_costs[classes]).astype(np.float64)
-    _merge_forms(model.names[classes], scores, _VARIANT_COST * model.is_variant[classes])
+    _merge_forms(model.names[classes], scores, scores - _VARIANT_COST * model.is_variant[classes])
     rarity = _LANGUAGE_WEIGHT * STEP * tables.unigram_costs[token_of]
     guess = _best(token_of[classes], scores - rarity[classes])
     merits = scores - _LANGUAGE_WEIGHT * local_costs(token_of[classes], scores - rarity[classes], guess, tables)
     ranks = np.argsort(-merits, axis=1, kind="stable")[:, :_CANDIDATES]
     classes, scores, merits = (np.take_along_axis(each, ranks, 1) for each in (classes, scores, merits))
-    scores[merits < merits[:, :1] - _WITHIN] = -np.inf
     tokens, names = token_of[classes], model.names[classes]
-    chances = posteriors(tokens, scores, tables, _LANGUAGE_WEIGHT, guess[:0])
+    chain = Chain(tokens, (merits >= merits[:, :1] - _WITHIN).sum(1), tables)
+    chances = chain.posteriors(scores, _LANGUAGE_WEIGHT)
     fitness = np.where(chances > 0, np.log(chances + 1e-300) - scores + rarity[classes], np.nan)
     gains = _CONTEXT_WEIGHT * context_gains(names, fitness, chances.argmax(1), neighbours)
     scores += gains.clip(-_MOST_FROM_CONTEXTS, _MOST_FROM_CONTEXTS)
-    chances = posteriors(tokens, scores, tables, _LANGUAGE_WEIGHT, guess[:0])
+    chances = chain.posteriors(scores, _LANGUAGE_WEIGHT)
     for _ in range(_ROUNDS):
         support = _VOTE_WEIGHT * np.log(votes(names, chances, neighbours) + _VOTE_FLOOR)
-        chances = posteriors(tokens, scores + support, tables, _LANGUAGE_WEIGHT, _best(tokens, chances))
+        chances = chain.posteriors(scores + support, _LANGUAGE_WEIGHT, _best(tokens, chances))
     return classes, chances
 
 
@@ -95,18 +97,12 @@ def _best(candidates: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return candidates[np.arange(len(scores)), scores.argmax(1)]
 
 
-@compiled
-def _merge_forms(names: np.ndarray, scores: np.ndarray, handicaps: np.ndarray) -> None:
-    """Give one form of each character the score of all its forms, so that they do not compete."""
-    place_of = np.full(names.max() + 1, -1)
-    for glyph in range(len(names)):
-        merits = scores[glyph] - handicaps[glyph]
-        for place, name in enumerate(names[glyph]):
-            other = place_of[name]
-            if other >= 0:
-                kept, lost = (place, other) if merits[place] > merits[other] else (other, place)
-                scores[glyph, kept], scores[glyph, lost] = np.logaddexp(scores[glyph, kept], scores[glyph, lost]), -1e3
-                place_of[name] = kept
-            else:
-                place_of[name] = place
-        place_of[names[glyph]] = -1
+@compiled_in_place
+def _merge_forms(names: np.ndarray, scores: np.ndarray, merits: np.ndarray) -> None:
+    """Give each character's form of most merit the score of all its forms, so that they do not compete."""
+    for glyph, own in enumerate(scores):
+        for place in range(len(own)):
+            for other in range(place + 1, len(own)):
+                if names[glyph, other] == names[glyph, place] and min(own[place], own[other]) > _MERGED:
+                    kept, lost = (place, other) if merits[glyph, place] >= merits[glyph, other] else (other, place)
+                    own[kept], own[lost] = np.logaddexp(own[kept], own[lost]), _MERGED
