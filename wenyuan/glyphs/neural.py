@@ -17,6 +17,8 @@ _GROUP = 32
 _COMMON, _CLOSE, _HOPELESS = 3000, 0.5, 6.0
 # The cosine of an ordinary glyph with its class.
 _USUAL = 0.55
+# Training asks that a glyph's own class lead by this much cosine.
+MARGIN = 0.06
 
 
 @dataclass

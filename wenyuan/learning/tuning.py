@@ -10,7 +10,7 @@ import numpy as np
 from wenyuan import progress
 from wenyuan.glyphs.features import describe
 from wenyuan.glyphs.ink import crop
-from wenyuan.glyphs.neural import NeuralRecognizer
+from wenyuan.glyphs.neural import MARGIN, NeuralRecognizer
 from wenyuan.glyphs.recognizer import log_sum
 from wenyuan.learning import backprop
 from wenyuan.synthesis import surroundings
@@ -24,7 +24,7 @@ _PARTS, _PART = 4, 32
 _RATE = 0.018
 # The weights are then taken this far back toward where they began, for the sake of the characters not seen.
 _RETURN = 0.33
-_MARGIN, _TORN, _JITTER = 0.06, 0.35, 0.07
+_TORN, _JITTER = 0.35, 0.07
 # A glyph is told from this many of its likeliest rivals, and from those of all the other glyphs.
 _RIVALS = 8
 
@@ -52,7 +52,7 @@ def fit_hand(
         rows = rng.choice(len(names), _PART, p=chances)
         drawn = [_varied(glyphs[row], rng) for row in rows]
         embeddings, backward = backprop.forward(adam.matrices, strides, describe(drawn, "maps"))
-        return backward(_errors(embeddings, prototypes, priors, targets[rows], recognizer.scale * _MARGIN))
+        return backward(_errors(embeddings, prototypes, priors, targets[rows], recognizer.scale * MARGIN))
 
     steps = int(np.clip(_EPOCHS * len(names) / (_PARTS * _PART), _FEWEST_STEPS, _MOST_STEPS))
     with ThreadPoolExecutor(min(_PARTS, cores())) as threads:

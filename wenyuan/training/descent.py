@@ -1,6 +1,7 @@
 """Training the network on freshly drawn glyphs, with checkpoints. No glyph is seen twice."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -40,11 +41,13 @@ def draw_batch(scribe: Scribe, priors: np.ndarray, size: int, rng: np.random.Gen
     return glyphs, labels
 
 
-def train(scribe: Scribe, priors: np.ndarray, samples: int, checkpoint: Path) -> Network:
+def train(
+    convolutions: Sequence[tuple[int, int]], scribe: Scribe, priors: np.ndarray, samples: int, checkpoint: Path
+) -> Network:
     """Train on `samples` glyphs, going on from the checkpoint if there is one."""
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
-    network = Network(np.log(priors))
+    network = Network(convolutions, np.log(priors))
     network.convolutions.to(memory_format=torch.channels_last)
     matrices = [each for name, each in network.named_parameters() if each.ndim > 1 and name != "prototypes"]
     others = [each for name, each in network.named_parameters() if each.ndim == 1 or name == "prototypes"]

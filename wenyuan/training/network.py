@@ -1,28 +1,28 @@
 """The network on direction maps, as PyTorch trains it. Reading needs only its weights, as an ONNX graph."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
 from wenyuan.glyphs.gradients import DIRECTIONS, MAP_CELLS
+from wenyuan.glyphs.neural import MARGIN
 from wenyuan.training.graph import Layer
 
 EMBEDDING = 160
 COSINE_SCALE = 26.0
-# (channels, stride) of each 3 x 3 convolution.
-_LAYERS = ((32, 1), (64, 2), (64, 1), (128, 2), (128, 1))
-_MARGIN = 0.06
 
 
 class Network(nn.Module):
-    """Five convolutions and a linear embedding, compared by cosine with one prototype for each class."""
+    """3 x 3 convolutions, each given as (channels, stride), and a linear embedding, with a prototype for each class."""
 
-    def __init__(self, log_priors: np.ndarray) -> None:
+    def __init__(self, convolutions: Sequence[tuple[int, int]], log_priors: np.ndarray) -> None:
         super().__init__()
         layers: list[nn.Module] = []
         channels, cells = DIRECTIONS, MAP_CELLS
-        for width, stride in _LAYERS:
+        for width, stride in convolutions:
             layers += [nn.Conv2d(channels, width, 3, stride, 1, bias=False), nn.BatchNorm2d(width), nn.ReLU(True)]
             channels, cells = width, cells // stride
         self.convolutions = nn.Sequential(*layers)
@@ -39,7 +39,7 @@ class Network(nn.Module):
     def loss(self, features: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
         logits = torch.addmm(self.log_priors, self(features) * COSINE_SCALE, functional.normalize(self.prototypes).T)
         with torch.no_grad():
-            logits[torch.arange(len(labels)), labels] -= COSINE_SCALE * _MARGIN
+            logits[torch.arange(len(labels)), labels] -= COSINE_SCALE * MARGIN
         return functional.cross_entropy(logits, labels)
 
     def layers(self) -> list[Layer]:
@@ -49,6 +49,8 @@ class Network(nn.Module):
         fused = [nn.utils.fuse_conv_bn_eval(*modules[at : at + 2]) for at in range(0, len(modules), 3)]
         fused.append(nn.utils.fuse_linear_bn_eval(self.linear, self.standardize))
         return [
-            Layer(each.weight.detach().contiguous().numpy(), each.bias.detach().numpy(), stride)
-            for each, (_, stride) in zip(fused, (*_LAYERS, (EMBEDDING, 1)), strict=True)
+            Layer(
+                each.weight.detach().contiguous().numpy(), each.bias.detach().numpy(), *getattr(each, "stride", ())[:1]
+            )
+            for each in fused
         ]

@@ -23,6 +23,8 @@ from wenyuan.synthesis.shapes import find_file
 from wenyuan.training import statistical
 
 NETWORK_SAMPLES = {"classical": 5_376_000, "modern": 4_723_200}
+# (channels, stride) of each layer.
+_CONVOLUTIONS = dict.fromkeys(RECIPES, ((32, 1), (64, 2), (64, 1), (128, 2), (128, 1)))
 MQDF_CHARACTERS, MQDF_SAMPLES, MQDF_SHARDS = 11_000, 36, 24
 _MODERN_WORDS = 1_500_000
 # The word list has no punctuation, digits or letters; each is drawn as if it were this share of a text.
@@ -104,7 +106,7 @@ def build_network(build: Build, samples: int) -> None:
 
     scribe, counts = _scribe(build)
     priors, known = descent.class_priors(counts), len(counts)
-    trained = descent.train(scribe, priors, samples, build.work / f"{build.name}.checkpoint")
+    trained = descent.train(_CONVOLUTIONS[build.name], scribe, priors, samples, build.work / f"{build.name}.checkpoint")
     prototypes, log_priors = unit(trained.prototypes.detach().numpy()), np.log(priors).astype(np.float32)
     typical, _ = descent.draw_batch(scribe, priors, 1500, np.random.default_rng(0))
     recognizer = NeuralRecognizer(
