@@ -11,6 +11,7 @@ from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
 from wenyuan.export.text import page_text
+from wenyuan.layout import morphology
 from wenyuan.layout.blots import find_blots
 from wenyuan.layout.seams import cut_pieces
 from wenyuan.models import load_model
@@ -225,3 +226,11 @@ def test_blots_agree_with_opencv(ink):
     expected = cv2.connectedComponentsWithStats(ink.view(np.uint8))[2][1:]
     assert sorted(np.transpose(blots[:5]).tolist()) == sorted(expected.tolist())
     assert np.array_equal(blots.mask(blots.area > 0), ink)
+
+
+@pytest.mark.parametrize("window", [(1, 1), (3, 1), (1, 7), (5, 13), (41, 3)])
+def test_morphology_agrees_with_counting(window):
+    mask = (np.random.default_rng(0).random((30, 40)) < 0.97).view(np.uint8)
+    whole = (morphology.count(mask, *window) == window[0] * window[1]).view(np.uint8)
+    assert (morphology.grown(1 - mask, *window) == (morphology.count(1 - mask, *window) > 0)).all()
+    assert (morphology.opened(mask, *window) == (morphology.count(whole, *window) > 0)).all()

@@ -80,7 +80,8 @@ def _attempt(context: Context, pages: Sequence[PageJob], stages: Stages) -> None
         batch = [page for page in pages if page.direction == direction]
         try:
             with _time_limit(context.page_timeout * (1 + (len(batch) - 1) / 10)):
-                drafts = draft_pages([partial(load_scan, page.scan) for page in batch], model, direction, stages)
+                loaders = [partial(load_scan, page.scan) for page in batch]
+                drafts = draft_pages(loaders, model, direction, stages, stored=True)
         except Exception as error:
             if len(batch) > 1:
                 continue

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from wenyuan.language.variants import fold
 from wenyuan.records import Glyph, Page
 
 _REGION_COLOURS = {"body": "#1565c0", "strip": "#8e24aa", "margin": "#6d4c41", "red": "#ad1457"}
@@ -59,7 +60,9 @@ def draw_overlay(scan: np.ndarray, page: Page) -> Image.Image:
             draw.rectangle(box, outline=colour, width=2)
             if font:
                 peers = [side for side, other in zip(sides, line.glyphs, strict=True) if other.note == glyph.note]
-                draw.text((x + image.width, y), glyph.char, colour, _face(font, int(np.median(peers))), "mm")
+                # Installed fonts seldom reach past the basic plane, so such a variant is drawn in its standard form.
+                shown = fold(glyph.char) if glyph.char > "\uffff" else glyph.char
+                draw.text((x + image.width, y), shown, colour, _face(font, int(np.median(peers))), "mm")
                 if glyph.confidence < _DOUBTFUL:
                     draw.text((box[0] + image.width, box[3]), f"{glyph.confidence:.0%}", colour, font_size=11)
     return canvas

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wenyuan.compiled import compiled
+from wenyuan.compiled import compiled, compiled_in_place
 from wenyuan.glyphs.normalization import Warp, place
 from wenyuan.glyphs.zones import pool
 
@@ -69,10 +69,10 @@ def _direction_maps(glyph: np.ndarray, across: np.ndarray, down: np.ndarray) -> 
             row, column = v * (MAP_CELLS - 1) + 1, u * (MAP_CELLS - 1) + 1
             _spread(maps, straight, row, column, abs(ax - ay) * stretch)
             _spread(maps, diagonal, row, column, 1.41421356 * min(ax, ay) * stretch)
-    return np.ascontiguousarray(maps[:, 1:-1, 1:-1])
+    return maps[:, 1:-1, 1:-1]
 
 
-@compiled
+@compiled_in_place
 def _spread(maps: np.ndarray, plane: int, row: float, column: float, amount: float) -> None:
     top, left = int(row), int(column)
     lower, right = (row - top) * amount, column - left

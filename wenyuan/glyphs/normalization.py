@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from wenyuan.compiled import compiled
+from wenyuan.compiled import compiled, compiled_in_place
 from wenyuan.glyphs.ink import INKED
 
 Normalization = Literal["nonlinear", "nonlinear-1d", "linear"]
@@ -49,7 +49,7 @@ def normalize(glyph: np.ndarray, method: Normalization = "nonlinear", size: int 
     return _draw(glyph, *fit_warp(glyph, method), size)
 
 
-@compiled
+@compiled_in_place
 def place(strips: np.ndarray, pixel: int, other: float) -> tuple[float, float]:
     """The normalized centre and extent of a pixel along one axis; `other` in [0, 1] is its place on the other."""
     outer = 0 if other < 0.5 else 2
@@ -94,7 +94,7 @@ def _axis(glyph: np.ndarray, equalize: bool, freedom: float, extent: float) -> n
     return edges
 
 
-@compiled
+@compiled_in_place
 def _line_density(pixels: np.ndarray, density: np.ndarray) -> None:
     width = len(pixels)
     last_ink = -1
@@ -104,7 +104,9 @@ def _line_density(pixels: np.ndarray, density: np.ndarray) -> None:
             density[x] = _INK_DENSITY
             if 0 <= last_ink < x - 1:
                 # The added width keeps a hairline crack in a stroke from counting as a full gap.
-                density[last_ink + 1 : x] = 1 / ((x - last_ink - 1) / width + 0.05)
+                gap = 1 / ((x - last_ink - 1) / width + 0.05)
+                for between in range(last_ink + 1, x):
+                    density[between] = gap
             last_ink = x
 
 

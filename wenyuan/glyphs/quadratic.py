@@ -24,29 +24,12 @@ def nearest_classes(samples: np.ndarray, models: ClassModels, shortlist: int) ->
     """
     offsets, count = np.einsum("cd,cd->c", models.means, models.means) / 2, min(shortlist, len(models.means))
     groups = np.array_split(samples, len(samples) // 256 + 1)
-    classes = np.concatenate([largest(group @ models.means.T - offsets, count) for group in groups])
+    classes = np.concatenate(
+        [(offsets - each @ models.means.T).argpartition(count - 1)[:, :count].astype(np.int32) for each in groups]
+    )
     distances = _distances(samples, classes, *models)
     order = np.argsort(distances, axis=1, kind="stable")
     return np.take_along_axis(classes, order, 1), np.take_along_axis(distances, order, 1)
-
-
-@compiled
-def largest(scores: np.ndarray, count: int) -> np.ndarray:
-    """The columns of the `count` largest scores in each row of [N, C], largest first."""
-    columns = np.zeros((len(scores), count), np.int32)
-    for row in range(len(scores)):
-        values, kept = scores[row], columns[row]
-        best = np.full(count, -np.inf, scores.dtype)
-        least = best[-1]
-        for column in range(len(values)):
-            if values[column] > least:
-                rank = count - 1
-                while rank > 0 and best[rank - 1] < values[column]:
-                    best[rank], kept[rank] = best[rank - 1], kept[rank - 1]
-                    rank -= 1
-                best[rank], kept[rank] = values[column], column
-                least = best[-1]
-    return columns
 
 
 @compiled

@@ -68,9 +68,9 @@ class Track:
         """Each candidate as a stretch [C, 2] of the track's ink, counted in pixels from its start."""
         return np.r_[0, self.pieces[:, 4].cumsum()][self.nodes]
 
-    def glyph(self, candidate: int) -> np.ndarray:
-        (start, end), (left, top, right, bottom) = self.nodes[candidate], self.boxes[candidate]
-        return _pixels(self.labels, start, end, left, top, right, bottom)
+    def glyph(self, candidate: int, turned: bool) -> np.ndarray:
+        """A candidate's ink; turned back upright if the page was `turned`."""
+        return _pixels(self.labels, self.nodes[candidate], self.boxes[candidate], turned)
 
 
 @dataclass
@@ -102,7 +102,7 @@ def build_cell(
     for kind, upper, lower in ((FIRST_HALF, seam * 0, seam), (SECOND_HALF, seam, np.full_like(seam, len(band)))):
         half, top = between(band, upper, lower)
         tracks.append(_track(half, kind, (origin[0], origin[1] + top), axis - top, metrics, severed))
-        shares = np.bincount(body.labels[top : top + len(half)][half > 0], minlength=len(body.pieces) + 1).cumsum()
+        shares = _ink_of_pieces(body.labels[top:], half, len(body.pieces)).cumsum()
         mismatch = np.abs(shares[:, None] - np.r_[0, tracks[-1].pieces[:, 4].cumsum()])
         junctions.append(
             np.where(mismatch.min(1) < 0.06 * glyph_ink(metrics.stroke, metrics.size), mismatch.argmin(1), -1)
@@ -113,7 +113,7 @@ def build_cell(
 def _compact(track: Track) -> Track:
     """Labels are most of a page's memory. A candidate has few pieces, so it can do with numbers that repeat."""
     repeating = np.r_[0, np.arange(len(track.pieces)) % _CYCLE + 1].astype(np.uint8)
-    return replace(track, labels=repeating.take(track.labels))
+    return replace(track, labels=_looked_up(repeating, track.labels))
 
 
 def _track(
@@ -218,12 +218,29 @@ def _candidates(
 
 
 @compiled
-def _pixels(labels: np.ndarray, start: int, end: int, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+def _pixels(labels: np.ndarray, nodes: np.ndarray, box: np.ndarray, turned: bool) -> np.ndarray:
     shades = np.zeros(_CYCLE + 1, np.uint8)
-    for piece in range(start, end):
+    for piece in range(nodes[0], nodes[1]):
         shades[piece % _CYCLE + 1] = 255
-    pixels = np.empty((bottom - top, right - left), np.uint8)
-    for y in range(top, bottom):
-        for x in range(left, right):
-            pixels[y - top, x - left] = shades[labels[y, x]]
-    return pixels
+    own = labels[box[1] : box[3], box[0] : box[2]]
+    return _looked_up(shades, own[::-1].T if turned else own)
+
+
+@compiled
+def _looked_up(table: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    found = np.empty(labels.shape, np.uint8)
+    for y in range(len(labels)):
+        for x in range(labels.shape[1]):
+            found[y, x] = table[np.uint16(labels[y, x])]
+    return found
+
+
+@compiled
+def _ink_of_pieces(labels: np.ndarray, within: np.ndarray, count: int) -> np.ndarray:
+    """How much of each piece's ink lies within a mask, after a 0 for the paper."""
+    inks = np.zeros(count + 1, np.int64)
+    for y in range(len(within)):
+        for x in range(within.shape[1]):
+            if within[y, x]:
+                inks[labels[y, x]] += 1
+    return inks

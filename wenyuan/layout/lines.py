@@ -6,7 +6,7 @@ import numpy as np
 
 from wenyuan.compiled import compiled
 from wenyuan.layout.blots import find_blots
-from wenyuan.layout.measures import autocorrelation, peaks, runs, smoothed
+from wenyuan.layout.measures import autocorrelation, peaks, profile, runs, smoothed
 from wenyuan.layout.rules import Marks
 
 # Lines stand at least as far apart as the characters in them; a closer rhythm is that of the halves of notes.
@@ -29,8 +29,8 @@ class Lines(NamedTuple):
 
 def find_lines(marks: Marks, size: float, advance: float) -> Lines:
     """Divide the rows into lines of nearly one pitch, whose borders follow rules and gaps."""
-    ink = marks.text.sum(1, dtype=np.float32)
-    ruled = smoothed(marks.level_rules.sum(1, dtype=np.float32), size / 12)
+    ink = profile(marks.text, 1).astype(np.float32)
+    ruled = smoothed(profile(marks.level_rules, 1), size / 12)
     ruled = np.minimum(1, ruled / (0.15 * marks.text.shape[1]))
     blots = find_blots(marks.text)
     severed = _severed(blots.top, blots.height, blots.width, size, len(ink))
@@ -67,8 +67,8 @@ def _ruled_pitch(ruled: np.ndarray, size: float) -> list[float]:
 
 def _pitches(ink: np.ndarray, ruled: np.ndarray, size: float, advance: float) -> list[float]:
     """The likely distances between lines, closest first."""
-    profile = np.sqrt(ink) - 2 * ruled
-    detail = smoothed(profile, size / 8) - smoothed(profile, 1.2 * advance)
+    written = np.sqrt(ink) - 2 * ruled
+    detail = smoothed(written, size / 8) - smoothed(written, 1.2 * advance)
     rhythm = autocorrelation(detail[None], int(_WIDEST_LINES * max(advance, 1.2 * size)))
     found = peaks(rhythm, max(_CLOSEST_LINES * advance, size))
     found = found[rhythm[found] > max(0.08, 0.55 * rhythm[found].max(initial=0))]

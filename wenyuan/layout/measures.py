@@ -28,6 +28,16 @@ def character_size(blots: Blots) -> float | None:
     return float(sides[order][np.searchsorted(total, 0.68 * total[-1])])
 
 
+def profile(mask: np.ndarray, axis: int) -> np.ndarray:
+    """`mask.sum(axis)` for a mask [H, W] of 0 and 1, several times as fast."""
+    return cv2.reduce(mask, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel() if mask.size else mask.sum(axis, np.int32)
+
+
+def set_pixels(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`np.nonzero(mask)` for a mask [H, W], several times as fast."""
+    return np.divmod(np.flatnonzero(mask != 0), mask.shape[1])
+
+
 def stroke_width(ink: np.ndarray) -> float:
     """Twice the area of the ink over the length of its outline."""
     edges = np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1])
@@ -57,8 +67,7 @@ def smoothed(profiles: np.ndarray, sigma: float) -> np.ndarray:
 def advance(ink: np.ndarray, size: float) -> float:
     """The distance from one character to the next in lines that run along the rows of `ink`."""
     band = max(1, min(len(ink), round(size)))
-    profiles = ink[: len(ink) // band * band].reshape(-1, band, ink.shape[1]).sum(1, dtype=np.int32)
-    profiles = np.sqrt(profiles)
+    profiles = np.sqrt([profile(ink[end - band : end], 0) for end in range(band, len(ink) + 1, band)])
     rhythm = autocorrelation(smoothed(profiles, size / 10) - smoothed(profiles, size / 1.5), int(2.4 * size))
     found = peaks(rhythm, 0.72 * size)
     # Characters set two of their sizes apart are rarer than a chance echo of characters set close.

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from wenyuan.layout.blots import Blots, find_blots
-from wenyuan.layout.measures import stroke_width
+from wenyuan.layout.measures import set_pixels, stroke_width
 from wenyuan.layout.morphology import count, grown, opened
 from wenyuan.layout.noise import specks, without_stipple
 
@@ -55,7 +55,7 @@ def _scraps(blots: Blots, rules: np.ndarray, size: float, stroke: float) -> np.n
     # The rest is judged on a coarse grid, on which a rule that wavers still keeps to its row.
     row, column = max(1, int(size / 14)), max(1, int(size / 5))
     ruled, chain = np.zeros((2, len(rules) // row + 1, rules.shape[1] // column + 1), np.uint8)
-    rows, columns = np.nonzero(rules[:, ::column])
+    rows, columns = set_pixels(rules[:, ::column])
     ruled[rows // row, columns] = 1
     middle, start = (blots.top + thickness // 2) // row, blots.left // column
     end = (blots.left + length - 1) // column + 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wenyuan.compiled import compiled
+from wenyuan.compiled import compiled, compiled_in_place
 
 # What a seam pays for one pixel sideways, in pixels of ink cut: it goes round a stroke's tip, not round a character.
 _DETOUR = 0.3
@@ -43,7 +43,7 @@ def between(ink: np.ndarray, upper: np.ndarray, lower: np.ndarray) -> tuple[np.n
     return band, top
 
 
-@compiled
+@compiled_in_place
 def _step(totals: np.ndarray, k: int) -> int:
     side = k - 1 if totals[k - 1] <= totals[k + 1] else k + 1
     return side if totals[side] + _DETOUR < totals[k] else k
@@ -101,10 +101,10 @@ def _label(band: np.ndarray, starts: np.ndarray, costs: np.ndarray) -> tuple[np.
         for x in range(width):
             piece += starts[y, x]
             if band[y, x]:
+                at = np.uint32(piece)
                 labels[y, x] = piece + 1
-                box = pieces[piece]
-                box[0], box[1], box[2], box[3] = min(box[0], x), min(box[1], y), max(box[2], x + 1), y + 1
-                box[4] += 1
+                pieces[at, 0], pieces[at, 1] = min(pieces[at, 0], x), min(pieces[at, 1], y)
+                pieces[at, 2], pieces[at, 3], pieces[at, 4] = max(pieces[at, 2], x + 1), y + 1, pieces[at, 4] + 1
     kept = np.flatnonzero(pieces[:, 4])
     numbers = np.zeros(len(costs) + 1, np.int16)
     cuts = np.zeros(len(kept) + 1, np.float32)
@@ -114,5 +114,5 @@ def _label(band: np.ndarray, starts: np.ndarray, costs: np.ndarray) -> tuple[np.
             cuts[index] = costs[kept[index - 1] + 1 : kept[index] + 1].min()
     for y in range(height):
         for x in range(width):
-            labels[y, x] = numbers[labels[y, x]]
+            labels[y, x] = numbers[np.uint16(labels[y, x])]
     return labels, pieces[kept], cuts

@@ -16,6 +16,7 @@ from wenyuan.layout.morphology import grown
 from wenyuan.layout.remnants import without_frame_remnants, without_rule_remnants
 from wenyuan.layout.rules import Marks
 from wenyuan.layout.seams import between, level_seam
+from wenyuan.layout.strips import find_strips
 from wenyuan.records import Direction, Region
 
 # The seam between two lines may wander: it has only to go round their characters.
@@ -52,8 +53,7 @@ class Layout:
     def glyph(self, candidate: int) -> np.ndarray:
         """A candidate's ink, upright."""
         track = self.tracks[self.track_of[candidate]]
-        pixels = track.glyph(candidate - track.first)
-        return bounded(cv2.rotate(pixels, cv2.ROTATE_90_CLOCKWISE) if self.direction == "vertical" else pixels)
+        return bounded(track.glyph(candidate - track.first, turned=self.direction == "vertical"))
 
     def extents(self, candidates: np.ndarray) -> np.ndarray:
         """The upright width and height of candidates, as [N, 2]."""
@@ -110,7 +110,7 @@ def _tier_cells(marks: Marks, offset: int, size: float, stroke: float, vertical:
     if not marks.text.any():
         return
     metrics = Metrics(size, min(step, lines.pitch), lines.pitch, stroke)
-    strips = regions.find_strips(marks, lines, size) & vertical
+    strips = find_strips(marks, lines, size) & vertical
     head, foot = regions.find_frame(marks, size) if vertical else (0, marks.text.shape[1])
     reach = round(0.16 * lines.pitch)
     seams = {row: level_seam(marks.text, row, reach, _STRAYING) for row in np.unique(lines.spans).tolist()}

@@ -7,7 +7,7 @@ import numpy as np
 
 from wenyuan.compiled import compiled
 from wenyuan.layout.blots import find_blots
-from wenyuan.layout.measures import character_size
+from wenyuan.layout.measures import character_size, set_pixels
 from wenyuan.scans.ink import Layer
 
 # Characters within this range of sizes are left as scanned; others are scaled to the nearer end.
@@ -53,7 +53,7 @@ def straighten(layer: Layer) -> Straightened | None:
 def find_skew(ink: np.ndarray, size: float) -> float:
     """The anticlockwise turn, in degrees, that makes the ink's profile along one axis or the other sharpest."""
     step = max(1, int(size / 14))
-    rows, columns = (each.astype(np.float32) for each in np.nonzero(ink[::step, ::step]))
+    rows, columns = (each.astype(np.float32) for each in set_pixels(ink[::step, ::step]))
     thinning = len(rows) // 20_000 + 1
     rows, columns = rows[::thinning].copy(), columns[::thinning].copy()
     # A few characters have no direction but that of their own strokes.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wenyuan.language import ngrams
-from wenyuan.layout.measures import smoothed
+from wenyuan.layout.measures import profile, smoothed
 from wenyuan.models import Model
 from wenyuan.reading.choose import Choice
 from wenyuan.reading.search import Search
@@ -21,15 +21,15 @@ _BENEFIT_OF_DOUBT = 1.1
 def guess(text: np.ndarray, size: float) -> tuple[Direction, bool]:
     """The direction whose lines are parted by clearer gaps, and whether they are so much clearer as to settle it."""
 
-    def contrast(profile: np.ndarray) -> float:
-        inked = np.flatnonzero(profile)
+    def contrast(ink: np.ndarray) -> float:
+        inked = np.flatnonzero(ink)
         if len(inked) == 0:
             return 0.0
-        profile = np.pad(profile[inked[0] : inked[-1] + 1], int(size / 2))
-        near, around = smoothed(profile, size / 10), smoothed(profile, size)
+        ink = np.pad(ink[inked[0] : inked[-1] + 1], int(size / 2))
+        near, around = smoothed(ink, size / 10), smoothed(ink, size)
         return float(np.abs(near - around).sum() / around.sum())
 
-    rows, columns = contrast(text.sum(1, dtype=np.int32)), contrast(text.sum(0, dtype=np.int32))
+    rows, columns = contrast(profile(text, 1)), contrast(profile(text, 0))
     settled = max(rows, columns) > _DECISIVE * min(rows, columns)
     return "horizontal" if rows > _ROW_HANDICAP * columns else "vertical", settled
 

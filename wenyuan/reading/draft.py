@@ -23,7 +23,7 @@ class Cuts(NamedTuple):
     extent: np.ndarray  # [N, 2]: width and height in the page's ems
     embedding: np.ndarray  # [N, D] int8
     embedding_scale: np.ndarray  # [N, 1]
-    line_elements: np.ndarray  # [N, 256] uint8
+    line_elements: np.ndarray  # [N, 256] uint8; or [N, 0] in a draft that is not stored
     ink: np.ndarray  # [N] of bytes: each glyph, packed
 
 

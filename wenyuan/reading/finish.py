@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+import numpy as np
+
 from wenyuan.models import Model
 from wenyuan.reading.adapt import Verdicts, read_together
 from wenyuan.reading.draft import NOTE_HALVES, REGIONS, Draft, joined
@@ -19,10 +21,10 @@ def finish_pages(drafts: Sequence[Draft], model: Model) -> list[Page]:
     if not any(counts):
         return [_page(draft, ()) for draft in drafts]
     verdicts = read_together(joined([draft.cuts for draft in drafts]), model)
-    pages, start = [], 0
+    characters, pages, start = np.array(model.recognizer.characters, object), [], 0
     for draft, count in zip(drafts, counts, strict=True):
         own = Verdicts(*(column[start : start + count] for column in verdicts))
-        pages.append(_page(draft, _lines(draft, own, model.recognizer.characters)))
+        pages.append(_page(draft, _lines(draft, own, characters)))
         start += count
     return pages
 
@@ -32,14 +34,19 @@ def _page(draft: Draft, lines: tuple[Line, ...]) -> Page:
     return Page(draft.width, draft.height, draft.direction, draft.skew, lines, unread)
 
 
-def _lines(draft: Draft, verdicts: Verdicts, characters: list[str]) -> tuple[Line, ...]:
+def _lines(draft: Draft, verdicts: Verdicts, characters: np.ndarray) -> tuple[Line, ...]:
     cuts, glyphs = draft.cuts, []
-    columns = verdicts.classes[:, :_CANDIDATES], verdicts.probabilities[:, :_CANDIDATES], verdicts.confidence
-    for classes, chances, confidence, box, note in zip(
+    columns = (
+        characters[verdicts.classes[:, :_CANDIDATES]],
+        verdicts.probabilities[:, :_CANDIDATES],
+        verdicts.confidence,
+    )
+    for chars, chances, confidence, box, note in zip(
         *(each.tolist() for each in (*columns, cuts.box, cuts.note)), strict=True
     ):
-        candidates = tuple((characters[label], chance) for label, chance in zip(classes, chances, strict=True))
-        glyphs.append(Glyph(candidates[0][0], Box(*box), confidence, NOTE_HALVES[note], candidates))
+        glyphs.append(
+            Glyph(chars[0], Box(*box), confidence, NOTE_HALVES[note], tuple(zip(chars, chances, strict=True)))
+        )
     places = zip(cuts.line.tolist(), cuts.region.tolist(), glyphs, strict=True)
     return tuple(
         Line(tuple(glyph for _, _, glyph in members), REGIONS[region])

@@ -14,8 +14,10 @@ from wenyuan.layout.paths import Run, find_runs, near_best
 from wenyuan.layout.segment import Layout
 from wenyuan.reading import proportions
 
-# For each round, how near the best path a candidate must lie to be recognized, in nats.
-_MARGINS = (0.0, 0.7, 1.0, 1.0, 1.5, 2.0, 2.5, 2.5)
+# Where nothing is recognized, as under a seal, the search would go on through every candidate.
+_MOST_ROUNDS = 12
+# Where a page's usual glyph fits worse than this, candidates near the best path are recognized too, up to a limit.
+_CLEAR, _WIDEST_MARGIN = 0.5, 2.0
 # A note of fewer characters than this is compared with the same ink read as body text.
 _SHORT_NOTE = 2.2
 # A glyph that nothing fits is still a glyph: its cost is bounded, so that it is guessed and not dropped.
@@ -47,7 +49,7 @@ class Search:
         self.costs = self._hopeful.copy()
         self.runs: list[list[Run]] = [[] for _ in layout.cells]
         self._unsettled = list(range(len(layout.cells)))
-        self._round = 0
+        self._round, self._margin = 0, 0.0
         # These have a row for each recognized candidate; `row` finds it.
         self.row = np.full(len(self.costs), -1)
         self.seen = np.empty(0, int)
@@ -62,17 +64,17 @@ class Search:
     def propose(self) -> np.ndarray:
         """The candidates to recognize next. When there are none, `runs` is final."""
         wanted, unsettled = [np.empty(0, int)], []
-        if self._round < len(_MARGINS):
+        if self._round < _MOST_ROUNDS:
             for index in self._unsettled:
                 runs = find_runs(self.layout.cells[index], self.costs, _SHORT_NOTE * self.layout.size)
-                near = [run.track.first + near_best(run, self.costs, _MARGINS[self._round]) for run in runs]
+                near = [run.track.first + near_best(run, self.costs, self._margin) for run in runs]
                 unseen = [each[self.row[each] < 0] for each in near]
                 if any(map(len, unseen)):
                     wanted += unseen
                     unsettled.append(index)
         self._unsettled, self._round = unsettled, self._round + 1
-        if not unsettled and self._round <= len(_MARGINS) + 1:
-            self._round = len(_MARGINS) + 1
+        if not unsettled and self._round <= _MOST_ROUNDS + 1:
+            self._round = _MOST_ROUNDS + 1
             self.costs[self.row < 0] = np.inf
             self.runs = [find_runs(cell, self.costs) for cell in self.layout.cells]
         return np.concatenate(wanted)
@@ -92,6 +94,7 @@ class Search:
         whole = log_sum(self.fits)[:, 0]
         room = np.maximum(1, self.extents.prod(1) / _USUAL_AREA)
         misfit = np.minimum(_WORST_FIT * room, -whole + _DOUBT_WEIGHT * (whole - self.fits.max(1)))
+        self._margin = min(_WIDEST_MARGIN, 2 * max(0.0, float(np.median(misfit)) - _CLEAR))
         spans = self.layout.ink_spans
         inks = np.diff(spans[self.seen])[:, 0]
         is_mark = self._marks is not None and self._marks[classes[np.arange(len(classes)), self.fits.argmax(1)]]

@@ -131,9 +131,16 @@ PLAIN = Stages()
 
 
 def draft_pages(
-    loaders: Sequence[Loader], model: Model, direction: Direction | None = None, stages: Stages = PLAIN
+    loaders: Sequence[Loader],
+    model: Model,
+    direction: Direction | None = None,
+    stages: Stages = PLAIN,
+    stored: bool = False,
 ) -> list[Draft | InputError]:
-    """Cut pages into glyphs. Each page's draft is the same whatever else is in the batch."""
+    """Cut pages into glyphs. Each page's draft is the same whatever else is in the batch.
+
+    Only drafts that are to be `stored` get line elements, which the reading does not need.
+    """
     model, pages = model.drafting, stages.ingest(loaders)
     sheets = [sheet for page in pages if isinstance(page, Ingested) for sheet in page.sheets]
     _read(sheets, [direction] * len(sheets), model, stages)
@@ -144,7 +151,7 @@ def draft_pages(
         for sheet, other in zip(doubtful, others, strict=True):
             if directions.is_better(*(directions.merit(each.search, each.choice, model) for each in (other, sheet))):
                 sheet.search, sheet.choice = other.search, other.choice
-    return [_draft(page) if isinstance(page, Ingested) else page for page in pages]
+    return [_draft(page, stored) if isinstance(page, Ingested) else page for page in pages]
 
 
 def warm_up(model: Model) -> None:
@@ -152,7 +159,7 @@ def warm_up(model: Model) -> None:
     page = np.full((400, 200), 255, np.uint8)
     for top in range(40, 340, 60):
         page[top + 18 : top + 22, 80:120] = page[top : top + 40, 98:102] = 0
-    draft_pages([lambda: page], model, "vertical")
+    draft_pages([lambda: page], model, "vertical", stored=True)
 
 
 def _read(sheets: Sequence[Sheet], chosen: Sequence[Direction | None], model: Model, stages: Stages) -> None:
@@ -162,14 +169,14 @@ def _read(sheets: Sequence[Sheet], chosen: Sequence[Direction | None], model: Mo
     stages.decode(sheets, model)
 
 
-def _draft(page: Ingested) -> Draft:
+def _draft(page: Ingested, stored: bool) -> Draft:
     limits = np.array([page.width, page.height] * 2)
     parts, unread, lines = [], [np.empty((0, 4), int)], 0
     for sheet in page.sheets:
         layout = sheet.search.layout
         unread.append(layout.in_scan(sheet.choice.unread))
         if len(sheet.choice.candidates):
-            cuts = _cuts(sheet)
+            cuts = _cuts(sheet, stored)
             parts.append(cuts._replace(line=cuts.line + lines, box=np.clip(cuts.box, 0, limits)))
             lines += cuts.line[-1] + 1
     main = page.sheets[0] if page.sheets else None
@@ -177,11 +184,11 @@ def _draft(page: Ingested) -> Draft:
     return Draft(page.width, page.height, direction, skew, joined(parts), np.clip(np.concatenate(unread), 0, limits))
 
 
-def _cuts(sheet: Sheet) -> Cuts:
+def _cuts(sheet: Sheet, stored: bool) -> Cuts:
     search, layout, (candidates, cells, _, _) = sheet.search, sheet.search.layout, sheet.choice
     rows = search.row[candidates]
     glyphs, warps = zip(*(search.shapes[row] for row in rows.tolist()), strict=True)
-    elements = extract(glyphs, warps, "fuzzy")
+    elements = extract(glyphs, warps, "fuzzy") if stored else np.empty((len(rows), 0))
     return Cuts(
         line=np.unique(cells, return_inverse=True)[1],
         region=np.array([REGIONS.index("red" if sheet.red else cell.region) for cell in layout.cells])[cells],

@@ -94,6 +94,6 @@ def to_pixels(image: Image.Image) -> np.ndarray:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     if image.mode in ("1", "L"):
         return np.asarray(image if image.mode == "L" else image.convert("L"))
-    pixels = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-    sample = pixels[::3, ::3]
-    return pixels if (sample != sample[..., :1]).any() else np.ascontiguousarray(pixels[..., 1])
+    image = image if image.mode == "RGB" else image.convert("RGB")
+    red, green, blue = image.resize((image.width // 3 + 1, image.height // 3 + 1), Image.Resampling.NEAREST).split()
+    return np.asarray(image.getchannel("G") if red == green == blue else image)
