@@ -19,7 +19,7 @@ from wenyuan.corpus.terms import Analyzer
 from wenyuan.corpus.weighting import WEIGHTINGS, Weighting
 from wenyuan.tasks import corpus
 from wenyuan.tasks.artifacts import publish_table
-from wenyuan.tasks.runs import sole_writer
+from wenyuan.tasks.runs import named_for, sole_writer
 from wenyuan.tasks.workers import workers as start_workers
 
 
@@ -31,7 +31,7 @@ class Measured:
     weightings: list[dict[str, Any]] = field(default_factory=list)
 
 
-@flow(name="ingest corpus", persist_result=False)
+@flow(name="ingest corpus", flow_run_name=named_for("ingest", "sources"), persist_result=False)
 def ingest_corpus(
     sources: list[str],
     archive: str,
@@ -56,10 +56,8 @@ def ingest_corpus(
         encoding: The files' encoding, where it should not be detected.
         timeout: Seconds to wait for a feed's server.
     """
-    layout, classifier = (
-        Layout(text_column, label_column, id_column, encoding, label),
-        TextModel.load(model) if model else None,
-    )
+    layout = Layout(text_column, label_column, id_column, encoding, label)
+    classifier = TextModel.load(model) if model else None
     with sole_writer(Store.create(archive), "corpus") as writer:
         collector = Collector(writer, layout, classifier, timeout)
         for shard in collector.new_shards(sources):
@@ -69,7 +67,7 @@ def ingest_corpus(
     return intake
 
 
-@flow(name="train text classifier", persist_result=False)
+@flow(name="train text classifier", flow_run_name=named_for("train on", "source"), persist_result=False)
 def train_corpus(
     source: str,
     out: str,
@@ -96,7 +94,7 @@ def train_corpus(
     return Measured(confusion, roster.failures, counts | {"terms": len(vectorizer.vocabulary)})
 
 
-@flow(name="evaluate text classifier", persist_result=False)
+@flow(name="evaluate text classifier", flow_run_name=named_for("evaluate on", "source"), persist_result=False)
 def evaluate_corpus(source: str, model: str, layout: Layout) -> Measured:
     """Apply a model to labelled documents."""
     roster = Roster()
@@ -105,7 +103,7 @@ def evaluate_corpus(source: str, model: str, layout: Layout) -> Measured:
     return Measured(confusion, roster.failures)
 
 
-@flow(name="compare weightings", persist_result=False)
+@flow(name="compare weightings", flow_run_name=named_for("compare on", "source"), persist_result=False)
 def compare_weightings(
     source: str,
     train: str | None,

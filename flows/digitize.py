@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Literal
 
-from prefect import flow, runtime
+from prefect import flow
 
 from wenyuan.archive.drafting import discard_drafts
 from wenyuan.archive.jobs import Context, Outcome, SectionJob, span
@@ -13,7 +12,7 @@ from wenyuan.archive.planning import Plan, adopt_model, choose_model
 from wenyuan.archive.reprocessing import Selection, forget_older
 from wenyuan.archive.store import Store, Writer
 from wenyuan.tasks import reading
-from wenyuan.tasks.runs import sole_writer
+from wenyuan.tasks.runs import named_for, sole_writer
 from wenyuan.tasks.sections import Coordinator
 from wenyuan.tasks.summary import publish_summary
 from wenyuan.tasks.workers import Workers
@@ -32,17 +31,7 @@ class Report:
     left: list[tuple[str, str]]  # pages that failed in earlier runs or could not be redone, with the cause
 
 
-def _digitize_name() -> str:
-    names = [Path(source).name for source in runtime.flow_run.parameters["sources"]]
-    return "digitize " + ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-
-
-def _reprocess_name() -> str:
-    parameters = runtime.flow_run.parameters
-    return "reprocess " + (", ".join(parameters.get("books") or ()) or Path(parameters["archive"]).name)
-
-
-@flow(name="digitize", flow_run_name=_digitize_name, persist_result=False)
+@flow(name="digitize", flow_run_name=named_for("digitize", "sources"), persist_result=False)
 def digitize(
     sources: list[str],
     archive: str,
@@ -76,7 +65,7 @@ def digitize(
         )
 
 
-@flow(name="reprocess", flow_run_name=_reprocess_name, persist_result=False)
+@flow(name="reprocess", flow_run_name=named_for("reprocess", "books", "archive"), persist_result=False)
 def reprocess(
     archive: str,
     model: str | None = None,

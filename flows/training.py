@@ -10,6 +10,7 @@ from wenyuan import progress
 from wenyuan.glyphs.sets import in_batches, labelled, read_set
 from wenyuan.models import Model
 from wenyuan.tasks import training
+from wenyuan.tasks.runs import named_for
 from wenyuan.tasks.workers import workers as start_workers
 from wenyuan.training.shipped import MQDF_SHARDS, NETWORK_SAMPLES, Build
 
@@ -17,7 +18,7 @@ _SHARD_GLYPHS = 10_000
 Part = Literal["language", "mqdf", "network"]
 
 
-@flow(name="train glyphs", persist_result=False)
+@flow(name="train glyphs", flow_run_name=named_for("train on", "glyph_set"), persist_result=False)
 def train_glyphs(
     glyph_set: str,
     out: str,

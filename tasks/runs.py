@@ -1,7 +1,8 @@
-"""Leaving no run marked Running. A process that is killed cannot say so itself."""
+"""Flow runs on the dashboard: naming them, and leaving none marked Running, which a killed process cannot do itself."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 from uuid import UUID
 
@@ -15,6 +16,17 @@ from wenyuan.files import replacing
 from wenyuan.tasks.artifacts import best_effort
 
 _UNFINISHED = {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}
+
+
+def named_for(verb: str, *parameters: str) -> Callable[[], str]:
+    """Names a run for the files in the first of these parameters that has any, as in `digitize 論語, 孟子`."""
+
+    def name() -> str:
+        given = next(filter(None, map(runtime.flow_run.parameters.get, parameters)), ())
+        names = [Path(each).name for each in ([given] if isinstance(given, str) else given)]
+        return f"{verb} {', '.join(names[:3])}" + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+
+    return name
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import importlib
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
@@ -19,10 +19,16 @@ _BLAS = "scipy.linalg.cython_blas"
 class _Cache(FunctionCache):
     """Numba's own cache readies the whole compiler before it loads anything, which takes a second in each process."""
 
+    waiting: ClassVar[list[Callable[[], None]]] = []
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            if loaded := self._load_overload(sig, target_context):
+                return loaded
+        while self.waiting:
+            self.waiting.pop()()
+        return None
 
 
 def compiled(function: Function, **options: Any) -> Function:
@@ -35,6 +41,11 @@ def compiled(function: Function, **options: Any) -> Function:
 def compiled_in_place(function: Function) -> Function:
     """For a function that makes no array. It keeps no count of references, which in a small one is most of the work."""
     return compiled(function, _nrt=False)
+
+
+def on_first_compile(action: Callable[[], None]) -> None:
+    """Call `action` if this process finds some machine code missing."""
+    _Cache.waiting.append(action)
 
 
 def do_without_blas() -> None:

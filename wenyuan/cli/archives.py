@@ -68,7 +68,7 @@ def reprocess(
     direction: options.ForcedDirection = None,
     page_timeout: options.PageTimeout = 300,
 ) -> None:
-    """Redo the stages that a new model, setting or scan has made stale."""
+    """Redo what a new model, setting or scan has made stale."""
     from wenyuan.archive.store import Store
 
     store, model, started = Store(archive), options.model_path(model), time.monotonic()
@@ -152,7 +152,7 @@ def export(
         Literal["inline", "marked"], typer.Option(help="In txt, marked notes are (right/left).")
     ] = "inline",
 ) -> None:
-    """Write an archive's books out, without recognizing anything again."""
+    """Write an archive's books as text, XML or searchable PDF."""
     from wenyuan.archive.reader import Archive
     from wenyuan.export import formats
 

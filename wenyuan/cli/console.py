@@ -56,14 +56,15 @@ def progress_bar() -> Iterator[None]:
     from rich import progress as bars
     from rich.console import Console
 
-    columns = ("{task.description}", bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn(), "left")
+    columns = ("{task.description}", bars.BarColumn(), "{task.fields[count]}", bars.TimeRemainingColumn())
     with bars.Progress(*columns, console=Console(stderr=True), speed_estimate_period=300, refresh_per_second=2) as bar:
         shown: dict[str, bars.TaskID] = {}
 
         def show(what: str, done: int, total: int | None) -> None:
             if what not in shown:
-                shown[what] = bar.add_task(what, total=total)
-            bar.update(shown[what], completed=done, total=total)
+                shown[what] = bar.add_task(what, total=total, count="")
+            count = f"{done:,}" if total is None else f"{done:,} of {total:,}"
+            bar.update(shown[what], completed=done, total=total, count=count)
 
         token = progress.listener.set(show)
         try:

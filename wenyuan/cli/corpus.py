@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from wenyuan.cli import options
-from wenyuan.cli.console import counted, fail_if_any, print_table
+from wenyuan.cli.console import counted, fail_if_any, print_table, tell
 from wenyuan.cli.launch import run_flow
 from wenyuan.corpus.documents import Layout
 from wenyuan.errors import InputError
@@ -236,7 +236,7 @@ def language(
     encoding: Encoding = None,
 ) -> None:
     """Build a model that reads pages with the language of these texts."""
-    from wenyuan.corpus.language import learn_language
+    from wenyuan.corpus.language import SMALL_CORPUS, learn_language
     from wenyuan.corpus.matrix import Roster
     from wenyuan.corpus.sources import read_documents
     from wenyuan.models import load_model
@@ -246,4 +246,6 @@ def language(
     learned, characters = learn_language(documents, load_model(model))
     learned.save(out)
     print(f"Wrote {out}, with the language of {counted(characters, 'character')}. Read with --model {out}.")
+    if characters < SMALL_CORPUS:
+        tell("warning: a corpus this small may read worse than the shipped language. Compare with `wenyuan evaluate`.")
     fail_if_any(roster.failures, "input")

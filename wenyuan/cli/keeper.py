@@ -15,6 +15,8 @@ _MOST_RESTARTS = 5
 def keep(port: int) -> None:
     folder = state_folder()
     environment = os.environ | {"PREFECT_API_URL": f"http://127.0.0.1:{port}/api", "PREFECT_SERVER_UI_API_URL": "/api"}
+    # Prefect unpacks its dashboard beside its own code, which a shared install cannot write to.
+    environment.setdefault("PREFECT_UI_STATIC_DIRECTORY", str(folder / "dashboard"))
     environment.pop("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", None)
     command = [sys.executable, "-m", "prefect", "server", "start", "--host", "127.0.0.1", "--port", str(port)]
     for _ in range(_MOST_RESTARTS):

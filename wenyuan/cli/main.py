@@ -19,6 +19,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"max_content_width": 120},
 )
 for commands in (pages.app, archives.app, proofreading.app, serve.app):
     app.add_typer(commands)

@@ -25,7 +25,7 @@ def read(
     overlay: Annotated[bool, typer.Option("--overlay", help="Also draw the reading in STEM.overlay.png.")] = False,
 ) -> None:
     """Read pages and print their text."""
-    from wenyuan.compiled import do_without_blas
+    from wenyuan.compiled import do_without_blas, on_first_compile
     from wenyuan.files import replacing
     from wenyuan.reading.book import read_book
     from wenyuan.scans.images import load_scan
@@ -33,6 +33,7 @@ def read(
     from wenyuan.threads import cores
 
     do_without_blas()
+    on_first_compile(lambda: tell("Compiling for this machine. That takes up to a minute, and is done once."))
     scans, taken, failures = loose_pages(images), set[str](), []
     workers = workers or min(cores(), len(scans) // _PAGES_PER_WORKER)
     for scan, page in zip(scans, read_book(scans, model, direction, workers), strict=True):
@@ -64,7 +65,7 @@ def evaluate(
     model: options.Model = "classical",
     as_json: options.Json = False,
 ) -> None:
-    """Measure readings against transcriptions: accuracy and the commonest confusions."""
+    """Measure readings against transcriptions."""
     from wenyuan.export.evaluation import compare, find_readings, find_truths
 
     truths = find_truths(truth)

@@ -27,7 +27,7 @@ def learn(
         Path | None, typer.Option(metavar="FILE.parquet", help="Also export the labelled glyphs.")
     ] = None,
 ) -> None:
-    """Adapt a model to a scribe, from a transcription and from the archive's corrections."""
+    """Learn a scribe's hand from a transcription and corrections."""
     from wenyuan.archive.planning import choose_model
     from wenyuan.archive.reader import Archive
     from wenyuan.learning import lessons, reports
@@ -57,10 +57,8 @@ def learn(
             tell("warning: accuracy fell. Check that the transcript is of this edition before using the model.")
     learned.save(out)
     added = len(learned.recognizer.characters) - len(base.recognizer.characters)
-    print(
-        f"Learned from {counted(sum(len(page.labels) for page in taught), 'glyph')}, "
-        f"and added {counted(added, 'character')}."
-    )
+    labelled = sum(len(page.labels) for page in taught)
+    print(f"Learned from {counted(labelled, 'glyph')}, and added {counted(added, 'character')}.")
     print(f"Apply it with: wenyuan reprocess {archive} --model {out}")
     fail_if_any(reports.write_glyphs(glyphs, pages) if glyphs else [], "scan")
 

@@ -19,7 +19,7 @@ app = typer.Typer()
 def serve(
     config: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A TOML file of deployments.")],
 ) -> None:
-    """Serve scheduled ingestion, an inbox of scans, digitization and reprocessing, until Ctrl-C."""
+    """Serve scheduled and on-demand runs, until Ctrl-C."""
     wanted = read_config(config)
     with connected():
         import prefect
@@ -35,7 +35,7 @@ def serve(
 
 @app.command()
 def dashboard() -> None:
-    """Keep the Prefect dashboard open, with all past runs, until Ctrl-C."""
+    """Keep the dashboard of all runs open, until Ctrl-C."""
     with connected():
         threading.Event().wait()
 

@@ -57,12 +57,13 @@ class Confusion:
 
     def svg(self) -> str:
         """The matrix as a picture, with each cell shaded by its share of its row."""
-        margin = _LETTER * max(map(len, self.labels)) + 20
+        margin = _LETTER * max(8, *map(len, self.labels)) + 20
         side = margin + _CELL * len(self.labels) + 10
         parts = [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{side}" height="{side}" '
             'font-family="sans-serif" font-size="13">',
-            f'<rect width="{side}" height="{side}" fill="white"/><text x="4" y="16" fill="#666">rows: true</text>',
+            f'<rect width="{side}" height="{side}" fill="white"/>',
+            '<text x="4" y="16" fill="#666">rows: true</text><text x="4" y="32" fill="#666">columns: predicted</text>',
         ]
         for row, label in enumerate(self.labels):
             middle = margin + _CELL * row + _CELL // 2 + 4

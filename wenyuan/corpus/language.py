@@ -14,7 +14,7 @@ from wenyuan.models import Model
 # Counting takes about 100 bytes for each character.
 MAX_CHARACTERS = 40_000_000
 # In a larger corpus, trigrams seen once fill the file and barely help.
-_SMALL_CORPUS = 2_000_000
+SMALL_CORPUS = 2_000_000
 _EDITORIAL = re.compile(f"[^{HAN}○\\s]")
 
 
@@ -34,5 +34,5 @@ def learn_language(documents: Iterable[Document], base: Model) -> tuple[Model, i
             raise InputError(f"the corpus is past the limit of {MAX_CHARACTERS:,} characters: choose a part of it")
     if not any(text.strip() for text in texts):
         raise InputError("the corpus holds no Chinese text")
-    language = ngrams.fit(texts, () if punctuated else variant_groups(), 1 if size < _SMALL_CORPUS else 2)
+    language = ngrams.fit(texts, () if punctuated else variant_groups(), 1 if size < SMALL_CORPUS else 2)
     return Model(base.recognizer, language, base.cutter), size
