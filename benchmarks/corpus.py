@@ -26,10 +26,12 @@ from wenyuan.threads import use_one_thread
 TEXT = SHARED / "text"
 
 
-def _fit(documents: Sequence[Document], analyzer: Analyzer, work: Path, classifier: Any = "blend") -> fitting.Fitted:
+def _fit(
+    documents: Sequence[Document], analyzer: Analyzer, work: Path, classifier: Any = "blend", weighting: Any = "entropy"
+) -> fitting.Fitted:
     roster = matrix.Roster()
     shards = [matrix.count_shard(work / str(n), texts, analyzer) for n, texts in enumerate(roster.shards(documents))]
-    vectorizer = matrix.fit_vectorizer(shards, len(roster.ids), analyzer, "sublinear")
+    vectorizer = matrix.fit_vectorizer(shards, len(roster.ids), analyzer, weighting)
     return fitting.fit(matrix.assemble(shards, vectorizer, roster), roster.labels, vectorizer, classifier)
 
 
@@ -48,7 +50,7 @@ def accuracy(work: Path) -> Rows:
         test = [json.loads(line) for line in (TEXT / name / "test.jsonl").read_text("utf-8").split("\n") if line]
         recipes: dict[str, Any] = {
             "default": _fit(train, Analyzer(), work).model,
-            "words": _fit(train, Analyzer(ngrams=0, form=False), work, "svm").model,
+            "words": _fit(train, Analyzer(ngrams=0, form=False), work, "svm", "sublinear").model,
             "peer: words": _baseline(False),
             "peer: words and characters": _baseline(True),
         }

@@ -73,7 +73,7 @@ def train_corpus(
     out: str,
     layout: Layout,
     analyzer: Analyzer,
-    weighting: Weighting = "sublinear",
+    weighting: Weighting = "entropy",
     classifier: Classifier = "blend",
     workers: int | None = None,
 ) -> Measured:

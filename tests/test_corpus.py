@@ -9,6 +9,7 @@ from conftest import SAMPLE_CORPUS, shared, wenyuan
 from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
+from scipy.sparse import csr_array
 from sklearn.metrics import normalized_mutual_info_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
@@ -25,6 +26,7 @@ from wenyuan.corpus.language import learn_language
 from wenyuan.corpus.model import TextModel
 from wenyuan.corpus.sources import read_documents
 from wenyuan.corpus.terms import Analyzer
+from wenyuan.corpus.weighting import entropy_factors
 from wenyuan.models import load_model
 
 NEWS = [json.loads(line) for line in SAMPLE_CORPUS.read_text("utf-8").splitlines()]
@@ -54,6 +56,21 @@ def test_weightings_on_a_worked_example(weighting, expected):
     assert np.allclose(weights.toarray()[0], expected)
 
 
+def test_entropy_weighs_a_term_by_how_unevenly_the_classes_use_it():
+    # Two classes of two documents. The first term is in one class, the second in both alike, the third in the other.
+    vectors = csr_array(np.array([[1, 1, 0], [1, 0, 0], [0, 1, 1], [0, 0, 1]], float))
+    factors = entropy_factors(vectors, np.array([0, 0, 1, 1]), np.array([2, 2, 2]), 4)
+    uneven = np.sqrt(1 + 5 / 6 * np.log2(5 / 6) + 1 / 6 * np.log2(1 / 6))
+    assert np.allclose(factors * np.log(4 / 3), [uneven, 0, uneven], atol=1e-6)
+
+
+def test_entropy_learns_nothing_from_the_documents_held_out(tmp_path):
+    rng = np.random.default_rng(0)
+    noise = ["".join(map(chr, rng.integers(0x4E00, 0x5200, 40))) for _ in range(300)]
+    fitted = fitted_to(tmp_path, "blend", [Document(n, text, "甲乙"[n % 2], "") for n, text in enumerate(noise)])
+    assert np.mean(np.array(fitted.truths) == fitted.held_out) < 0.62
+
+
 def counted(text, **settings):
     terms, counts = Analyzer(form=False, **settings).count(["别的", text])
     return {term: count for term, count in zip(terms.to_pylist(), counts.toarray()[1], strict=True) if count}
@@ -79,14 +96,16 @@ def test_the_transformers_make_a_pipeline():
     assert pipeline.predict(list(UNSEEN)).tolist() == list(UNSEEN.values())
 
 
-def trained(folder, classifier="blend", documents=None):
+def fitted_to(folder, classifier, documents):
     roster = matrix.Roster()
     shards = enumerate(roster.shards(documents or read_documents([SAMPLE_CORPUS])))
     paths = [matrix.count_shard(folder / str(number), texts, Analyzer()) for number, texts in shards]
-    vectorizer = matrix.fit_vectorizer(paths, len(roster.ids), Analyzer(), "sublinear")
-    fitting.fit(matrix.assemble(paths, vectorizer, roster), roster.labels, vectorizer, classifier).model.save(
-        folder / "m"
-    )
+    vectorizer = matrix.fit_vectorizer(paths, len(roster.ids), Analyzer(), "entropy")
+    return fitting.fit(matrix.assemble(paths, vectorizer, roster), roster.labels, vectorizer, classifier)
+
+
+def trained(folder, classifier="blend", documents=None):
+    fitted_to(folder, classifier, documents).model.save(folder / "m")
     return TextModel.load(folder / "m")
 
 

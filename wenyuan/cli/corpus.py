@@ -88,7 +88,7 @@ def ingest(
 def train(
     source: Source,
     out: options.ModelOut,
-    weighting: Literal["binary", "count", "tf", "tfidf", "tfidf-log", "sublinear"] = "sublinear",
+    weighting: Literal["binary", "count", "tf", "tfidf", "tfidf-log", "sublinear", "entropy"] = "entropy",
     classifier: Classifier = "blend",
     terms: Terms = "both",
     ngrams: Ngrams = 2,

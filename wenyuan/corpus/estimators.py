@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from wenyuan.corpus.terms import Analyzer
-from wenyuan.corpus.weighting import Weighting, weigh
+from wenyuan.corpus.weighting import Formula, weigh
 
 
 class TermCounter(TransformerMixin, BaseEstimator):
@@ -38,7 +38,7 @@ class TermCounter(TransformerMixin, BaseEstimator):
 class TermWeighting(TransformerMixin, BaseEstimator):
     """Counts [documents, terms] to weights, by the formulas of `wenyuan.corpus.weighting.weigh`."""
 
-    def __init__(self, weighting: Weighting = "tfidf-log") -> None:
+    def __init__(self, weighting: Formula = "tfidf-log") -> None:
         self.weighting = weighting
 
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
 from wenyuan.corpus.model import Linear, Neighbours, TextModel, Vectorizer
+from wenyuan.corpus.weighting import Weighting, entropy_factors, unit_rows
 from wenyuan.errors import InputError
 
 Classifier = Literal["blend", "svm", "nb", "logistic", "knn"]
@@ -40,9 +42,11 @@ def fit(
     members = ["svm", "nb"] if classifier == "blend" else [classifier]
     sample = np.random.default_rng(0).permutation(len(classes))[:_MOST_CALIBRATED]
     sample = sample[np.argsort(classes[sample], kind="stable")]
-    scores = np.stack([_held_out_scores(each, vectors[sample], classes[sample], len(names)) for each in members])
+    scores = _held_out_scores(members, vectors[sample], classes[sample], len(names), vectorizer)
     shares = _calibrate(scores, classes[sample])
-    scorers = [_fit_one(member, vectors, classes, len(names)) for member in members]
+    vectorizer = replace(vectorizer, factors=_factors(vectors, classes, vectorizer))
+    vectors = unit_rows(vectors, vectorizer.factors)
+    scorers = [_fit_one(member, vectors, classes, len(names), vectorizer.weighting) for member in members]
     scorer = scorers[0]
     if isinstance(scorer, Neighbours):
         scorer.sharpness = float(shares[0])
@@ -56,7 +60,9 @@ def fit(
     return Fitted(TextModel(vectorizer, names.tolist(), scorer), names[classes[sample]].tolist(), held_out.tolist())
 
 
-def _fit_one(kind: str, vectors: csr_array, classes: np.ndarray, count: int) -> Linear | Neighbours:
+def _fit_one(
+    kind: str, vectors: csr_array, classes: np.ndarray, count: int, weighting: Weighting
+) -> Linear | Neighbours:
     if kind == "knn":
         return Neighbours(vectors, classes, count)
     present = np.unique(classes)
@@ -65,7 +71,8 @@ def _fit_one(kind: str, vectors: csr_array, classes: np.ndarray, count: int) -> 
         return Linear(weights.T, biases)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         if kind == "nb":
-            bayes = MultinomialNB(alpha=0.04).fit(vectors, classes)
+            # Entropy weights have smoothed the rare terms already.
+            bayes = MultinomialNB(alpha=0.003 if weighting == "entropy" else 0.04).fit(vectors, classes)
             own = bayes.feature_log_prob_, bayes.class_log_prior_
         else:
             svm = LinearSVC(C=1.5, dual=True, tol=0.02, random_state=0)
@@ -78,12 +85,24 @@ def _fit_one(kind: str, vectors: csr_array, classes: np.ndarray, count: int) -> 
     return Linear(weights.T, biases)
 
 
-def _held_out_scores(kind: str, vectors: csr_array, classes: np.ndarray, count: int) -> np.ndarray:
+def _factors(vectors: csr_array, classes: np.ndarray, vectorizer: Vectorizer) -> np.ndarray | None:
+    if vectorizer.weighting != "entropy":
+        return None
+    return entropy_factors(vectors, classes, vectorizer.frequencies, vectorizer.documents)
+
+
+def _held_out_scores(
+    members: Sequence[str], vectors: csr_array, classes: np.ndarray, count: int, vectorizer: Vectorizer
+) -> np.ndarray:
     """Rows come sorted by class, so dealing them out in turn keeps the classes' shares in each fold."""
-    scores, folds = np.zeros((len(classes), count)), np.arange(len(classes)) % _FOLDS
+    scores, folds = np.zeros((len(members), len(classes), count)), np.arange(len(classes)) % _FOLDS
     for fold in np.unique(folds):
         held = folds == fold
-        scores[held] = _fit_one(kind, vectors[~held], classes[~held], count).scores(vectors[held])
+        weighed = unit_rows(vectors, _factors(vectors[~held], classes[~held], vectorizer))
+        for own, kind in zip(scores, members, strict=True):
+            own[held] = _fit_one(kind, weighed[~held], classes[~held], count, vectorizer.weighting).scores(
+                weighed[held]
+            )
     return scores
 
 

@@ -31,12 +31,14 @@ class Vectorizer:
     vocabulary: pa.Array
     frequencies: np.ndarray
     documents: int
+    factors: np.ndarray | None = None  # of each term, once `entropy` has been fitted
 
     def weights(self, counted: TermCounts) -> csr_array:
-        return weigh(counted.over(self.vocabulary), self.weighting, self.frequencies, self.documents, counted.totals())
+        formula = "sublinear" if self.weighting == "entropy" else self.weighting
+        return weigh(counted.over(self.vocabulary), formula, self.frequencies, self.documents, counted.totals())
 
     def vectors(self, texts: Sequence[str]) -> csr_array:
-        return unit_rows(self.weights(self.analyzer.count(texts)))
+        return unit_rows(self.weights(self.analyzer.count(texts)), self.factors)
 
 
 @dataclass
@@ -117,7 +119,8 @@ class TextModel:
             "documents": own.documents,
         }
         terms = np.frombuffer("\n".join(own.vocabulary.to_pylist()).encode(), np.uint8)
-        write_arrays(path, "texts", manifest, {"terms": terms, "frequencies": own.frequencies, **self.scorer.arrays()})
+        arrays = {"terms": terms, "frequencies": own.frequencies, **self.scorer.arrays()}
+        write_arrays(path, "texts", manifest, arrays if own.factors is None else arrays | {"factors": own.factors})
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -126,7 +129,12 @@ class TextModel:
         analyzer = Analyzer(**settings | {"user_words": tuple(map(tuple, settings["user_words"]))})
         vocabulary = pa.array(arrays["terms"].tobytes().decode().split("\n"), pa.string())
         vectorizer = Vectorizer(
-            analyzer, manifest["weighting"], vocabulary, arrays["frequencies"], manifest["documents"]
+            analyzer,
+            manifest["weighting"],
+            vocabulary,
+            arrays["frequencies"],
+            manifest["documents"],
+            arrays.get("factors"),
         )
         if "weights" in arrays:
             return cls(vectorizer, labels, Linear(arrays["weights"].astype(np.float32), arrays["biases"]))

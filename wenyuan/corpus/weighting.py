@@ -1,16 +1,18 @@
 """From counts of terms to their weights."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from scipy.sparse import csr_array
 
-Weighting = Literal["binary", "count", "tf", "tfidf", "tfidf-log", "sublinear"]
-WEIGHTINGS: tuple[Weighting, ...] = ("binary", "count", "tf", "tfidf", "tfidf-log", "sublinear")
+Formula = Literal["binary", "count", "tf", "tfidf", "tfidf-log", "sublinear"]
+# `entropy` is `sublinear` times the factors that `entropy_factors` learns from labels.
+Weighting = Literal[Formula, "entropy"]
+WEIGHTINGS: tuple[Weighting, ...] = get_args(Weighting)
 
 
 def weigh(
-    counts: csr_array, weighting: Weighting, frequencies: np.ndarray, documents: int, totals: np.ndarray | None = None
+    counts: csr_array, weighting: Formula, frequencies: np.ndarray, documents: int, totals: np.ndarray | None = None
 ) -> csr_array:
     """Weigh counts [rows, K], given how many of N training `documents` hold each term.
 
@@ -19,8 +21,8 @@ def weigh(
     taken as 0: such a term says nothing, and naive Bayes cannot take negative weights.
     `totals` counts a row's terms where some lie outside the K.
     """
-    if weighting not in WEIGHTINGS:
-        raise ValueError(f"unknown weighting {weighting!r}: choose from {', '.join(WEIGHTINGS)}")
+    if weighting not in get_args(Formula):
+        raise ValueError(f"unknown weighting {weighting!r}: choose from {', '.join(get_args(Formula))}")
     values = counts.data.astype(np.result_type(counts.dtype, np.float32))
     if weighting == "binary":
         values = np.sign(values)
@@ -36,8 +38,28 @@ def weigh(
     return csr_array((values, counts.indices, counts.indptr), counts.shape)
 
 
-def unit_rows(matrix: csr_array) -> csr_array:
-    """Scale each row to length 1, so that long and short texts compare."""
+def entropy_factors(vectors: csr_array, classes: np.ndarray, frequencies: np.ndarray, documents: int) -> np.ndarray:
+    """For each term of sublinear vectors [N, K], what puts sqrt(1 - H / log C) in the place of its log(N / (df + 1)).
+
+    H is the entropy of the term's documents over the C classes, taken as equally large, with half a document added
+    to each. A term that all classes use alike comes to weigh nothing, however rare it is.
+    """
+    present = np.unique(classes)
+    total, weighted = np.zeros((2, vectors.shape[1]))
+    for label in present:
+        terms = vectors[classes == label].indices
+        counts = np.bincount(terms, minlength=len(total)) * (vectors.nnz / len(present) / max(1, len(terms))) + 0.5
+        total += counts
+        weighted += counts * np.log(counts)
+    entropy = np.log(total) - weighted / total
+    unevenness = np.maximum(1 - entropy / np.log(max(2, len(present))), 0)
+    return (np.sqrt(unevenness) / np.maximum(np.log(documents / (frequencies + 1)), 0.1)).astype(np.float32)
+
+
+def unit_rows(matrix: csr_array, factors: np.ndarray | None = None) -> csr_array:
+    """Scale each row to length 1, so that long and short texts compare; before that, each column by its factor."""
+    if factors is not None:
+        matrix = csr_array((matrix.data * factors[matrix.indices], matrix.indices, matrix.indptr), matrix.shape)
     lengths = np.sqrt(csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape).sum(1))
     values = matrix.data / np.repeat(np.maximum(lengths, 1e-12), np.diff(matrix.indptr))
     return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
