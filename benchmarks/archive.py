@@ -50,14 +50,14 @@ def _book(folder: Path, count: int) -> Path:
     return folder
 
 
-def _bare(book: Path, archive: Path) -> float:
-    """The seconds that the library's own steps take over a book, once warm, with no Prefect and no Dask."""
+def _bare(book: Path, archive: Path, half: int) -> float:
+    """The seconds that the library's own steps take over half a book, once warm, with no Prefect and no Dask."""
     use_one_thread()
     warm_up(load_model())
     store, started = Store.create(archive), time.monotonic()
     context = Context(str(store.path), adopt_model(store, "classical"), 600, "bare")
     with store.writing("scans") as writer:
-        for job in plan_digitization(store, [str(book)], "classical").sections.values():
+        for job in list(plan_digitization(store, [str(book)], "classical").sections.values())[half::2]:
             draft_shard(context, job.drafts())
             finish_section(context, job, staging := writer.staging())
             writer.commit(staging)
@@ -65,7 +65,7 @@ def _bare(book: Path, archive: Path) -> float:
 
 
 def growth(work: Path) -> Rows:
-    """pages of 168 characters, against a running server; the bare run is scaled up from the small book"""
+    """pages of 168 characters, against a running server; the bare run is the library alone, in two processes"""
     small, large = SIZES
     rows, books = [], {count: _book(work / str(count), count) for count in SIZES}
     Model(load_model().recognizer, load_model("modern").language).save(work / "model")
@@ -82,9 +82,8 @@ def growth(work: Path) -> Rows:
             rows.append({"run": arguments[0], "pages": pages, "workers": workers, "s": cost.seconds} | memory)
             print(rows[-1], flush=True)
     with multiprocessing.get_context("spawn").Pool(2) as pool:
-        seconds = pool.starmap(_bare, [(books[small], work / f"bare-{number}") for number in range(2)])
-    bare = float(np.mean(seconds)) * large / small / 2
-    return [*rows, rows[1] | {"run": "bare", "s": bare, "largest_mb": None, "all_mb": None}]
+        seconds = pool.starmap(_bare, [(books[large], work / f"bare-{half}", half) for half in range(2)])
+    return [*rows, rows[1] | {"run": "bare", "s": np.mean(seconds), "largest_mb": None, "all_mb": None}]
 
 
 def _multiply(archive: Path, scans: Path, books: int) -> None:

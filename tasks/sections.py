@@ -32,7 +32,7 @@ class Coordinator:
         self._total = sum(len(job.readings()) for job in sections)
         self._undrafted = sum(len(job.drafts()) for job in sections)
         self._committed = self._tried = self._failed = 0
-        self._open: dict[str, SectionJob] = {}
+        self._draft_files: dict[str, list[Path]] = {}  # of the sections in flight
         self._shards_left: Counter[str] = Counter()
         self._losses: Counter[str] = Counter()
         self._running: dict[PrefectDaskFuture, tuple[SectionJob, list[PageJob] | Path]] = {}
@@ -48,8 +48,8 @@ class Coordinator:
             self._report()
 
     def _begin(self, job: SectionJob) -> None:
-        self._open[job.section] = job
         pages = job.drafts()
+        self._draft_files[job.section] = [self.context.draft_file(page) for page in pages]
         # Toward the end of a run, and in a short book, smaller shards keep every worker busy.
         size = min(SHARD_PAGES, math.ceil(max(1, self._undrafted) / self.workers.count))
         self._undrafted -= len(pages)
@@ -88,8 +88,8 @@ class Coordinator:
 
     def _commit(self, job: SectionJob, staging: Path, outcome: Outcome) -> None:
         self.writer.commit(staging)
-        for page in self._open.pop(job.section).drafts():
-            self.context.draft_file(page).unlink(missing_ok=True)
+        for file in self._draft_files.pop(job.section):
+            file.unlink(missing_ok=True)
         self.outcome.add(outcome)
         self._committed += len(job.readings())
         if self._tried >= _ENOUGH_TO_JUDGE and 2 * self._failed > self._tried and self._committed < self._total:
@@ -99,6 +99,6 @@ class Coordinator:
             )
 
     def _report(self) -> None:
-        drafted = sum(self.context.draft_file(page).exists() for job in self._open.values() for page in job.drafts())
+        drafted = sum(file.exists() for files in self._draft_files.values() for file in files)
         progress.report("pages", self._committed + drafted, self._total)
         self._artifact.update(self._committed + drafted)

@@ -23,7 +23,13 @@ _LOCAL_SETTINGS = {
     "distributed.scheduler.allowed-failures": 1000,
     # A replacement that starts slowly on a busy machine must not be taken for lost.
     "distributed.deploy.lost-worker-timeout": "10m",
+    # Dask's watching of itself is made for tasks of milliseconds, and would take a twentieth of the cores.
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.tick.cycle": "60s",
+    "distributed.admin.system-monitor.interval": "60s",
     "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.client.scheduler-info-interval": "60s",
+    "distributed.scheduler.active-memory-manager.start": False,
     "distributed.worker.profile.enabled": False,
     "distributed.scheduler.http.routes": [],
     # Dask's own trim threshold returns every freed array to the system, to be faulted in again for the next page.

@@ -57,7 +57,7 @@ def progress_bar() -> Iterator[None]:
     from rich.console import Console
 
     columns = ("{task.description}", bars.BarColumn(), "{task.fields[count]}", bars.TimeRemainingColumn())
-    with bars.Progress(*columns, console=Console(stderr=True), speed_estimate_period=300, refresh_per_second=2) as bar:
+    with bars.Progress(*columns, console=Console(stderr=True), speed_estimate_period=300, refresh_per_second=1) as bar:
         shown: dict[str, bars.TaskID] = {}
 
         def show(what: str, done: int, total: int | None) -> None:

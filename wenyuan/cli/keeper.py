@@ -10,11 +10,19 @@ from filelock import FileLock
 from wenyuan.cli.server import is_leased, state_folder
 
 _MOST_RESTARTS = 5
+# The server shares its cores with the workers. It stores records in batches, and seldom does chores that no run awaits.
+_SERVICES = {
+    "TASK_RUN_RECORDER_BATCH_SIZE": "100",
+    "TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",  # Prefect rounds this down, and spins at 0.
+    "EVENT_PERSISTER_BATCH_SIZE": "200",
+    **{f"{name}_LOOP_SECONDS": "60" for name in ("CLEANUP_RECONCILER", "FOREMAN", "LATE_RUNS", "PAUSE_EXPIRATIONS")},
+}
 
 
 def keep(port: int) -> None:
     folder = state_folder()
-    environment = os.environ | {"PREFECT_API_URL": f"http://127.0.0.1:{port}/api", "PREFECT_SERVER_UI_API_URL": "/api"}
+    environment = {f"PREFECT_SERVER_SERVICES_{name}": value for name, value in _SERVICES.items()} | os.environ
+    environment |= {"PREFECT_API_URL": f"http://127.0.0.1:{port}/api", "PREFECT_SERVER_UI_API_URL": "/api"}
     # Prefect unpacks its dashboard beside its own code, which a shared install cannot write to.
     environment.setdefault("PREFECT_UI_STATIC_DIRECTORY", str(folder / "dashboard"))
     environment.pop("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", None)

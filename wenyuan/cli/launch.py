@@ -9,8 +9,8 @@ from typing import Any
 from wenyuan.cli.console import progress_bar, tell
 from wenyuan.errors import ServerError
 
-# How long the server is given to store the last task records.
-_RECORD_SECONDS = 8
+# How long the server is given to store the last task records, and the longest that it holds a batch of them.
+_RECORD_SECONDS, _FLUSH_SECONDS = 8, 1.05
 
 
 @contextmanager
@@ -70,5 +70,5 @@ def _settle(run: Any) -> None:
         if counts is None or (counts == before and counts.all and not counts.unfinished):
             break
         before = counts
-        time.sleep(0.5)
+        time.sleep(_FLUSH_SECONDS)
     runs.close_run(run)
