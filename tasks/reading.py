@@ -11,10 +11,10 @@ from wenyuan.threads import use_one_thread
 STAGES = Stages(*(in_place(stage, name) for name, stage in PLAIN._asdict().items()))
 
 
-def _draft_shard(context: Context, pages: list[PageJob]) -> int:
-    """Cut a shard of pages into glyphs, with each stage of its first batch as a task."""
+def _draft_shard(context: Context, pages: list[PageJob], staged: bool) -> int:
+    """Cut a shard of pages into glyphs. If it is `staged`, each stage of its first batch is a task."""
     use_one_thread()
-    return drafting.draft_shard(context, pages, STAGES)
+    return drafting.draft_shard(context, pages, STAGES if staged else PLAIN)
 
 
 download = in_place(iiif.download_sources, "download")

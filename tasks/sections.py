@@ -21,6 +21,8 @@ from wenyuan.tasks.workers import Workers
 SHARD_PAGES = 100
 # Once this many pages have been tried, a run in which most have failed stops.
 _ENOUGH_TO_JUDGE = 50
+# Stages show as tasks in this many shards, and from then on in one of this many. Tasks cost the server time.
+_STAGED = 10
 
 
 class Coordinator:
@@ -31,7 +33,7 @@ class Coordinator:
         self.outcome = Outcome()
         self._total = sum(len(job.readings()) for job in sections)
         self._undrafted = sum(len(job.drafts()) for job in sections)
-        self._committed = self._tried = self._failed = 0
+        self._committed = self._tried = self._failed = self._shards = 0
         self._draft_files: dict[str, list[Path]] = {}  # of the sections in flight
         self._shards_left: Counter[str] = Counter()
         self._losses: Counter[str] = Counter()
@@ -64,7 +66,9 @@ class Coordinator:
         if isinstance(work, Path):
             future = self.workers.submit(finish_section, f"read together: {span(job.pages)}", self.context, job, work)
         else:
-            future = self.workers.submit(draft_shard, span(work), self.context, work)
+            self._shards += 1
+            staged = self._shards < _STAGED or self._shards % _STAGED == 0
+            future = self.workers.submit(draft_shard, span(work), self.context, work, staged)
         self._running[future] = job, work
 
     def _collect(self, future: PrefectDaskFuture) -> None:

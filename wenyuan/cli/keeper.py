@@ -30,7 +30,7 @@ def keep(port: int) -> None:
     for _ in range(_MOST_RESTARTS):
         server = subprocess.Popen(command, env=environment)
         while server.poll() is None:
-            time.sleep(0.2)
+            time.sleep(0.5)
             if is_leased(folder):
                 continue
             with FileLock(folder / "start.lock"):
