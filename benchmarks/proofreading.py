@@ -20,7 +20,6 @@ from wenyuan.cli.server import prefect_server
 from wenyuan.export.formats import export
 from wenyuan.language.script import HAN
 from wenyuan.language.variants import fold
-from wenyuan.review import queries
 from wenyuan.review.index import Index
 from wenyuan.review.views import Views
 
@@ -50,21 +49,15 @@ def _answers(index: Index) -> dict[tuple, list[str]]:
 
 
 def _proofread(archive: Path) -> None:
-    """Look at 5% of the glyphs: by doubt and, after each correction, along its look-alikes while they are wrong too."""
+    """Answer for 5% of the glyphs, as the app offers them by doubt."""
     views = Views(index := Index(Archive(archive), ["test"]))
-    answers, looks = _answers(index), len(index.glyphs) // 20
-    queue = [views.glyph(place) for place in queries.doubtful(index, looks)][::-1]
-    while looks and queue:
-        glyph = queue.pop()
-        if (chars := answers.pop((glyph["page"], *glyph["box"]), None)) is None:
-            continue
-        looks -= 1
+    answers = _answers(index)
+    for _ in range(len(index.glyphs) // 20):
+        glyph = views.doubts()["glyphs"][0]
+        chars = answers[glyph["page"], *glyph["box"]]
         views.correct(
             [{"page": glyph["page"], "replaces": [glyph["box"]], "glyphs": [[char, glyph["box"]] for char in chars]}]
         )
-        if len(chars) == 1 and chars != [glyph["char"]]:
-            alike = views.similar(glyph["page"], ",".join(map(str, glyph["box"])), chars[0])["glyphs"]
-            queue += [each for each in alike[:1] if each["char"] == glyph["char"]]
 
 
 def _million(archive: Path) -> Rows:

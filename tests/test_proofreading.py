@@ -23,6 +23,7 @@ from wenyuan.learning import lessons
 from wenyuan.learning.alignment import Aligner
 from wenyuan.learning.transcripts import read_transcript
 from wenyuan.models import Model, load_model
+from wenyuan.review import queries
 from wenyuan.review.index import Index
 from wenyuan.review.server import ReviewServer
 from wenyuan.review.views import Views
@@ -191,6 +192,20 @@ def test_the_server_answers_only_its_own_pages(app, archive):
         assert not Log(archive).entries()
         assert client.post("/api/correct", json=edit).json()["checked"] == 1
     assert "甲" in text_of(archive)
+
+
+def test_a_correction_brings_the_same_reading_forward_and_undo_puts_it_back(archive):
+    views = Views(index := Index(Archive(archive)))
+    places = np.flatnonzero(index.glyphs["char"] == index.code("書"))
+
+    def rank():
+        return queries.doubtful(index, len(index.glyphs)).tolist().index(places[-1])
+
+    before, glyph = rank(), views.glyph(places[0])
+    views.correct([{"page": glyph["page"], "replaces": [glyph["box"]], "glyphs": [["晝", glyph["box"]]]}])
+    assert rank() < before - 10
+    views.undo()
+    assert rank() == before
 
 
 def delayed(view):

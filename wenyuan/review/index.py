@@ -25,6 +25,8 @@ GLYPH = np.dtype(
         ("checked", "?"),
         ("box", "i4", 4),
         ("row", "i4"),  # into the stored glyphs, or -1 for one that a correction cut
+        ("model_char", "i4"),  # as it was before any correction
+        ("model_confidence", "f4"),
     ]
 )
 _GLYPH_COLUMNS = ("book", "page", "order", "line", "region", "half", "char", "confidence", "candidates", *rows.SIDES)
@@ -110,6 +112,7 @@ class Index:
         glyphs["region"] = pc.index_in(table["region"], pa.array(REGIONS)).to_numpy()
         glyphs["half"] = pc.fill_null(pc.index_in(table["half"], pa.array(["", "right", "left"])), 0).to_numpy()
         glyphs["line"], glyphs["confidence"] = table["line"].to_numpy(), table["confidence"].to_numpy()
+        glyphs["model_char"], glyphs["model_confidence"] = glyphs["char"], glyphs["confidence"]
         glyphs["box"], glyphs["row"] = rows.boxes(table), first + np.arange(len(table))
         for key, part in rows.by_page(table):
             own, glyphs = glyphs[: len(part)], glyphs[len(part) :]

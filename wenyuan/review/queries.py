@@ -12,6 +12,10 @@ from wenyuan.review.index import Index
 
 # Glyphs less alike than this cosine are not offered as the same shape.
 _ALIKE = 0.5
+# Before any answer, each character counts as having had this many errors, all of them expected.
+_PRIOR_ERRORS = 0.3
+# An error misleads the reading of its neighbours, and a wrong cut spoils two glyphs.
+_BESIDE_AN_ERROR = 3.0
 
 
 def smallest(values: np.ndarray, count: int) -> np.ndarray:
@@ -21,9 +25,23 @@ def smallest(values: np.ndarray, count: int) -> np.ndarray:
 
 
 def doubtful(index: Index, count: int) -> np.ndarray:
-    """Unchecked glyphs of the body, least confident first."""
-    open_places = np.flatnonzero(~index.glyphs["checked"] & (index.glyphs["region"] == 0))
-    return open_places[smallest(index.glyphs["confidence"][open_places], count)]
+    """Unchecked glyphs of the body, likeliest to be wrong first.
+
+    The model's doubt is scaled by how its readings of that character have fared: the errors found among those that
+    were checked, over the errors that it expected there.
+    """
+    glyphs, size = index.glyphs, len(index.characters)
+    places = np.flatnonzero(glyphs["checked"])
+    checked = glyphs[places]
+    kept, wrong = checked["row"] >= 0, checked["char"] != checked["model_char"]
+    found, expected = (
+        np.bincount(checked["model_char"], errors * kept, size) + _PRIOR_ERRORS
+        for errors in (wrong, 1 - checked["model_confidence"])
+    )
+    doubts = (1 - glyphs["confidence"]) * (found / expected)[glyphs["char"]]
+    doubts[np.clip(places[wrong | ~kept, None] + (-1, 1), 0, len(glyphs) - 1)] *= _BESIDE_AN_ERROR
+    open_places = np.flatnonzero(~glyphs["checked"] & (glyphs["region"] == 0))
+    return open_places[smallest(-doubts[open_places], count)]
 
 
 def read_as(index: Index, character: str) -> np.ndarray:

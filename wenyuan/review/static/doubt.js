@@ -1,4 +1,4 @@
-// By doubt: the least confident glyph, in its context.
+// By doubt: the glyph likeliest to be wrong, in its context.
 
 import { around, ask, correct, element, mark, notify, picture, placeOf, relabel, shapeOf } from "./common.js";
 
@@ -38,7 +38,8 @@ export async function doubtView(_, { act }) {
       lookAlikes = total ? shapeOf(glyph, { other_than: char }) : null;
       if (total) notify(`Saved. ${total} look-alikes of ${char} are read otherwise: press =`);
     }
-    glyphs.splice(place, 1);
+    // Each answer changes what is doubtful.
+    glyphs = (await ask("doubts")).glyphs;
     await draw();
   }
 
