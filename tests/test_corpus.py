@@ -256,6 +256,6 @@ def test_the_commands_from_ingestion_to_evaluation(tmp_path, served, prefect):
         list(each) for each in enumerate(UNSEEN.values())
     ]
     compared = wenyuan("corpus", "evaluate", out, "--compare", "--json", "--plot", tmp_path / "c.svg", env=served)
-    assert len(json.loads(compared.stdout)["weightings"]) == 6
+    assert len(json.loads(compared.stdout)["weightings"]) == 7
     assert "sports" in etree.parse(tmp_path / "c.svg").xpath("//text()")
     assert {"weightings", "confusion", "ingested"} <= {artifact["key"] for artifact in prefect("/artifacts/filter")}
