@@ -10,8 +10,8 @@ import httpx
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import SAMPLE_BOOK, carry_out, sample, wenyuan
-from PIL import Image
+from conftest import SAMPLE_BOOK, carry_out, digitize_here, sample, wenyuan
+from PIL import Image, ImageDraw
 
 from wenyuan.archive.corrections import Edit, Log, apply
 from wenyuan.archive.reader import Archive
@@ -206,6 +206,18 @@ def test_a_correction_brings_the_same_reading_forward_and_undo_puts_it_back(arch
     assert rank() < before - 10
     views.undo()
     assert rank() == before
+
+
+def test_unread_ink_brings_the_nearest_glyph_forward(tmp_path):
+    image = Image.open(SAMPLE_BOOK / "page-1.png").convert("L")
+    ImageDraw.Draw(image).circle((845, 900), 24, fill=0)
+    image.save(tmp_path / "blotted.png")
+    digitize_here(tmp_path / "archive", tmp_path / "blotted.png")
+    index = Index(Archive(tmp_path / "archive"))
+    boxes = index.glyphs["box"]
+    nearest = np.hypot(*((boxes[:, :2] + boxes[:, 2:]) / 2 - (845, 900)).T).argmin()
+    assert index.glyphs["confidence"][nearest] > np.sort(index.glyphs["confidence"])[5]
+    assert nearest in queries.doubtful(index, 3)
 
 
 def delayed(view):

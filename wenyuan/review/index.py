@@ -27,6 +27,7 @@ GLYPH = np.dtype(
         ("row", "i4"),  # into the stored glyphs, or -1 for one that a correction cut
         ("model_char", "i4"),  # as it was before any correction
         ("model_confidence", "f4"),
+        ("beside_unread", "?"),  # the nearest glyph to some ink that was not read
     ]
 )
 _GLYPH_COLUMNS = ("book", "page", "order", "line", "region", "half", "char", "confidence", "candidates", *rows.SIDES)
@@ -60,6 +61,9 @@ class Index:
             candidates += table["candidates"].chunks
             first += len(table)
         self.pages = [entries[key] for key in keys]
+        for glyphs, page in zip(self._stored, self.pages, strict=True):
+            if page.unread and len(glyphs):
+                glyphs["beside_unread"][_nearest(glyphs["box"], np.array(page.unread))] = True
         self._candidates = pa.chunked_array(candidates, pa.list_(pa.string()))
         self._current = list(self._stored)
         self._join()
@@ -148,6 +152,12 @@ class Index:
 def _entry(row: rows.Row) -> PageEntry:
     size, vertical = (row["width"], row["height"]), row["direction"] == "vertical"
     return PageEntry(row["book"], row["page"], rows.scan_of(row), *size, vertical, row["unread"], row["embedding_id"])
+
+
+def _nearest(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each of the other boxes, the box whose centre is nearest."""
+    offsets = boxes - others[:, None]
+    return np.abs(offsets[..., :2] + offsets[..., 2:]).sum(2).argmin(1)
 
 
 @compiled

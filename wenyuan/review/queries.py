@@ -16,6 +16,8 @@ _ALIKE = 0.5
 _PRIOR_ERRORS = 0.3
 # An error misleads the reading of its neighbours, and a wrong cut spoils two glyphs.
 _BESIDE_AN_ERROR = 3.0
+# The chance that unread ink is a missed character, which no glyph's own confidence shows.
+_MISSED = 0.1
 
 
 def smallest(values: np.ndarray, count: int) -> np.ndarray:
@@ -38,7 +40,7 @@ def doubtful(index: Index, count: int) -> np.ndarray:
         np.bincount(checked["model_char"], errors * kept, size) + _PRIOR_ERRORS
         for errors in (wrong, 1 - checked["model_confidence"])
     )
-    doubts = (1 - glyphs["confidence"]) * (found / expected)[glyphs["char"]]
+    doubts = (1 - glyphs["confidence"]) * (found / expected)[glyphs["char"]] + _MISSED * glyphs["beside_unread"]
     doubts[np.clip(places[wrong | ~kept, None] + (-1, 1), 0, len(glyphs) - 1)] *= _BESIDE_AN_ERROR
     open_places = np.flatnonzero(~glyphs["checked"] & (glyphs["region"] == 0))
     return open_places[smallest(-doubts[open_places], count)]

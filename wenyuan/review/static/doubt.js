@@ -14,10 +14,10 @@ export async function doubtView(_, { act }) {
     if (!glyph) return node.replaceChildren("Every glyph has been checked.");
     const image = picture(glyph.page, around(glyph.box, 2, 3.5));
     const scan = element("div", { className: "scan" }, image);
-    const { width, height } = await ask("page", { page: glyph.page });
+    const { width, height, unread } = await ask("page", { page: glyph.page });
     const frame = around(glyph.box, 2, 3.5).map((side, index) => Math.min(side, index % 2 ? height : width));
     scan.style.aspectRatio = (frame[2] - frame[0]) / (frame[3] - frame[1]);
-    scan.append(mark(glyph.box, frame, "selected"));
+    scan.append(...unread.map((box) => mark(box, frame, "unread")), mark(glyph.box, frame, "selected"));
     const choices = glyph.candidates.map((char, index) =>
       element("button", { onclick: () => act(() => choose(char)) }, element("kbd", {}, index + 1), char),
     );
