@@ -11,7 +11,7 @@ from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
 from wenyuan.export.text import page_text
-from wenyuan.layout import morphology
+from wenyuan.layout import morphology, notes
 from wenyuan.layout.blots import find_blots
 from wenyuan.layout.seams import cut_pieces
 from wenyuan.models import load_model
@@ -57,6 +57,22 @@ def test_columns_notes_and_boxes(clean):
     assert (
         cv2.erode(255 - PAGE, np.ones((3, 3)))[120:-120, 125:-125].astype(bool)[~covered[120:-120, 125:-125]].sum() < 20
     )
+
+
+@pytest.mark.parametrize(
+    ("centre", "lines", "expected", "kind"),
+    [
+        (50, [0] * 7, "一二三四五六七", 0),
+        (30, [0] * 7, "一二四五三六七", 1),
+        (66, [0] * 7, "一二五三四六七", 2),
+        (66, [0, 0, 0, 0, 1, 1, 1], "一二三四五六七", 0),
+    ],
+)
+def test_a_glyph_off_the_axis_does_not_part_a_note(centre, lines, expected, kind):
+    boxes = np.array([(0, across - 10, 20, across + 10) for across in (25, 25, 75, centre, 25, 75, 50)])
+    order, kinds = notes.rejoin(np.array(lines), np.array([1, 1, 2, 0, 1, 2, 0]), boxes)
+    assert "".join("一二三四五六七"[place] for place in order) == expected
+    assert kinds[expected.index("四")] == kind
 
 
 def test_the_statistical_recognizer_reads_pages_too():

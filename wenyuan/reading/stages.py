@@ -11,6 +11,7 @@ from wenyuan.glyphs.features import extract
 from wenyuan.glyphs.ink import pack
 from wenyuan.glyphs.normalization import Warp, fit_warp
 from wenyuan.glyphs.recognizer import quantize
+from wenyuan.layout import notes
 from wenyuan.layout import segment as layouts
 from wenyuan.layout.rules import sort_marks
 from wenyuan.layout.straighten import Straightened, straighten
@@ -186,13 +187,15 @@ def _draft(page: Ingested, stored: bool) -> Draft:
 
 def _cuts(sheet: Sheet, stored: bool) -> Cuts:
     search, layout, (candidates, cells, _, _) = sheet.search, sheet.search.layout, sheet.choice
+    order, kinds = notes.rejoin(cells, layout.kinds[candidates], layout.boxes[candidates])
+    candidates = candidates[order]
     rows = search.row[candidates]
     glyphs, warps = zip(*(search.shapes[row] for row in rows.tolist()), strict=True)
     elements = extract(glyphs, warps, "fuzzy") if stored else np.empty((len(rows), 0))
     return Cuts(
         line=np.unique(cells, return_inverse=True)[1],
         region=np.array([REGIONS.index("red" if sheet.red else cell.region) for cell in layout.cells])[cells],
-        note=layout.kinds[candidates],
+        note=kinds,
         box=layout.in_scan(layout.boxes[candidates]),
         extent=search.extents[rows].astype(np.float32),
         line_elements=np.minimum(255, elements * LINE_ELEMENT_SCALE + 0.5).astype(np.uint8),

@@ -17,7 +17,7 @@ _PRIOR_ERRORS = 0.3
 # An error misleads the reading of its neighbours, and a wrong cut spoils two glyphs.
 _BESIDE_AN_ERROR = 3.0
 # The chance that unread ink is a missed character, which no glyph's own confidence shows.
-_MISSED = 0.1
+_MISSED = 0.02
 
 
 def smallest(values: np.ndarray, count: int) -> np.ndarray:
