@@ -21,7 +21,7 @@ from wenyuan.tasks.workers import Workers
 SHARD_PAGES = 100
 # Once this many pages have been tried, a run in which most have failed stops.
 _ENOUGH_TO_JUDGE = 50
-# Stages show as tasks in this many shards, and from then on in one of this many. Tasks cost the server time.
+# Stages show as tasks in this many sections, and from then on in one of this many. Each of the rest is one task.
 _STAGED = 10
 
 
@@ -33,7 +33,8 @@ class Coordinator:
         self.outcome = Outcome()
         self._total = sum(len(job.readings()) for job in sections)
         self._undrafted = sum(len(job.drafts()) for job in sections)
-        self._committed = self._tried = self._failed = self._shards = 0
+        self._committed = self._tried = 0
+        self._staged = {job.section for job in (*sections[:_STAGED], *sections[::_STAGED])}
         self._draft_files: dict[str, list[Path]] = {}  # of the sections in flight
         self._shards_left: Counter[str] = Counter()
         self._losses: Counter[str] = Counter()
@@ -55,20 +56,19 @@ class Coordinator:
         # Toward the end of a run, and in a short book, smaller shards keep every worker busy.
         size = min(SHARD_PAGES, math.ceil(max(1, self._undrafted) / self.workers.count))
         self._undrafted -= len(pages)
+        if not pages or (len(pages) <= size and job.section not in self._staged):
+            self._submit(job, self.writer.staging())
+            return
         for start in range(0, len(pages), size):
             self._shards_left[job.section] += 1
             self._submit(job, pages[start : start + size])
-        if not pages:
-            self._submit(job, self.writer.staging())
 
     def _submit(self, job: SectionJob, work: list[PageJob] | Path) -> None:
         """Send a shard of pages to be drafted, or the section to be finished into a staging folder."""
         if isinstance(work, Path):
-            future = self.workers.submit(finish_section, f"read together: {span(job.pages)}", self.context, job, work)
+            future = self.workers.submit(finish_section, f"read {span(job.pages)}", self.context, job, work)
         else:
-            self._shards += 1
-            staged = self._shards < _STAGED or self._shards % _STAGED == 0
-            future = self.workers.submit(draft_shard, span(work), self.context, work, staged)
+            future = self.workers.submit(draft_shard, span(work), self.context, work, job.section in self._staged)
         self._running[future] = job, work
 
     def _collect(self, future: PrefectDaskFuture) -> None:
@@ -85,7 +85,6 @@ class Coordinator:
         if isinstance(work, Path):
             self._commit(job, work, result)
             return
-        self._tried, self._failed = self._tried + len(work), self._failed + result
         self._shards_left[job.section] -= 1
         if self._shards_left[job.section] == 0:
             self._submit(job, self.writer.staging())
@@ -96,10 +95,12 @@ class Coordinator:
             file.unlink(missing_ok=True)
         self.outcome.add(outcome)
         self._committed += len(job.readings())
-        if self._tried >= _ENOUGH_TO_JUDGE and 2 * self._failed > self._tried and self._committed < self._total:
-            name, cause = (self.outcome.failures or [("", "")])[-1]
+        self._tried += len(job.drafts())
+        failed = len(self.outcome.failures)
+        if self._tried >= _ENOUGH_TO_JUDGE and 2 * failed > self._tried and self._committed < self._total:
+            name, cause = self.outcome.failures[-1]
             raise IncompleteError(
-                f"stopped early: {self._failed} of {self._tried} pages failed. What was read is kept. {name}: {cause}"
+                f"stopped early: {failed} of {self._tried} pages failed. What was read is kept. {name}: {cause}"
             )
 
     def _report(self) -> None:

@@ -13,6 +13,7 @@ import pandas as pd
 import psutil
 import pytest
 from conftest import COMMAND, SAMPLE_BOOK, free_port, wenyuan
+from PIL import Image
 
 from wenyuan.archive.reader import Archive
 
@@ -126,6 +127,20 @@ def test_a_full_disk_then_a_cluster_of_separate_processes(trial, expected):
         process.terminate()
         process.wait(30)
     trial.assert_whole(expected)
+
+
+def test_a_section_that_is_one_task_outlives_its_worker(trial, expected):
+    for number in range(1100):
+        Image.new("1", (64, 64), 1).save(trial.book / f"blank-{number}.png")
+    run, worker = trial.start_and_hold()
+    os.kill(worker, signal.SIGKILL)
+    trial.release()
+    assert run.wait(120) == 0
+    pages = pd.read_parquet(trial.archive / "pages")
+    assert (pages.status == "done").sum() == 1100 + len(expected)
+    written = pages[pages.characters > 0]
+    assert set(written.section) == {"000012"}
+    assert list(zip(written.page, written.text, strict=True)) == expected
 
 
 def test_a_run_stops_early_when_most_pages_fail(trial):

@@ -28,8 +28,8 @@ _BATCH_PAGES = 13
 ATTEMPTS = 3
 
 
-def draft_shard(context: Context, pages: Sequence[PageJob], stages: Stages = PLAIN) -> int:
-    """Draft the pages that have no draft yet. Returns how many of all the pages failed.
+def draft_shard(context: Context, pages: Sequence[PageJob], stages: Stages = PLAIN) -> None:
+    """Draft the pages that have no draft yet.
 
     Only the first batch goes through `stages`: reporting on every one would cost a tenth of the time.
     A page that kills its worker has left a mark of the attempt, so the next worker takes that batch page by page.
@@ -48,7 +48,6 @@ def draft_shard(context: Context, pages: Sequence[PageJob], stages: Stages = PLA
         else:
             cause = f"crashed its worker, or took more than {context.page_timeout:g} s, {ATTEMPTS} times"
             _save(context, page, InputError(cause), set_aside=True)
-    return sum(load_draft(context, page)[0]["status"] == "failed" for page in pages)
 
 
 def load_draft(context: Context, page: PageJob) -> tuple[rows.Row, pa.Table]:
