@@ -64,9 +64,9 @@ class Coordinator:
             self._submit(job, pages[start : start + size])
 
     def _submit(self, job: SectionJob, work: list[PageJob] | Path) -> None:
-        """Send a shard of pages to be drafted, or the section to be finished into a staging folder."""
+        """Send a shard of pages to be drafted, or the rest of a section's work to be done into a staging folder."""
         if isinstance(work, Path):
-            future = self.workers.submit(finish_section, f"read {span(job.pages)}", self.context, job, work)
+            future = self.workers.submit(finish_section, f"read together: {span(job.pages)}", self.context, job, work)
         else:
             future = self.workers.submit(draft_shard, span(work), self.context, work, job.section in self._staged)
         self._running[future] = job, work
