@@ -47,7 +47,7 @@ def digitize(
     Args:
         sources: Images, PDFs, ZIPs, folders of pages or of books, or IIIF manifests.
         archive: The archive's folder. It is made if it is new.
-        model: `classical`, `modern` or a model file. By default, the one that the archive last used.
+        model: `auto`, `classical`, `modern` or a model file. By default, the one that the archive last used.
         workers: How many pages are read at once. By default, one for each core.
         cluster: The address of a Dask scheduler to use in place of local workers.
         direction: The direction of the text, where it should not be detected.
@@ -82,9 +82,9 @@ def reprocess(
 
     Args:
         archive: The archive's folder.
-        model: `classical`, `modern` or a model file. By default, the one that the archive last used.
+        model: `auto`, `classical`, `modern` or a model file. By default, the one that the archive last used.
         books: Only these books.
-        below_confidence: Only pages whose mean confidence is below this.
+        below_confidence: Only pages whose expected accuracy is below this.
         failed: Only pages that failed, which are tried again.
         from_scans: Cut the pages again even where their stored features would serve.
         workers: How many pages are read at once. By default, one for each core.

@@ -13,6 +13,7 @@ from wenyuan.tasks import training
 from wenyuan.tasks.runs import named_for
 from wenyuan.tasks.workers import workers as start_workers
 from wenyuan.training.shipped import MQDF_SHARDS, NETWORK_SAMPLES, Build
+from wenyuan.training.shipped_detector import STEPS
 
 _SHARD_GLYPHS = 10_000
 Part = Literal["language", "mqdf", "network"]
@@ -43,6 +44,19 @@ def train_glyphs(
     return len(recognizer.characters)
 
 
+@flow(name="cut glyphs", flow_run_name=named_for("cut glyphs from", "book"), persist_result=False)
+def cut_glyphs(book: str, out: str, detector: str | None = None) -> int:
+    """Cut and label a transcribed book's glyphs, and store them as a Parquet table. Returns their number."""
+    return training.cut_book(Path(book), Path(out), Path(detector) if detector else None)
+
+
+@flow(name="build detector", flow_run_name="build the detector", persist_result=False)
+def build_detector(sources: str, texts: str, books: list[str], work: str, out: str, steps: int | None = None) -> None:
+    """Train the detector on pages drawn from open fonts, and on these transcribed books."""
+    build = Build("classical", Path(sources), Path(texts), Path(work), Path(out))
+    training.build_detector(build, list(map(Path, books)), steps or STEPS)
+
+
 @flow(name="build model", flow_run_name="build {name}", persist_result=False)
 def build_model(
     name: Literal["classical", "modern"],
@@ -52,9 +66,14 @@ def build_model(
     out: str,
     parts: list[Part],
     samples: int | None = None,
+    punctuated: str | None = None,
+    glyphs: list[str] | None = None,
+    start: str | None = None,
 ) -> None:
-    """Build these parts of a shipped model from open fonts and texts."""
-    build = Build(name, Path(sources), Path(texts), Path(work), Path(out))
+    """Build these parts of a model from open fonts and texts, and from tables of real glyphs."""
+    folders = Path(sources), Path(texts), Path(work), Path(out)
+    editions, first = (Path(each) if each else None for each in (punctuated, start))
+    build = Build(name, *folders, editions, tuple(map(Path, glyphs or ())), first)
     if "language" in parts:
         training.build_language(build)
     if "mqdf" in parts and name == "classical":
@@ -63,4 +82,4 @@ def build_model(
             shards = list(pool.map(training.spool_mqdf_shard, ((f"shard {n}", build, n) for n in range(MQDF_SHARDS))))
         training.build_mqdf(build, shards)
     if "network" in parts:
-        training.build_network(build, samples or NETWORK_SAMPLES[name])
+        training.build_network(build, NETWORK_SAMPLES[name] if samples is None else samples)

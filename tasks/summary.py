@@ -22,27 +22,34 @@ _THUMBNAIL = (320, 320)
 
 
 def _publish_summary(store: Store, plan: Plan, outcome: Outcome) -> None:
-    """Each book's confidence, the failed pages and thumbnails of the least confident."""
-    counts = {name: value for name, value in vars(outcome).items() if name != "failures"}
+    """Each book's expected accuracy, the failed and the doubtful pages, and thumbnails of the worst."""
+    counts: dict[str, object] = {name: value for name, value in vars(outcome).items() if isinstance(value, int)}
+    counts["models"] = ", ".join(filter(None, outcome.models))
     failures = outcome.failures + plan.left
     publish_table("summary", "This run", [counts | {"pages_failed": len(failures), "up_to_date": plan.up_to_date}])
     if failures:
         listed = [{"page": page, "cause": cause} for page, cause in failures[:_MOST_ROWS]]
         publish_table("failed-pages", f"{len(failures):,} failed pages", listed)
+    if outcome.worst:
+        doubts = [
+            {"page": page.name, "expected_accuracy": page.expected_accuracy, "flags": ", ".join(page.flags)}
+            for page in outcome.worst
+        ]
+        publish_table("doubtful-pages", f"{outcome.pages_doubtful:,} doubtful pages, worst first", doubts)
     touched = sorted({page.book for job in plan.sections.values() for page in job.readings()})
     if not touched:
         return
     pages = read_catalogue(store, [*COLUMNS, "characters"]).pages.filter(pc.field("book").isin(touched))
-    books = sorted(summarize(pages), key=lambda book: book["confidence"] or 0)
-    publish_table("books", "Books, least confident first", books[:_MOST_ROWS])
+    books = sorted(summarize(pages), key=lambda book: book["expected_accuracy"] or 0)
+    publish_table("books", "Books, worst first", books[:_MOST_ROWS])
     # A rereading from stored features opens no scan, not even for a thumbnail.
     if plan.count("draft"):
-        worst = pages.filter(pc.field("confidence").is_valid()).sort_by("confidence").slice(0, _WORST_PAGES)
-        publish("worst-pages", "The least confident pages", "\n\n".join(map(_thumbnail, worst.to_pylist())))
+        worst = pages.filter(pc.field("expected_accuracy") < 1).sort_by("expected_accuracy").slice(0, _WORST_PAGES)
+        publish("worst-pages", "The worst pages", "\n\n".join(map(_thumbnail, worst.to_pylist())))
 
 
 def _thumbnail(row: rows.Row) -> str:
-    caption = f"**{escaped(row['book'])} {escaped(row['page'])}**: confidence {row['confidence']:.3f}"
+    caption = f"**{escaped(row['book'])} {escaped(row['page'])}**: expected accuracy {row['expected_accuracy']:.3f}"
     try:
         image = Image.fromarray(load_scan(rows.scan_of(row)))
     except InputError:

@@ -8,7 +8,7 @@ from typing import Any
 
 _HOMES = {
     **dict.fromkeys(("read", "read_book", "show", "open_archive"), "api"),
-    **dict.fromkeys(("Page", "Line", "Glyph", "Box"), "records"),
+    **dict.fromkeys(("Page", "Line", "Glyph", "Box", "Mark"), "records"),
     "Archive": "archive.reader",
     "WenyuanError": "errors",
     "GlyphFeatures": "glyphs.estimators",

@@ -9,7 +9,7 @@ from PIL import Image
 from wenyuan.archive.reader import Archive
 from wenyuan.errors import InputError
 from wenyuan.export.overlay import draw_overlay
-from wenyuan.models import load_model
+from wenyuan.models import DEFAULT, load_model
 from wenyuan.reading.book import read_book as read_scans
 from wenyuan.reading.draft import Draft
 from wenyuan.reading.finish import finish_pages
@@ -21,7 +21,7 @@ from wenyuan.scans.sources import loose_pages
 Picture = str | Path | Image.Image | np.ndarray
 
 
-def read(image: Picture, model: str | Path = "classical", direction: Direction | None = None) -> Page:
+def read(image: Picture, model: str | Path = DEFAULT, direction: Direction | None = None) -> Page:
     """Read one page from a file, a Pillow image, or a grey or RGB array."""
     pixels, loaded = _pixels(image), load_model(model)
     drafts = [each for each in draft_pages([lambda: pixels], loaded, direction) if isinstance(each, Draft)]
@@ -30,7 +30,7 @@ def read(image: Picture, model: str | Path = "classical", direction: Direction |
 
 def read_book(
     sources: str | Path | Iterable[str | Path],
-    model: str | Path = "classical",
+    model: str | Path = DEFAULT,
     direction: Direction | None = None,
     workers: int = 1,
 ) -> list[Page]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from importlib import resources
 from pathlib import Path
@@ -20,11 +20,14 @@ from wenyuan.language.variants import fold
 from wenyuan.modelfile import read_arrays, write_arrays
 
 # A shipped model's recognizer and language model lie in separate files, so that two models can share one.
-SHIPPED = {
+SHIPPED: dict[str, tuple[str, ...]] = {
     "classical": ("classical-network", "classical-language"),
     "classical-mqdf": ("classical-mqdf", "classical-language"),
     "modern": ("modern-network", "modern-language"),
 }
+# The default holds two models, and gives each page the one that suits it.
+DEFAULT = "auto"
+SHIPPED[DEFAULT] = SHIPPED["classical"] + SHIPPED["modern"]
 _MARK_COST = 8.0
 _ROLES = ("recognizer", "cutter")
 _RECOGNIZERS: dict[str, type[Recognizer]] = {"network": NeuralRecognizer, "mqdf": StatisticalRecognizer}
@@ -37,6 +40,17 @@ class Model:
     # Where the recognizer was tuned to a hand, the one that it began as still cuts the pages and gives the stored
     # embeddings. So an archive's features stay valid, and the tuned one reads their ink.
     cutter: Recognizer | None = None
+    name: str = ""
+    # Another model, for the pages that this one does not suit.
+    alternative: "Model | None" = None
+
+    @property
+    def members(self) -> list["Model"]:
+        return [self] if self.alternative is None else [self, self.alternative]
+
+    def member(self, embedding_id: str) -> "Model":
+        """The one that cuts pages to this embedding; else the first."""
+        return next((each for each in self.members if each.embedding_id() == embedding_id), self)
 
     @cached_property
     def drafting(self) -> "Model":
@@ -65,13 +79,6 @@ class Model:
         """Which classes are other forms of a standard character."""
         return np.array([fold(character) != character for character in self.recognizer.characters])
 
-    @cached_property
-    def marks(self) -> np.ndarray | None:
-        """Which classes are punctuation, digits or letters; None if the model's language is written without them."""
-        if self.language is None or self.language.encode("，")[0][0] == UNKNOWN:
-            return None
-        return np.array([not is_han(character) for character in self.recognizer.characters])
-
     def save(self, path: Path) -> None:
         save_parts(path, self.recognizer, self.language, self.cutter)
 
@@ -81,8 +88,9 @@ def save_parts(
     recognizer: Recognizer | None = None,
     language: LanguageModel | None = None,
     cutter: Recognizer | None = None,
+    name: str | None = None,
 ) -> None:
-    manifest: dict[str, Any] = {"language": language is not None}
+    manifest: dict[str, Any] = {"language": language is not None, "name": name or path.stem}
     arrays = {f"language.{name}": array for name, array in language.arrays().items()} if language else {}
     for role, part in zip(_ROLES, (recognizer, cutter), strict=True):
         if part is not None:
@@ -114,24 +122,30 @@ def model_id(model: str | Path) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in model_files(model))).hexdigest()[:16]
 
 
-def load_model(model: str | Path = "classical") -> Model:
+def load_model(model: str | Path = DEFAULT) -> Model:
     """Load a shipped model by name, or a model file. The last two are kept in memory."""
     return _load(tuple((path.resolve(), path.stat().st_mtime_ns) for path in model_files(model)))
 
 
 @lru_cache(maxsize=2)
 def _load(files: tuple[tuple[Path, int], ...]) -> Model:
-    parts, language = dict[str, Recognizer](), None
+    """Each file that holds a recognizer begins a model, and a language model after it belongs to that one."""
+    models: list[Model] = []
     for path, _ in files:
         manifest, arrays = read_arrays(path, "reading")
+        parts = {role: _recognizer(manifest[role], _section(f"{role}.", arrays)) for role in manifest.keys() & _ROLES}
+        if parts:
+            models.append(Model(parts["recognizer"], None, parts.get("cutter"), manifest.get("name", path.stem)))
+        if not models:
+            raise ModelError(f"{path} holds a language model but no recognizer")
         if manifest["language"]:
-            language = LanguageModel.from_arrays(_section("language.", arrays))
-        for role in manifest.keys() & _ROLES:
-            own, cls = _section(f"{role}.", arrays), _RECOGNIZERS[manifest[role].pop("kind")]
-            parts[role] = cls.restore(own, log_priors=own["log_priors"], extents=own["extents"], **manifest[role])
-    if "recognizer" not in parts:
-        raise ModelError(f"{files[0][0]} holds a language model but no recognizer")
-    return Model(parts["recognizer"], language, parts.get("cutter"))
+            models[-1].language = LanguageModel.from_arrays(_section("language.", arrays))
+    return models[0] if len(models) == 1 else replace(models[0], alternative=models[1])
+
+
+def _recognizer(described: dict[str, Any], arrays: dict[str, np.ndarray]) -> Recognizer:
+    cls = _RECOGNIZERS[described.pop("kind")]
+    return cls.restore(arrays, log_priors=arrays["log_priors"], extents=arrays["extents"], **described)
 
 
 def _section(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

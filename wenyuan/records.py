@@ -8,10 +8,12 @@ Direction = Literal["vertical", "horizontal"]
 Region = Literal["body", "strip", "margin", "red"]
 # The half of a double-line note in which a glyph stands.
 NoteHalf = Literal["right", "left"]
+# The flag of a page without text. Every other flag names a cause for concern.
+BLANK = "blank"
 
 
 class Box(NamedTuple):
-    """Pixels of the upright scan, from its top left. `right` and `bottom` lie just outside."""
+    """Pixels of the scan, from its top left. `right` and `bottom` lie just outside."""
 
     left: int
     top: int
@@ -27,6 +29,14 @@ class Glyph:
     note: NoteHalf | None
     candidates: tuple[tuple[str, float], ...]  # characters with their probabilities, best first
     corrected: bool = False  # whether a proofreader set or confirmed it
+    gap: int = 0  # the blank places before it in its line
+
+
+class Mark(NamedTuple):
+    """A circle or a dot that a printer or a reader put beside the line."""
+
+    char: str  # ○ or 、
+    box: Box
 
 
 @dataclass(frozen=True)
@@ -40,15 +50,30 @@ class Line:
     def text(self) -> str:
         return "".join(glyph.char for glyph in self.glyphs)
 
+    @property
+    def indent(self) -> int:
+        """The blank places at its head, counted from the highest line of its block."""
+        return self.glyphs[0].gap if self.glyphs else 0
+
 
 @dataclass(frozen=True)
 class Page:
     width: int
     height: int
     direction: Direction
-    skew: float  # degrees by which the scan was turned anticlockwise to straighten it
+    skew: float  # degrees by which the scan was turned anticlockwise to straighten it, quarter turns included
     lines: tuple[Line, ...]
     unread: tuple[Box, ...]  # ink that was taken for no character
+    marks: tuple[Mark, ...] = ()
+    # Of the body, counting missed, invented and misplaced glyphs too; then of strips, margins and red notes.
+    expected_accuracy: float = 1.0
+    aside_accuracy: float | None = None
+    flags: tuple[str, ...] = ()
+    model: str = ""  # the name of the one that read it
+
+    @property
+    def is_doubtful(self) -> bool:
+        return bool(set(self.flags) - {BLANK})
 
     @property
     def glyphs(self) -> list[Glyph]:
@@ -58,3 +83,14 @@ class Page:
     def text(self) -> str:
         """The body, a line for each column, with notes inline."""
         return "".join(f"{line.text}\n" for line in self.lines if line.region == "body")
+
+
+class DoubtfulPage(NamedTuple):
+    expected_accuracy: float
+    name: str
+    flags: tuple[str, ...]
+
+
+def quarter_turns(skew: float) -> int:
+    """How many quarter turns anticlockwise, from 0 to 3, a page's skew holds."""
+    return round(skew / 90) % 4

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from filelock import FileLock
 
-from wenyuan.records import Box, Glyph, Line, Page
+from wenyuan.records import Box, Glyph, Line, Page, quarter_turns
 
 LOG = "corrections.jsonl"
 
@@ -92,8 +92,8 @@ class Log:
             os.fsync(log.fileno())
 
 
-def apply(boxes: np.ndarray, edits: Sequence[Edit], vertical: bool) -> list[Slot]:
-    """The glyphs of a page, whose boxes [N, 4] are in reading order, after the edits."""
+def apply(boxes: np.ndarray, edits: Sequence[Edit], vertical: bool, turns: int = 0) -> list[Slot]:
+    """The glyphs of a page, whose boxes [N, 4] are in reading order, after the edits. `turns` put it upright."""
     slots = [Slot(index, tuple(box)) for index, box in enumerate(boxes.tolist())]
     for edit in edits:
         current = np.array([slot.box for slot in slots], int).reshape(-1, 4)
@@ -106,7 +106,7 @@ def apply(boxes: np.ndarray, edits: Sequence[Edit], vertical: bool) -> list[Slot
         if gone.any():
             place, source = int(gone.argmax()), slots[gone.argmax()].source
         elif edit.glyphs and slots:
-            nearest, after = _neighbour(current, edit.glyphs[0][1], vertical)
+            nearest, after = _neighbour(current, edit.glyphs[0][1], vertical, turns)
             place, source = nearest + after, slots[nearest].source
         else:
             place, source = 0, -1
@@ -125,9 +125,11 @@ def _overlap(boxes: np.ndarray, box: Sequence[int], which: np.ufunc) -> np.ndarr
     return shared / np.maximum(1, which((boxes[:, 2:] - boxes[:, :2]).prod(1), (box[2] - box[0]) * (box[3] - box[1])))
 
 
-def _neighbour(boxes: np.ndarray, box: Sequence[int], vertical: bool) -> tuple[int, bool]:
+def _neighbour(boxes: np.ndarray, box: Sequence[int], vertical: bool, turns: int) -> tuple[int, bool]:
     """The nearest glyph, counting a step to another line as far, and whether `box` comes after it."""
     offsets = np.add(box[:2], box[2:]) - boxes[:, :2] - boxes[:, 2:]
+    for _ in range(turns):
+        offsets = offsets[:, ::-1] * (1, -1)
     across, along = offsets.T if vertical else offsets.T[::-1]
     nearest = int((8 * np.abs(across) + np.abs(along)).argmin())
     return nearest, bool(along[nearest] > 0)
@@ -138,13 +140,16 @@ def corrected(page: Page, edits: Sequence[Edit]) -> Page:
     if not edits:
         return page
     glyphs, lines = page.glyphs, [number for number, line in enumerate(page.lines) for _ in line.glyphs]
-    slots = apply(np.array([glyph.box for glyph in glyphs]).reshape(-1, 4), edits, page.direction == "vertical")
+    boxes = np.array([glyph.box for glyph in glyphs]).reshape(-1, 4)
+    slots = apply(boxes, edits, page.direction == "vertical", quarter_turns(page.skew))
 
     def glyph(slot: Slot) -> Glyph:
         if slot.char is None:
             return glyphs[slot.source]
         note = glyphs[slot.source].note if slot.source >= 0 else None
-        return Glyph(slot.char, Box(*slot.box), 1.0, note, ((slot.char, 1.0),), corrected=True)
+        in_place = slot.source >= 0 and slot.box[:2] == glyphs[slot.source].box[:2]
+        gap = glyphs[slot.source].gap if in_place else 0
+        return Glyph(slot.char, Box(*slot.box), 1.0, note, ((slot.char, 1.0),), corrected=True, gap=gap)
 
     grouped = groupby(slots, key=lambda slot: lines[slot.source] if slot.source >= 0 else -1)
     new = (

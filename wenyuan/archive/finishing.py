@@ -14,6 +14,7 @@ from wenyuan.archive.section import Section
 from wenyuan.archive.store import Store
 from wenyuan.models import Model, load_model
 from wenyuan.reading.finish import finish_pages
+from wenyuan.records import BLANK, DoubtfulPage
 
 
 def finish_section(context: Context, job: SectionJob, staging: Path) -> Outcome:
@@ -29,7 +30,6 @@ def finish_section(context: Context, job: SectionJob, staging: Path) -> Outcome:
         row = section.pages.get(page.key, {})
         if page.action == "draft":
             row, section.features[page.key] = load_draft(context, page)
-            row["embedding_id"] = model.embedding_id()
             section.glyphs.pop(page.key, None)
         if page.action != "note":
             row = row | {"model": context.model_id, "wenyuan_version": version("wenyuan"), "read_at": datetime.now(UTC)}
@@ -48,13 +48,8 @@ def finish_section(context: Context, job: SectionJob, staging: Path) -> Outcome:
 
 
 def _read(section: Section, wanted: set[rows.Key], model: Model) -> None:
-    """Read the wanted pages, among all those of the same book whose features this model can score."""
-    embedding_id = model.embedding_id()
-    usable = [
-        key
-        for key in section.in_order()
-        if section.pages[key]["status"] == "done" and section.pages[key]["embedding_id"] == embedding_id
-    ]
+    """Read the wanted pages, among all those of the same book."""
+    usable = [key for key in section.in_order() if section.pages[key]["status"] == "done"]
     for _, members in groupby(usable, key=lambda key: key[0]):
         keys = list(members)
         if wanted.isdisjoint(keys):
@@ -76,6 +71,10 @@ def _outcome(job: SectionJob, before: Section, after: Section) -> Outcome:
         outcome.pages_read += page.action == "draft"
         outcome.pages_reread += page.action == "reread"
         outcome.characters += row["characters"]
+        outcome.models[row["model_name"]] += 1
+        if set(row["flags"]) - {BLANK}:
+            outcome.pages_doubtful += 1
+            outcome.worst.append(DoubtfulPage(row["expected_accuracy"], " ".join(page.key), tuple(row["flags"])))
         if page.key in before.pages:
             edits = Levenshtein.distance(before.pages[page.key]["text"] or "", row["text"])
             outcome.pages_changed += edits > 0

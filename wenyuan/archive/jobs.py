@@ -1,15 +1,17 @@
 """The small records that a coordinator sends to its workers, and what comes back."""
 
 import hashlib
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from wenyuan.records import Direction
+from wenyuan.records import Direction, DoubtfulPage
 from wenyuan.scans.scan import Scan
 
 # `draft` starts from the scan and `reread` from stored features. `note` records where the scan now is.
 Action = Literal["draft", "reread", "note", "drop"]
+_MOST_WORST = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,10 +72,14 @@ class Outcome:
     pages_changed: int = 0
     characters_changed: int = 0
     failures: list[tuple[str, str]] = field(default_factory=list)  # the page and the cause
+    models: Counter[str] = field(default_factory=Counter)  # the pages that each read
+    pages_doubtful: int = 0
+    worst: list[DoubtfulPage] = field(default_factory=list)  # of those
 
     def add(self, other: "Outcome") -> None:
         for name, value in vars(other).items():
             setattr(self, name, getattr(self, name) + value)
+        self.worst = sorted(self.worst)[:_MOST_WORST]
 
 
 def span(pages: list[PageJob]) -> str:

@@ -14,7 +14,7 @@ from wenyuan.archive.rows import Row
 from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.store import Store
 from wenyuan.files import BAD_NAME, has_text_name, replacing
-from wenyuan.models import SHIPPED, load_model, model_files, model_id
+from wenyuan.models import DEFAULT, SHIPPED, load_model, model_files, model_id
 from wenyuan.reading.finish import SECTION_PAGES
 from wenyuan.records import Direction
 from wenyuan.scans.scan import Scan
@@ -23,6 +23,7 @@ from wenyuan.scans.sources import Book, find_books, free_name, page_name
 COLUMNS = (
     *("book", "page", "status", "error", "confidence", "origin", "source", "member", "frame", "source_size"),
     *("source_modified", "source_sha256", "model", "embedding_id", "layout_version", "forced_direction"),
+    "expected_accuracy",
 )
 # This many pages are compared to tell a book that has moved from another of the same name.
 _WITNESSES = 9
@@ -44,13 +45,13 @@ class Plan:
 
 
 def choose_model(store: Store, model: str | None, exact: bool = False) -> str:
-    """The model named, else the one that the archive last used, else `classical`.
+    """The model named, else the one that the archive last used, else the default.
 
     A shipped model is taken as it is installed now, unless the archive's `exact` copy of it is wanted.
     """
     manifest = store.manifest()
     if model is not None or "model" not in manifest:
-        return model or "classical"
+        return model or DEFAULT
     if manifest.get("shipped_model") in SHIPPED and not exact:
         return manifest["shipped_model"]
     return str(store.path / "models" / manifest["model"])
@@ -110,7 +111,7 @@ def plan_digitization(
 class _Planner:
     def __init__(self, store: Store, model: str, direction: Direction | None) -> None:
         recorded, self.damaged = recorded_pages(store)
-        self.model_id, self.embedding_id = model_id(model), load_model(model).embedding_id()
+        self.model_id = model_id(model)
         self.direction, self.result = direction, Plan()
         self.books: dict[str, list[Row]] = defaultdict(list)
         self.files: dict[tuple[str, int, int], list[Scan]] = defaultdict(list)
@@ -210,7 +211,7 @@ class _Planner:
             damage, earlier = self.damaged.get(row["section"], ()), planned.get(rows.key_of(row))
             if earlier and earlier.action == "draft":
                 continue
-            if "features" in damage or (damage and row["embedding_id"] != self.embedding_id):
+            if "features" in damage:
                 if Path(row["source"]).exists():
                     self.result.add(row["section"], job_for(row, "draft"))
                 else:

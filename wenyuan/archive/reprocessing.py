@@ -32,7 +32,8 @@ class Selection:
             return self.failed or self.below_confidence is None
         if self.below_confidence is None:
             return not self.failed
-        return row["confidence"] is not None and row["confidence"] < self.below_confidence
+        accuracy = row["confidence"] if row["expected_accuracy"] is None else row["expected_accuracy"]
+        return accuracy is not None and accuracy < self.below_confidence
 
 
 def plan_reprocessing(
@@ -42,7 +43,8 @@ def plan_reprocessing(
     recorded, damaged = recorded_pages(store, repair=False)
     if unknown := set(selection.books) - {row["book"] for row in recorded}:
         raise InputError(f"the archive has no book named {', '.join(sorted(unknown))}: `wenyuan status` lists them")
-    identity, embedding_id = model_id(model), load_model(model).embedding_id()
+    identity = model_id(model)
+    embedding_ids = {member.embedding_id() for member in load_model(model).members}
     plan = Plan()
     for section in (name for name, tables in damaged.items() if "pages" in tables):
         plan.left.append((str(store.file("pages", section)), "the file is damaged: digitize its sources again"))
@@ -56,10 +58,9 @@ def plan_reprocessing(
         if row["status"] == "failed":
             recut |= selection.failed
         else:
-            recut |= "features" in damage or (row["embedding_id"], row["layout_version"]) != (
-                embedding_id,
-                LAYOUT_VERSION,
-            )
+            # Without its scan, a page keeps its cuts, and a new network reads the ink that was stored.
+            is_stale = row["embedding_id"] not in embedding_ids or row["layout_version"] != LAYOUT_VERSION
+            recut |= "features" in damage or (is_stale and present)
         action: Action | None = "draft" if recut else "reread" if damage or row["model"] != identity else None
         if action == "draft" and present:
             plan.add(

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from wenyuan.archive.schemas import FEATURES, GLYPHS
-from wenyuan.reading.draft import NOTE_HALVES, REGIONS, Cuts, Draft, joined
-from wenyuan.records import Box, Glyph, Line, Page
+from wenyuan.reading.draft import MARKS, NOTE_HALVES, REGIONS, Cuts, Draft, joined
+from wenyuan.records import BLANK, Box, Glyph, Line, Mark, Page
 from wenyuan.scans.scan import Scan
 
 Row = dict[str, Any]
@@ -43,13 +43,33 @@ def scan_columns(scan: Scan) -> Row:
 
 
 def draft_columns(draft: Draft) -> Row:
-    geometry = {name: getattr(draft, name) for name in ("width", "height", "direction", "skew")}
-    return geometry | {"unread": draft.unread.tolist(), "glyphs": len(draft.cuts.line)}
+    names = "width", "height", "direction", "skew", "embedding_id", "missed", "misplaced"
+    lists = {"unread": draft.unread.tolist(), "marks": draft.marks.tolist()}
+    return {name: getattr(draft, name) for name in names} | lists | {"glyphs": len(draft.cuts.line)}
 
 
 def reading_columns(page: Page) -> Row:
     body = [glyph.confidence for line in page.lines if line.region == "body" for glyph in line.glyphs]
-    return {"text": page.text, "characters": len(body), "confidence": sum(body) / len(body) if body else None}
+    return {
+        "text": page.text,
+        "characters": len(body),
+        "confidence": sum(body) / len(body) if body else None,
+        "expected_accuracy": page.expected_accuracy,
+        "aside_accuracy": page.aside_accuracy,
+        "flags": list(page.flags),
+        "model_name": page.model,
+    }
+
+
+def quality_of(row: Mapping[str, Any]) -> tuple[float, tuple[str, ...]]:
+    """A page's expected accuracy and flags. For one from before they were kept, its mean confidence must serve."""
+    if row["status"] == "failed":
+        return 0.0, ("failed",)
+    if row["expected_accuracy"] is not None:
+        return row["expected_accuracy"], tuple(row["flags"])
+    if row["confidence"] is None:
+        return 1.0, (BLANK,)
+    return round(row["confidence"], 4), ("read by an earlier version",)
 
 
 def by_page(table: pa.Table) -> Iterator[tuple[Key, pa.Table]]:
@@ -62,6 +82,7 @@ def by_page(table: pa.Table) -> Iterator[tuple[Key, pa.Table]]:
 def feature_rows(key: Key, cuts: Cuts) -> pa.Table:
     vectors = {name: _lists(getattr(cuts, name)) for name in ("extent", "embedding", "line_elements")}
     others = {"embedding_scale": cuts.embedding_scale[:, 0], "ink": cuts.ink.tolist()}
+    others["shades"] = cuts.shades.tolist()
     return pa.table(_places(key, cuts) | vectors | others, FEATURES)
 
 
@@ -85,29 +106,47 @@ def to_cuts(features: pa.Table | None) -> Cuts:
         note=np.array([NOTE_HALVES.index(half) for half in features["half"].to_pylist()]),
         box=boxes(features),
         embedding_scale=features["embedding_scale"].to_numpy()[:, None],
+        gap=features["gap"].fill_null(0).to_numpy(),
         ink=features["ink"].to_numpy(),
+        shades=features["shades"].to_numpy(),
         **{name: matrix(features[name]) for name in ("extent", "embedding", "line_elements")},
     )
 
 
 def to_draft(row: Row, features: pa.Table | None) -> Draft:
-    unread = np.array(row["unread"], int).reshape(-1, 4)
-    return Draft(row["width"], row["height"], row["direction"], row["skew"], to_cuts(features), unread)
+    return Draft(
+        *(row[name] for name in ("width", "height", "direction", "skew")),
+        cuts=to_cuts(features),
+        embedding_id=row["embedding_id"],
+        unread=np.array(row["unread"], int).reshape(-1, 4),
+        marks=np.array(row["marks"] or [], int).reshape(-1, 5),
+        missed=row["missed"] or 0.0,
+        misplaced=row["misplaced"] or 0.0,
+    )
 
 
 def to_page(row: Row, glyphs: pa.Table | None) -> Page:
     lines = []
     if glyphs is not None:
-        names = ("line", "region", "char", "confidence", "half", "candidates", "probabilities")
+        names = ("line", "region", "char", "confidence", "half", "candidates", "probabilities", "gap")
         rows = zip(*(glyphs[name].to_pylist() for name in names), boxes(glyphs).tolist(), strict=True)
         for (_, region), members in groupby(rows, key=lambda each: each[:2]):
             read = (
-                Glyph(char, Box(*box), confidence, half, tuple(zip(candidates, chances, strict=True)))
-                for _, _, char, confidence, half, candidates, chances, box in members
+                Glyph(char, Box(*box), confidence, half, tuple(zip(candidates, chances, strict=True)), gap=gap or 0)
+                for _, _, char, confidence, half, candidates, chances, gap, box in members
             )
             lines.append(Line(tuple(read), region))
-    unread = tuple(Box(*box) for box in row["unread"])
-    return Page(row["width"], row["height"], row["direction"], row["skew"], tuple(lines), unread)
+    expected_accuracy, flags = quality_of(row)
+    return Page(
+        *(row[name] for name in ("width", "height", "direction", "skew")),
+        lines=tuple(lines),
+        unread=tuple(Box(*box) for box in row["unread"]),
+        marks=tuple(Mark(MARKS[kind], Box(*box)) for *box, kind in row["marks"] or ()),
+        expected_accuracy=expected_accuracy,
+        aside_accuracy=row["aside_accuracy"],
+        flags=flags,
+        model=row["model_name"] or "",
+    )
 
 
 def boxes(table: pa.Table) -> np.ndarray:
@@ -130,6 +169,7 @@ def _places(key: Key, cuts: Cuts) -> Row:
         "note": cuts.note > 0,
         "half": [NOTE_HALVES[half] for half in cuts.note.tolist()],
         **dict(zip(SIDES, cuts.box.T, strict=True)),
+        "gap": cuts.gap,
     }
 
 

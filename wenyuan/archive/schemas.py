@@ -1,4 +1,7 @@
-"""The tables of digitized books. docs/archive.md describes each column."""
+"""The tables of digitized books. docs/archive.md describes each column.
+
+Columns are only ever added, at the end. A file that lacks one is read as if it held nulls.
+"""
 
 import pyarrow as pa
 
@@ -41,6 +44,13 @@ PAGES = pa.schema(
         ("wenyuan_version", pa.string()),
         ("read_at", pa.timestamp("ms", "UTC")),
         ("section", pa.string()),
+        ("expected_accuracy", pa.float64()),
+        ("aside_accuracy", pa.float64()),
+        ("flags", pa.list_(pa.string())),
+        ("missed", pa.float64()),
+        ("misplaced", pa.float64()),
+        ("marks", pa.list_(pa.list_(pa.int32()))),
+        ("model_name", pa.string()),
     ]
 )
 
@@ -51,6 +61,7 @@ GLYPHS = pa.schema(
         ("confidence", pa.float32()),
         ("candidates", pa.list_(pa.string())),
         ("probabilities", pa.list_(pa.float32())),
+        ("gap", pa.int32()),
     ]
 )
 
@@ -62,6 +73,8 @@ FEATURES = pa.schema(
         ("embedding_scale", pa.float32()),
         ("line_elements", pa.list_(pa.uint8())),
         ("ink", pa.binary()),
+        ("shades", pa.binary()),
+        ("gap", pa.int32()),
     ]
 )
 

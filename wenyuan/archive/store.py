@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
+from wenyuan.archive.schemas import TABLES
 from wenyuan.errors import ArchiveError
 from wenyuan.files import replacing
 
@@ -64,7 +65,7 @@ class Store:
     def read(self, table: str, part: str, columns: Sequence[str] | None = None) -> pa.Table:
         try:
             with pq.ParquetFile(self.file(table, part), page_checksum_verification=True) as file:
-                return file.read(columns, use_threads=False)
+                return _with_later_columns(file.read(columns, use_threads=False), Path(table).name, columns)
         except (OSError, pa.ArrowInvalid) as error:
             remedy = "run the command that wrote it again"
             raise ArchiveError(f"{self.file(table, part)} is damaged or missing: {remedy}") from error
@@ -121,6 +122,17 @@ class Writer:
             target.parent.mkdir(parents=True, exist_ok=True)
             source.replace(target)
         shutil.rmtree(committed, ignore_errors=True)
+
+
+def _with_later_columns(rows: pa.Table, table: str, columns: Sequence[str] | None) -> pa.Table:
+    """Add, as nulls, the wanted columns that did not exist when a file was written."""
+    if table not in TABLES:
+        return rows
+    wanted = list(columns or TABLES[table].names)
+    for name in wanted:
+        if name not in rows.schema.names:
+            rows = rows.append_column(TABLES[table].field(name), pa.nulls(len(rows), TABLES[table].field(name).type))
+    return rows.select(wanted)
 
 
 def write_table(path: Path, table: pa.Table) -> None:

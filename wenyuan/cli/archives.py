@@ -9,6 +9,7 @@ import typer
 
 from wenyuan.cli import options
 from wenyuan.cli.console import counted, fail_if_any, print_table
+from wenyuan.cli.doubts import tell_doubts, tell_models
 from wenyuan.cli.launch import run_flow
 from wenyuan.errors import ArchiveError, InputError
 from wenyuan.web import is_address
@@ -58,7 +59,7 @@ def reprocess(
     model: options.ArchiveModel = None,
     books: options.Books = None,
     below_confidence: Annotated[
-        float | None, typer.Option(min=0, max=1, help="Only pages less sure than this.")
+        float | None, typer.Option(min=0, max=1, help="Only pages whose expected accuracy is below this.")
     ] = None,
     failed: Annotated[bool, typer.Option("--failed", help="Only pages that failed, which are tried again.")] = False,
     from_scans: Annotated[bool, typer.Option("--from-scans", help="Cut the pages again, stale or not.")] = False,
@@ -111,7 +112,9 @@ def _summarize(report: Any, seconds: float) -> None:
         print(
             f"{counted(outcome.characters_changed, 'character')} changed on {counted(outcome.pages_changed, 'page')}."
         )
-    print(f"{report.up_to_date:,} up to date, {len(failures):,} failed.")
+    print(f"{report.up_to_date:,} up to date, {len(failures):,} failed.", flush=True)
+    tell_models(outcome.models)
+    tell_doubts(outcome.worst, outcome.pages_doubtful)
     fail_if_any(failures, "page")
 
 
@@ -126,14 +129,22 @@ def restore(archive: options.ArchivePath) -> None:
 
 
 @app.command()
-def status(archive: options.ArchivePath, as_json: options.Json = False) -> None:
+def status(
+    archive: options.ArchivePath,
+    as_json: options.Json = False,
+    pages: Annotated[bool, typer.Option("--pages", help="List every page's expected accuracy, worst first.")] = False,
+) -> None:
     """Show what an archive holds, and which pages failed."""
     from wenyuan.archive import catalogue
     from wenyuan.archive.store import Store
 
     found = catalogue.status(Store(archive))
     if as_json:
-        print(json.dumps(found, ensure_ascii=False))
+        print(json.dumps(catalogue.page_report(Store(archive)) if pages else found, ensure_ascii=False))
+    elif pages:
+        report = catalogue.page_report(Store(archive))
+        listed = (page | {"flags": ", ".join(page["flags"])} for page in report[:200])
+        print_table(listed, "Pages, worst first" if len(report) <= 200 else "The worst 200 pages (--json lists all)")
     else:
         print_table([{name: value for name, value in found.items() if not isinstance(value, list)}])
         print_table(found["books"][:200], "Books" if len(found["books"]) <= 200 else "The first 200 books")

@@ -1,4 +1,4 @@
-"""Commands on sets of single glyphs, and the one that rebuilds the shipped models."""
+"""Commands on sets of single glyphs."""
 
 import json
 from collections import Counter
@@ -91,23 +91,3 @@ def add(
         raise InputError(f"no glyph was found for {''.join(sorted(missing))}")
     add_characters(load_model(model), glyphs).save(out)
     print(f"Wrote {out}, with {counted(len(wanted), 'character')} added.")
-
-
-@app.command()
-def build(
-    name: Literal["classical", "modern"],
-    sources: Annotated[Path, typer.Option(exists=True, help="The folder that scripts/fetch-sources filled.")],
-    out: Annotated[Path, typer.Option(help="The folder for the model's files.")],
-    texts: Annotated[Path, typer.Option(help="Classical texts, a folder for each division.")] = Path("texts"),
-    work: Annotated[Path, typer.Option(help="The folder for drawn fonts and checkpoints.")] = Path("build/training"),
-    part: Annotated[list[str] | None, typer.Option(help="Only language, mqdf or network. May be repeated.")] = None,
-    samples: Annotated[int | None, typer.Option(min=1, help="How many glyphs the network learns from.")] = None,
-) -> None:
-    """Rebuild a shipped model from open fonts and texts, as a Prefect flow. Needs the `train` extra."""
-    known = ["language", "mqdf", "network"]
-    if not set(part or ()) <= set(known):
-        raise InputError(f"a part is one of {', '.join(known)}")
-    folders = {"sources": sources, "texts": texts, "work": work, "out": out}
-    paths = {key: str(folder.resolve()) for key, folder in folders.items()}
-    run_flow("training:build_model", name=name, **paths, parts=part or known, samples=samples)
-    print(f"Wrote {name} to {out}.")

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from wenyuan.cli import archives, corpus, glyphs, pages, proofreading, serve
+from wenyuan.cli import archives, building, corpus, glyphs, pages, proofreading, serve
 from wenyuan.cli.console import tell
 from wenyuan.errors import WenyuanError
 from wenyuan.threads import ONE_THREAD
@@ -23,6 +23,7 @@ app = typer.Typer(
 )
 for commands in (pages.app, archives.app, proofreading.app, serve.app):
     app.add_typer(commands)
+glyphs.app.add_typer(building.app)
 app.add_typer(glyphs.app, name="glyphs")
 app.add_typer(corpus.app, name="corpus")
 

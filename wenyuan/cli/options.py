@@ -7,11 +7,11 @@ import typer
 
 from wenyuan.records import Direction
 
-MODEL_HELP = "classical, classical-mqdf, modern, or a model file."
+MODEL_HELP = "auto, classical, classical-mqdf, modern, or a model file."
 ArchivePath = Annotated[Path, typer.Argument(metavar="ARCHIVE", help="The archive's folder.")]
 ArchiveOption = Annotated[Path, typer.Option("--archive", help="The archive's folder. It is made if it is new.")]
 Model = Annotated[str, typer.Option(help=MODEL_HELP)]
-ArchiveModel = Annotated[str | None, typer.Option(help=f"{MODEL_HELP} Default: the archive's last, or classical.")]
+ArchiveModel = Annotated[str | None, typer.Option(help=f"{MODEL_HELP} Default: the archive's last, or auto.")]
 ModelOut = Annotated[Path, typer.Option("--out", help="The model file to write.", dir_okay=False)]
 LinesOut = Annotated[Path, typer.Option("--out", help="The JSON Lines file to write.", dir_okay=False)]
 Workers = Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: one for each core.")]

@@ -1,6 +1,7 @@
 """Commands on loose pages, which need neither Prefect nor an archive."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,9 @@ import typer
 
 from wenyuan.cli import options
 from wenyuan.cli.console import fail_if_any, print_table, tell
+from wenyuan.cli.doubts import tell_doubts, tell_models
 from wenyuan.errors import InputError
+from wenyuan.records import DoubtfulPage
 
 app = typer.Typer()
 # Starting a worker costs about as much as reading this many pages.
@@ -19,7 +22,7 @@ _PAGES_PER_WORKER = 8
 def read(
     images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="The pages of one book, in order.")],
     out: Annotated[Path | None, typer.Option(help="Write DIR/STEM.txt for each page.", file_okay=False)] = None,
-    model: options.Model = "classical",
+    model: options.Model = "auto",
     workers: options.Workers = None,
     direction: options.ForcedDirection = None,
     overlay: Annotated[bool, typer.Option("--overlay", help="Also draw the reading in STEM.overlay.png.")] = False,
@@ -35,12 +38,16 @@ def read(
     do_without_blas()
     on_first_compile(lambda: tell("Compiling for this machine. That takes up to a minute, and is done once."))
     scans, taken, failures = loose_pages(images), set[str](), []
+    models, doubtful = Counter[str](), []
     workers = workers or min(cores(), len(scans) // _PAGES_PER_WORKER)
     for scan, page in zip(scans, read_book(scans, model, direction, workers), strict=True):
         name = page_name(scan, taken)
         if isinstance(page, InputError):
             failures.append((str(scan), str(page)))
             continue
+        models[page.model] += 1
+        if page.is_doubtful:
+            doubtful.append(DoubtfulPage(page.expected_accuracy, name, page.flags))
         if out:
             with replacing(out / f"{name}.txt") as partial:
                 partial.write_text(page.text, "utf-8")
@@ -53,6 +60,8 @@ def read(
                 draw_overlay(load_scan(scan), page).save(partial, "PNG")
             if scan is scans[0] and chinese_font() is None:
                 tell("Overlays show boxes only: install Noto Serif CJK to see the characters too.")
+    tell_models(models)
+    tell_doubts(doubtful, len(doubtful))
     fail_if_any(failures, "page")
 
 
@@ -62,7 +71,7 @@ def evaluate(
     readings: Annotated[
         Path | None, typer.Argument(help="An archive, or a folder of NAME.txt. Default: read the scans in TRUTH.")
     ] = None,
-    model: options.Model = "classical",
+    model: options.Model = "auto",
     as_json: options.Json = False,
 ) -> None:
     """Measure readings against transcriptions."""

@@ -43,6 +43,7 @@ def learn(
     taught = lessons.with_features(opened, pages)
     if not taught:
         raise InputError("there is nothing to learn from: give --transcript, or make corrections with `wenyuan review`")
+    base = lessons.base_model(base, taught)
     if transcript:
         collation = collation or Path(f"{out}.collation.csv")
         print(f"Aligned {aligned:,} of {counted(len(pages), 'page')}.")

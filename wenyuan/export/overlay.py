@@ -11,6 +11,7 @@ from wenyuan.records import Glyph, Page
 
 _REGION_COLOURS = {"body": "#1565c0", "strip": "#8e24aa", "margin": "#6d4c41", "red": "#ad1457"}
 _NOTE, _ORDER, _DOUBT, _UNREAD = "#00897b", "#ff980080", "#e53935", "#fdd83590"
+_MARK = "#00bcd4"
 _DOUBTFUL = 0.7
 _LONGEST_SIDE = 2000
 # Pillow looks for these in the system's font folders.
@@ -50,6 +51,8 @@ def draw_overlay(scan: np.ndarray, page: Page) -> Image.Image:
     draw = ImageDraw.Draw(canvas, "RGBA")
     for box in page.unread:
         draw.rectangle([side * scale for side in box], _UNREAD)
+    for mark in page.marks:
+        draw.ellipse([side * scale for side in mark.box], outline=_MARK, width=2)
     for number, line in enumerate(page.lines, 1):
         boxes = np.array([glyph.box for glyph in line.glyphs]) * scale
         centres, sides = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]).max(1)

@@ -23,7 +23,8 @@ def page_xml(reading: Reading) -> Iterator[str]:
     yield f"<Metadata><Creator>Wenyuan {markup.software_version()}</Creator>"
     yield f"<Created>{now}</Created><LastChange>{now}</LastChange></Metadata>\n"
     yield f'<Page imageFilename="{xml(markup.image_name(reading.scan))}" imageWidth="{page.width}" '
-    yield f'imageHeight="{page.height}" orientation="{-page.skew + 0:g}" {_DIRECTIONS[page.direction]}>\n'
+    clockwise = 180 - (180 + page.skew) % 360
+    yield f'imageHeight="{page.height}" orientation="{clockwise:g}" {_DIRECTIONS[page.direction]}>\n'
     if body := [number for number, (region, _) in enumerate(blocks) if region == "body"]:
         references = (f'<RegionRefIndexed index="{index}" regionRef="r{number}"/>' for index, number in enumerate(body))
         yield f'<ReadingOrder><OrderedGroup id="order">{"".join(references)}</OrderedGroup></ReadingOrder>\n'

@@ -1,6 +1,7 @@
 """Searchable PDF: each scan under invisible text that lies on its glyphs."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from statistics import median
 from typing import BinaryIO
@@ -11,7 +12,7 @@ from wenyuan.export.markup import enclosing, software_version
 from wenyuan.export.pdf_font import InvisibleFont
 from wenyuan.export.pdf_images import pdf_image
 from wenyuan.export.pdf_objects import PdfWriter, text_string
-from wenyuan.records import Glyph, Line, Page
+from wenyuan.records import Box, Glyph, Line, Page, quarter_turns
 
 _LONGEST_PAGE = 14_400  # points: the format's limit
 
@@ -33,6 +34,7 @@ def write_pdf(stream: BinaryIO, book: str, readings: Iterable[Reading]) -> list[
             f"{scale:.6f} 0 0 {scale:.6f} 0 0 cm\n{picture}{''.join(_text(page, font))}".encode()
         )
         box = f"/MediaBox[0 0 {page.width * scale:.4f} {page.height * scale:.4f}]"
+        box += f"/Rotate {-90 * turns % 360}" if (turns := quarter_turns(page.skew)) else ""
         pages.append(pdf.add(f"/Type/Page/Parent {tree} 0 R{box}/Resources<<{resources}>>/Contents {content} 0 R"))
     font.finish()
     pdf.add(f"/Type/Pages/Count {len(pages)}/Kids[{' '.join(f'{page} 0 R' for page in pages)}]", number=tree)
@@ -47,6 +49,9 @@ def _text(page: Page, font: InvisibleFont) -> Iterator[str]:
     A column is a row turned a quarter clockwise. A note's two halves follow each other within the note's length.
     """
     vertical = page.direction == "vertical"
+    for _ in range(quarter_turns(page.skew)):
+        yield f"0 -1 1 0 0 {page.height} cm\n"
+        page = _turned(page)
     for line in sorted(page.lines, key=lambda line: line.region != "body"):
         box = enclosing(line.glyphs)
         edges = _edges(line, vertical)
@@ -62,6 +67,17 @@ def _text(page: Page, font: InvisibleFont) -> Iterator[str]:
         for glyph, start, end in zip(line.glyphs, edges, edges[1:], strict=False):
             yield f"{100 * (end - start) / size:.2f} Tz {font.code(glyph.char)} Tj\n"
         yield "ET\n"
+
+
+def _turned(page: Page) -> Page:
+    """The page after a quarter turn anticlockwise."""
+
+    def turned(glyph: Glyph) -> Glyph:
+        left, top, right, bottom = glyph.box
+        return replace(glyph, box=Box(top, page.width - right, bottom, page.width - left))
+
+    lines = tuple(replace(line, glyphs=tuple(map(turned, line.glyphs))) for line in page.lines)
+    return replace(page, width=page.height, height=page.width, lines=lines)
 
 
 def _edges(line: Line, vertical: bool) -> list[float]:

@@ -8,9 +8,12 @@ import numpy as np
 from wenyuan.glyphs.gradients import DIRECTIONS, MAP_CELLS, direction_maps, gradient_features
 from wenyuan.glyphs.line_elements import line_elements
 from wenyuan.glyphs.normalization import Normalization, Warp, fit_warp
+from wenyuan.glyphs.pixels import PIXEL_PLANES, pixel_planes
 
-FeatureKind = Literal["fuzzy", "hard", "gradient", "maps"]
-WIDTHS = {"fuzzy": 256, "hard": 256, "gradient": 512, "maps": DIRECTIONS * MAP_CELLS**2}
+FeatureKind = Literal["fuzzy", "hard", "gradient", "maps", "pixels", "maps+pixels"]
+# What a network reads: so many planes of 16 x 16 cells.
+PLANES = {"maps": DIRECTIONS, "pixels": PIXEL_PLANES, "maps+pixels": DIRECTIONS + PIXEL_PLANES}
+WIDTHS = {"fuzzy": 256, "hard": 256, "gradient": 512} | {kind: count * MAP_CELLS**2 for kind, count in PLANES.items()}
 
 
 def extract(glyphs: Sequence[np.ndarray], warps: Sequence[Warp], kind: FeatureKind) -> np.ndarray:
@@ -24,6 +27,10 @@ def extract(glyphs: Sequence[np.ndarray], warps: Sequence[Warp], kind: FeatureKi
     for row, glyph, warp in zip(rows, glyphs, warps, strict=True):
         if kind == "maps":
             row[:] = direction_maps(glyph, warp).ravel()
+        elif kind == "pixels":
+            row[:] = pixel_planes(glyph).ravel() ** 2
+        elif kind == "maps+pixels":
+            row[:] = np.concatenate([direction_maps(glyph, warp), (pixel_planes(glyph) / 4) ** 2]).ravel()
         elif kind == "gradient":
             row[:] = gradient_features(glyph, warp).ravel()
         else:

@@ -9,6 +9,8 @@ import numpy as np
 INKED = 128
 # Larger glyphs are reduced: the features see 16 cells across at most, so more pixels only cost time.
 MAX_SIDE = 80
+# A stored glyph has paper, pale grey, full ink and dark grey.
+_LEVELS, _PALE = np.array([0, 85, 255, 170], np.uint8), 42
 
 
 def as_glyph(grey: np.ndarray) -> np.ndarray:
@@ -44,9 +46,18 @@ def pack(glyph: np.ndarray) -> bytes:
     return bytes(glyph.shape) + np.packbits(glyph >= INKED, axis=1).tobytes()
 
 
-def unpack(packed: bytes) -> np.ndarray:
-    rows = np.frombuffer(packed, np.uint8, offset=2).reshape(packed[0], -1)
-    return np.unpackbits(rows, axis=1, count=packed[1]) * np.uint8(255)
+def pack_shades(glyph: np.ndarray) -> bytes:
+    """The rows, in bits, of the pixels that are nearer to a middle grey than to black or white."""
+    return np.packbits((glyph > _PALE) & (glyph < 255 - _PALE), axis=1).tobytes()
+
+
+def unpack(packed: bytes, shades: bytes | None = None) -> np.ndarray:
+    """A glyph in black and white or, given its shades, in four levels of grey."""
+
+    def bits(rows: bytes) -> np.ndarray:
+        return np.unpackbits(np.frombuffer(rows, np.uint8).reshape(packed[0], -1), axis=1, count=packed[1])
+
+    return _LEVELS[2 * bits(packed[2:]) + (bits(shades) if shades else 0)]
 
 
 def bounded(glyph: np.ndarray) -> np.ndarray:

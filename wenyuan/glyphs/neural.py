@@ -7,9 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from wenyuan.glyphs.gradients import DIRECTIONS, MAP_CELLS
-from wenyuan.glyphs.products import Vectors, session
+from wenyuan.glyphs.features import PLANES
+from wenyuan.glyphs.gradients import MAP_CELLS
+from wenyuan.glyphs.products import Vectors
 from wenyuan.glyphs.recognizer import SHORTLIST, Recognizer, Scores, dequantize, log_sum, quantize
+from wenyuan.runtime import session
 
 # Glyphs go through in groups that stay in the processor's cache.
 _GROUP = 32
@@ -41,13 +43,17 @@ class NeuralRecognizer(Recognizer):
         return order, Vectors(self.scale * self.prototypes[order], self.log_priors[order])
 
     def embed(self, features: np.ndarray) -> np.ndarray:
-        maps = features.reshape(-1, DIRECTIONS, MAP_CELLS, MAP_CELLS)
+        maps = features.reshape(-1, PLANES[self.features], MAP_CELLS, MAP_CELLS)
         points = np.empty((len(maps), self.prototypes.shape[1]), np.float32)
         for start in range(0, len(maps), _GROUP):
             points[start : start + _GROUP] = self._session.run(None, {"maps": maps[start : start + _GROUP]})[0]
         return unit(points)
 
     def embedding_id(self) -> str:
+        return self._graph_digest
+
+    @cached_property
+    def _graph_digest(self) -> str:
         return hashlib.sha256(self.graph).hexdigest()[:16]
 
     def score(self, embeddings: np.ndarray, count: int = SHORTLIST, quick: bool = False) -> Scores:

@@ -8,20 +8,11 @@ import numpy as np
 
 from wenyuan.compiled import compiled
 from wenyuan.glyphs.recognizer import quantize
+from wenyuan.runtime import session
 
 # The products of so many points with so many vectors stay in the processor's cache.
 _POINTS, _VECTORS = 512, 1000
 _STRETCH = 40
-
-
-def session(graph: bytes) -> Any:
-    """An ONNX Runtime session with one thread: pages are read in parallel by processes."""
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 @cache

@@ -27,3 +27,18 @@ def fold(text: str) -> str:
 def fold_for_search(text: str) -> str:
     """Fold variants, then traditional forms to simplified ones. The length stays the same."""
     return fold(fold(text).translate(_folding("simplified.txt"))).translate(_folding("simplified.txt"))
+
+
+def is_traditional(character: str) -> bool:
+    """Whether simplified script writes a character otherwise."""
+    return ord(character[0]) in _folding("simplified.txt")
+
+
+def is_simplified(character: str) -> bool:
+    """Whether a character is a simplified form that traditional script, as Big5 has it, does not use."""
+    return character in _simplified_forms() and not character.encode("big5", "ignore")
+
+
+@cache
+def _simplified_forms() -> frozenset[str]:
+    return frozenset(_folding("simplified.txt").values())

@@ -1,1 +1,1 @@
-"""From ink to candidate glyphs: rules, regions, columns and cuts."""
+"""From darkness to glyph boxes in reading order: `straighten.survey`, then `detector`, then `order.find_lines`."""

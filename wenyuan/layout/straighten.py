@@ -1,95 +1,140 @@
-"""Bringing a scan to the working scale, and turning it upright."""
+"""Finding how large a page's glyphs are and how it leans, and showing it to the detector upright at one size."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from wenyuan.compiled import compiled
-from wenyuan.layout.blots import find_blots
-from wenyuan.layout.measures import character_size, set_pixels
-from wenyuan.scans.ink import Layer
+from wenyuan.layout import boxes as geometry
+from wenyuan.layout.detector import Detections, Detector
+from wenyuan.layout.outputs import Role
 
-# Characters within this range of sizes are left as scanned; others are scaled to the nearer end.
-_WORKING_SIZE = (30, 52)
-# Size is first measured on a copy no larger than this.
-_SURVEY_SIDE = 2200
-_MOST_PIXELS = 60_000_000
-_MOST_SKEW = 6.0
-_HAIRLINE, _SHARPENING = 0.045, 1.0
+# A survey begins at this many pixels, but keeps the short side of a scroll this long. Most pages need no other.
+_SURVEY_PIXELS, _SURVEY_SIDE = 300_000, 400
+_OTHER_SCALES, _LARGEST_SURVEY, _MOST_ENLARGED = (2.2, 0.45, 4.8, 0.2), 8_000_000, 2.3
+# So many glyphs of a size in this range settle it.
+_ENOUGH_GLYPHS, _CLEAR_SIZES = 20, (11, 50)
+# The detector reads best at these sizes, in pixels. Horizontal lines hold narrow letters.
+_WORKING_SIZE, _HORIZONTAL_SIZE, _NOTE_SIZE, _LARGEST_SIZE = 24, 30, 16, 34
+# Glyphs are cut from a copy in which they are at most this large.
+_KEPT_SIZE = 56
+# Glyphs whose width, for their height, is beyond this range were scanned with pixels that are not square.
+_USUAL_ASPECTS, _USUAL_ASPECT = (0.72, 1.5), 1.1
+_MOST_SKEW = 17
+# The detector is shown this many glyphs' width around all that the survey found.
+_MARGIN = 3
 
 
-class Straightened(NamedTuple):
-    ink: np.ndarray  # [H, W] of 0 and 1
-    size: float  # of a character, in its pixels
-    skew: float
-    to_scan: np.ndarray  # the affine map [2, 3] from its (x, y) to the scan's
+class Survey(NamedTuple):
+    darkness: np.ndarray  # reduced, if its glyphs are large
+    to_scan: np.ndarray  # the affine map [3, 3] from its pixels to the scan's
+    glyphs: Detections  # the sure ones, in its pixels
+
+    @property
+    def size(self) -> float:
+        return usual_size(self.glyphs.boxes)
 
 
-def straighten(layer: Layer) -> Straightened | None:
-    """Scale and deskew a layer. A layer with nothing like a character gives None."""
-    height, width = layer.darkness.shape
-    survey = 1 / np.ceil(max(height, width) / _SURVEY_SIDE)
-    ink = Layer(_scaled(layer.darkness, survey), layer.threshold).ink()
-    size = character_size(find_blots(ink))
-    if size is None:
+@dataclass
+class Upright:
+    """A page as the detector is to see it. Its boxes are in `working` pixels until they are stored."""
+
+    survey: Survey
+    to_survey: np.ndarray  # the affine map [3, 3] from working pixels
+    shape: tuple[int, int]
+    skew: float  # degrees anticlockwise, quarter turns included
+
+    def darkness(self) -> np.ndarray:
+        scale = min(1.0, 1 / np.linalg.norm(self.to_survey[:2, :2], axis=0).min())
+        source, to_survey = _resized(self.survey.darkness, scale)
+        affine = _shift(-0.5, -0.5) @ np.linalg.inv(to_survey) @ self.to_survey @ _shift(0.5, 0.5)
+        return cv2.warpAffine(source, affine[:2], self.shape[::-1], flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
+
+    def in_scan(self, boxes: np.ndarray) -> np.ndarray:
+        """The boxes [N, 4] of the scan that enclose these."""
+        return geometry.mapped(boxes, self.survey.to_scan @ self.to_survey)
+
+
+def usual_size(boxes: np.ndarray) -> float:
+    return float(np.median(geometry.sides(boxes).max(1)))
+
+
+def survey(darkness: np.ndarray, detector: Detector, expected_size: float | None = None) -> Survey | None:
+    """Look for glyphs at a few scales, or at the one for their `expected_size`. A page without any gives None."""
+    first = min(1.0, max(np.sqrt(_SURVEY_PIXELS / darkness.size), _SURVEY_SIDE / min(darkness.shape)))
+    others = [first * factor for factor in _OTHER_SCALES]
+    others = [each for each in others if each <= _MOST_ENLARGED and each**2 * darkness.size <= _LARGEST_SURVEY]
+    best, most = None, 0.0
+    for scale in [_WORKING_SIZE / expected_size] if expected_size else [first, *others]:
+        image, to_scan = _resized(darkness, scale)
+        found = detector(image).glyphs.sure
+        found = found.take(found.roles[:, Role.PUNCTUATION] + found.roles[:, Role.SEAL] < 0.5)
+        # At too fine a scale the parts of a glyph pass for glyphs, so each counts by its length.
+        amount = float(found.scores**4 @ geometry.sides(found.boxes).max(1)) / scale
+        if amount > most:
+            best, most = found._replace(boxes=geometry.mapped(found.boxes, to_scan)), amount
+            if len(found.boxes) >= _ENOUGH_GLYPHS and _CLEAR_SIZES[0] < usual_size(found.boxes) < _CLEAR_SIZES[1]:
+                break
+    if best is None:
         return None
-    skew = find_skew(ink, size)
-    size /= survey
-    scale = min(np.clip(size, *_WORKING_SIZE) / size, np.sqrt(_MOST_PIXELS / (height * width)))
-    darkness = _sharpened(_scaled(layer.darkness, scale), size * scale)
-    # Turning blurs a bilevel scan, and seams follow a drift of a fifth of a character anyway.
-    if abs(np.tan(np.radians(skew))) * max(height, width) < 0.2 * size:
-        skew = 0.0
-    turn = cv2.getRotationMatrix2D((0, 0), skew, 1)
-    if skew:
-        corners = turn[:, :2] @ (np.array([[0, 1, 0, 1], [0, 0, 1, 1]]) * np.array(darkness.shape[::-1])[:, None])
-        turn[:, 2] = -corners.min(1)
-        darkness = cv2.warpAffine(darkness, turn, np.ceil(np.ptp(corners, axis=1)).astype(int).tolist())
-    ink = Layer(darkness, layer.threshold).ink()
-    return Straightened(ink, size * scale, skew, cv2.invertAffineTransform(turn) / scale)
+    kept, to_scan = _resized(darkness, min(1.0, _KEPT_SIZE / usual_size(best.boxes)))
+    return Survey(kept, to_scan, best._replace(boxes=geometry.mapped(best.boxes, np.linalg.inv(to_scan))))
 
 
-def find_skew(ink: np.ndarray, size: float) -> float:
-    """The anticlockwise turn, in degrees, that makes the ink's profile along one axis or the other sharpest."""
-    step = max(1, int(size / 14))
-    rows, columns = (each.astype(np.float32) for each in set_pixels(ink[::step, ::step]))
-    thinning = len(rows) // 20_000 + 1
-    rows, columns = rows[::thinning].copy(), columns[::thinning].copy()
-    # A few characters have no direction but that of their own strokes.
-    if len(rows) == 0 or max(np.ptp(rows), np.ptp(columns)) * step < 6 * size:
-        return 0.0
-    coarse = np.arange(-_MOST_SKEW, _MOST_SKEW + 0.1, 0.4)
-    axes = [(columns, rows), (rows, -columns)]
-    sharpness = [_sharpness(*axis, np.radians(coarse)) for axis in axes]
-    axis = int(np.argmax([np.ptp(each) for each in sharpness]))
-    fine = coarse[sharpness[axis].argmax()] + np.arange(-0.3, 0.31, 0.05)
-    return round(float(fine[_sharpness(*axes[axis], np.radians(fine)).argmax()]), 2)
+def straighten(found: Survey, quarter_turns: int = 0) -> Upright:
+    """Plan the view of a page that is upright after so many quarter turns anticlockwise."""
+    boxes = geometry.mapped(found.glyphs.boxes, rotation(90 * quarter_turns))
+    widths, heights = geometry.sides(boxes).T
+    aspect = float(np.median(widths / heights))
+    is_square = len(boxes) < _ENOUGH_GLYPHS or _USUAL_ASPECTS[0] < aspect < _USUAL_ASPECTS[1]
+    stretch = np.diag([1, 1 if is_square else aspect / _USUAL_ASPECT, 1])
+    boxes = geometry.mapped(boxes, stretch)
+    skew = find_skew(boxes)
+    size, small = np.percentile(geometry.sides(boxes).max(1), (50, 8))
+    wanted = _HORIZONTAL_SIZE if found.glyphs.horizontal.mean() > 0.5 else _WORKING_SIZE
+    scale = np.clip(_NOTE_SIZE / small, wanted / size, _LARGEST_SIZE / size)
+    to_working = np.diag([scale, scale, 1]) @ rotation(skew) @ stretch @ rotation(90 * quarter_turns)
+    page = geometry.mapped(np.array([[0, 0, *found.darkness.shape[::-1]]]), to_working)[0]
+    text = geometry.mapped(found.glyphs.boxes, to_working)
+    start = np.maximum(page[:2], text[:, :2].min(0) - _MARGIN * size * scale)
+    end = np.minimum(page[2:], text[:, 2:].max(0) + _MARGIN * size * scale)
+    width, height = np.ceil(end - start).clip(1).astype(int).tolist()
+    turn = 180 - (180 - 90 * quarter_turns - skew) % 360
+    return Upright(found, np.linalg.inv(_shift(*-start) @ to_working), (height, width), round(turn, 2))
 
 
-def _scaled(darkness: np.ndarray, scale: float) -> np.ndarray:
-    if scale == 1 or min(darkness.shape) * scale < 1:
-        return darkness
-    return cv2.resize(
-        darkness, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    )
+def find_skew(boxes: np.ndarray) -> float:
+    """The anticlockwise turn, in degrees, that best lines glyphs up with their neighbours along either axis."""
+    points, size = geometry.centres(boxes), usual_size(boxes)
+    skew, tried = 0.0, np.arange(-_MOST_SKEW, _MOST_SKEW + 0.1, 0.5)
+    # Next neighbours cannot mistake a diagonal for a line. Far ones then give the precision.
+    for reach, tolerance, steps in ((1.9, 2.5, tried), (8, 0.7, np.arange(-2, 2.01, 0.05))):
+        sample = points[np.argsort(np.abs(points - np.median(points, 0)).max(1))[:600]]
+        first, second = geometry.neighbours(sample, reach * size)
+        across, down = (sample[second] - sample[first])[first < second].T
+        if len(across) < 6:
+            break
+        angles = (np.degrees(np.arctan2(down, across)) + 45) % 90 - 45
+        near = np.abs(angles - skew) < steps[-1] + 2 * tolerance
+        support = np.exp(-(((angles[near] - skew - steps[:, None]) / tolerance) ** 2) / 2).sum(1)
+        skew += float(steps[support.argmax()]) if near.any() else 0
+    return skew
 
 
-def _sharpened(darkness: np.ndarray, size: float) -> np.ndarray:
-    """Hairlines are paler than broad strokes, and one threshold would lose them. Show-through is too soft to gain."""
-    window = 2 * round(size * _HAIRLINE) + 1
-    return cv2.addWeighted(darkness, 1 + _SHARPENING, cv2.blur(darkness, (window, window)), -_SHARPENING, 0)
+def rotation(degrees: float) -> np.ndarray:
+    """The affine map [3, 3] that turns a page anticlockwise about its corner."""
+    return np.r_[cv2.getRotationMatrix2D((0, 0), degrees, 1), [[0, 0, 1]]]
 
 
-@compiled
-def _sharpness(across: np.ndarray, along: np.ndarray, angles: np.ndarray) -> np.ndarray:
-    reach = int(np.abs(across).max() + np.abs(along).max()) + 3
-    scores = np.zeros(len(angles))
-    for index, angle in enumerate(angles):
-        profile = np.zeros(2 * reach)
-        sine, cosine = np.sin(angle), np.cos(angle)
-        for point in range(len(across)):
-            # The dither keeps the pixel grid itself from favouring no turn at all.
-            profile[int(across[point] * cosine + along[point] * sine + reach + point * 0.618 % 1)] += 1
-        scores[index] = ((profile[1:] + profile[:-1]) ** 2).sum()
-    return scores
+def _shift(x: float, y: float) -> np.ndarray:
+    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]])
+
+
+def _resized(image: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
+    """The image at this scale, and the affine map [3, 3] back to it."""
+    height, width = (max(1, round(side * scale)) for side in image.shape)
+    back = np.diag([image.shape[1] / width, len(image) / height, 1])
+    if scale == 1:
+        return image, back
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC), back

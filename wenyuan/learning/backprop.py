@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from wenyuan.glyphs.gradients import DIRECTIONS, MAP_CELLS
+from wenyuan.glyphs.gradients import MAP_CELLS
 from wenyuan.training.graph import Layer
 
 
@@ -28,8 +28,8 @@ def to_layers(matrices: Sequence[np.ndarray], like: Sequence[Layer]) -> list[Lay
 def forward(
     matrices: Sequence[np.ndarray], strides: Sequence[int], features: np.ndarray
 ) -> tuple[np.ndarray, Callable[[np.ndarray], list[np.ndarray]]]:
-    """The embeddings of features [N, 2048], and the function that takes a gradient at them back to the matrices."""
-    maps, steps = features.reshape(-1, DIRECTIONS, MAP_CELLS, MAP_CELLS).transpose(0, 2, 3, 1), []
+    """The embeddings of features [N, F], and the function that takes a gradient at them back to the matrices."""
+    maps, steps = features.reshape(len(features), -1, MAP_CELLS, MAP_CELLS).transpose(0, 2, 3, 1), []
     for matrix, stride in zip(matrices[:-1], strides, strict=False):
         padded = np.pad(maps, ((0, 0), (1, 1), (1, 1), (0, 0)))
         windows = sliding_window_view(padded, (3, 3), (1, 2))[:, ::stride, ::stride].transpose(0, 1, 2, 4, 5, 3)

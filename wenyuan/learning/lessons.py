@@ -1,5 +1,6 @@
 """What an archive, its corrections and a transcript teach about each page; and the model that learns it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -71,6 +72,12 @@ def with_features(archive: Archive, lessons: Sequence[Lesson]) -> list[Lesson]:
     return [lesson for lesson in taught if len(lesson.draft.cuts.line)]
 
 
+def base_model(model: Model, lessons: Sequence[Lesson]) -> Model:
+    """Of a model that holds two, the one that cut most of these pages."""
+    ((embedding_id, _),) = Counter(lesson.draft.embedding_id for lesson in lessons).most_common(1)
+    return replace(model.member(embedding_id), alternative=None)
+
+
 def learn_and_test(model: Model, lessons: Sequence[Lesson]) -> tuple[Model, Trial | None]:
     """The learned model, and how learning changed the pages that were held out. A single page is not held out."""
     if len(lessons) < 2:
@@ -99,14 +106,15 @@ def _examples(lessons: Sequence[Lesson]) -> Iterator[tuple[np.ndarray, str, floa
     """Each glyph that teaches, with its character and its weight."""
     for lesson in lessons:
         sure = {glyph.box: glyph.char for glyph in lesson.glyphs if glyph.confidence > _SURE and not lesson.alignment}
-        for ink, box in zip(lesson.draft.cuts.ink, map(Box._make, lesson.draft.cuts.box.tolist()), strict=True):
+        cuts = lesson.draft.cuts
+        for ink, shades, box in zip(cuts.ink, cuts.shades, map(Box._make, cuts.box.tolist()), strict=True):
             if label := lesson.labels.get(box) or sure.get(box):
-                yield unpack(ink), label, 1 if box in lesson.labels else _SURE_WEIGHT
+                yield unpack(ink, shades), label, 1 if box in lesson.labels else _SURE_WEIGHT
 
 
 def _accuracy(model: Model, lessons: Sequence[Lesson]) -> float:
     """How well a model reads the stored ink of these pages, going by the transcript or else by the corrected text."""
-    pages = finish_pages([lesson.draft for lesson in lessons], replace(model, cutter=model.drafting.recognizer))
+    pages = finish_pages([replace(lesson.draft, embedding_id="") for lesson in lessons], model)
     truths = [lesson.alignment.truth if lesson.alignment else lesson.reading.page.text for lesson in lessons]
     names = list(map(str, range(len(lessons))))
     readings = {name: page.text for name, page in zip(names, pages, strict=True)}

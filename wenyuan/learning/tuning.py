@@ -24,7 +24,7 @@ _PARTS, _PART = 4, 32
 _RATE = 0.018
 # The weights are then taken this far back toward where they began, for the sake of the characters not seen.
 _RETURN = 0.33
-_TORN, _JITTER = 0.35, 0.07
+_TORN, _JITTER = 0.2, 0.07
 # A glyph is told from this many of its likeliest rivals, and from those of all the other glyphs.
 _RIVALS = 8
 
@@ -51,7 +51,7 @@ def fit_hand(
         rng = np.random.default_rng(seed)
         rows = rng.choice(len(names), _PART, p=chances)
         drawn = [_varied(glyphs[row], rng) for row in rows]
-        embeddings, backward = backprop.forward(adam.matrices, strides, describe(drawn, "maps"))
+        embeddings, backward = backprop.forward(adam.matrices, strides, describe(drawn, recognizer.features))
         return backward(_errors(embeddings, prototypes, priors, targets[rows], recognizer.scale * MARGIN))
 
     steps = int(np.clip(_EPOCHS * len(names) / (_PARTS * _PART), _FEWEST_STEPS, _MOST_STEPS))
@@ -61,7 +61,7 @@ def fit_hand(
             rate = _RATE * min((step + 1) / _WARM_UP_STEPS, 1 - step / steps)
             adam.step([sum(each[1:], each[0]) for each in zip(*parts, strict=True)], rate)
             progress.report("learning", step + 1, steps)
-    typical = describe(glyphs[:: len(glyphs) // 1000 + 1], "maps")
+    typical = describe(glyphs[:: len(glyphs) // 1000 + 1], recognizer.features)
     matrices = [
         new + _RETURN * (old - new) for old, new in zip(backprop.to_matrices(layers), adam.matrices, strict=True)
     ]
@@ -73,7 +73,7 @@ def _varied(glyph: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     glyph = np.pad(glyph, max(glyph.shape) // 4 + 1)
     turn, centre = np.eye(2) + rng.normal(0, _JITTER, (2, 2)), np.array(glyph.shape[::-1]) / 2
     glyph = cv2.warpAffine(glyph, np.c_[turn, centre - turn @ centre], glyph.shape[::-1])
-    glyph = crop((cv2.GaussianBlur(glyph, (3, 3), 0.6) > rng.uniform(70, 170)).view(np.uint8) * np.uint8(255))
+    glyph = crop(cv2.addWeighted(glyph, rng.uniform(1, 2), glyph, 0, -rng.uniform(0, 100)))
     return surroundings.torn(glyph, rng) if rng.random() < _TORN else glyph
 
 

@@ -33,14 +33,14 @@ class Verdicts(NamedTuple):
     confidence: np.ndarray  # [N]
 
 
-def read_together(cuts: Cuts, model: Model) -> Verdicts:
-    """Decide the characters of consecutive pages of one book."""
+def read_together(cuts: Cuts, model: Model, from_ink: bool) -> Verdicts:
+    """Decide the characters of consecutive pages of one book, from their embeddings or their stored ink."""
     # The body, the notes and each other region are read as texts of their own, one after another.
     order = np.argsort(np.where(cuts.region == 0, cuts.note > 0, 1 + cuts.region), kind="stable")
-    if model.cutter is None:
+    if not from_ink:
         points = (cuts.embedding * cuts.embedding_scale).astype(np.float32)[order]
     else:
-        points = model.recognizer.points([unpack(ink) for ink in cuts.ink[order]])
+        points = model.recognizer.points(list(map(unpack, cuts.ink[order], cuts.shades[order])))
     neighbours = find_neighbours(points)
     shapes = model.recognizer.score(blended(points, neighbours), _OFFERED)
     del points

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from wenyuan.errors import InputError
-from wenyuan.models import load_model
+from wenyuan.models import DEFAULT, load_model
 from wenyuan.reading.draft import Draft
 from wenyuan.reading.finish import SECTION_PAGES, finish_pages
 from wenyuan.reading.stages import draft_pages
@@ -20,7 +20,7 @@ from wenyuan.threads import use_one_thread
 
 
 def read_book(
-    scans: Sequence[Scan], model: str | Path = "classical", direction: Direction | None = None, workers: int = 1
+    scans: Sequence[Scan], model: str | Path = DEFAULT, direction: Direction | None = None, workers: int = 1
 ) -> Iterator[Page | InputError]:
     """A page, or the reason that it could not be read, for each scan in order."""
     loaded, draft = load_model(model), partial(_draft, model=model, direction=direction)

@@ -1,53 +1,49 @@
-"""Whether a page runs in columns or in lines. Geometry makes a guess, and the sense of the reading checks it."""
+"""Which way a page's lines run. The detector makes a guess, and the sense of the text checks it."""
 
 import numpy as np
 
 from wenyuan.language import ngrams
-from wenyuan.layout.measures import profile, smoothed
+from wenyuan.layout.order import Order, find_lines, likelier_direction
 from wenyuan.models import Model
-from wenyuan.reading.choose import Choice
-from wenyuan.reading.search import Search
+from wenyuan.reading.layer import Layer
 from wenyuan.records import Direction
 
-OTHER: dict[Direction, Direction] = {"vertical": "horizontal", "horizontal": "vertical"}
-# Rows must stand out this much more than columns: many manuscripts keep their characters level across columns.
-_ROW_HANDICAP, _DECISIVE = 1.15, 1.8
-# A reading of less merit for each glyph is checked against the other direction.
-_CONVINCING = 0.9
-# The other direction must beat the guess by this factor.
-_BENEFIT_OF_DOUBT = 1.1
+# Columns that the detector is this sure of are not checked.
+_SURE = 0.9
+# The less likely way must read more fluently by this many nats.
+_CLEARLY_BETTER = 3.0
 
 
-def guess(text: np.ndarray, size: float) -> tuple[Direction, bool]:
-    """The direction whose lines are parted by clearer gaps, and whether they are so much clearer as to settle it."""
+def order_lines(layer: Layer, forced: Direction | None) -> tuple[Direction, Order]:
+    """The layer's direction, and its lines in that direction."""
+    direction, probability = likelier_direction(layer.detected.glyphs)
+    order = find_lines(layer.detected, forced or direction)
+    if forced or (direction == "vertical" and probability > _SURE):
+        return forced or direction, order
+    other: Direction = "horizontal" if direction == "vertical" else "vertical"
+    rival, classes = find_lines(layer.detected, other), layer.candidates.scores.classes[:, 0]
 
-    def contrast(ink: np.ndarray) -> float:
-        inked = np.flatnonzero(ink)
-        if len(inked) == 0:
-            return 0.0
-        ink = np.pad(ink[inked[0] : inked[-1] + 1], int(size / 2))
-        near, around = smoothed(ink, size / 10), smoothed(ink, size)
-        return float(np.abs(near - around).sum() / around.sum())
+    def fluency(order: Order) -> float:
+        return sum(_fluency(classes[run.rows], layer.model) for line in order.lines for run in line.runs)
 
-    rows, columns = contrast(profile(text, 1)), contrast(profile(text, 0))
-    settled = max(rows, columns) > _DECISIVE * min(rows, columns)
-    return "horizontal" if rows > _ROW_HANDICAP * columns else "vertical", settled
-
-
-def merit(search: Search, choice: Choice, model: Model) -> float:
-    """About how many glyphs were read surely, with more for each that its predecessor makes likelier."""
-    sureness = np.exp(search.scores.log_probs[search.row[choice.candidates], 0])
-    if model.language is None or len(sureness) < 2:
-        return float(sureness.sum())
-    gains = ngrams.association(model.language.tables, model.encoding[0][choice.classes])
-    return float(sureness.sum() + 0.5 * (np.clip(gains, -2, 3) * sureness[1:] * sureness[:-1]).sum())
+    return (other, rival) if fluency(rival) > fluency(order) + _CLEARLY_BETTER else (direction, order)
 
 
-def is_doubtful(search: Search, choice: Choice, model: Model) -> bool:
-    if search.layout.direction == "horizontal" and model.marks is None:
-        return True  # Unpunctuated books are hardly ever written so.
-    return merit(search, choice, model) < _CONVINCING * max(1, len(choice.candidates) + len(choice.unread))
+def reverse_headings(layer: Layer) -> None:
+    """A heading over columns is read from the right, and a lone line from the left, unless it makes no sense so."""
+    lines, choice = [line for line in layer.order.lines for _ in line.runs], layer.choice
+    for number, line in enumerate(lines):
+        if line.horizontal and (layer.direction == "vertical" or len(lines) == 1):
+            places = np.flatnonzero(choice.runs == number)
+            classes = layer.candidates.scores.classes[choice.candidates[places], 0]
+            lead = _fluency(classes[::-1], layer.model) - _fluency(classes, layer.model)
+            is_heading = layer.direction == "vertical" and line.region == "body"
+            if lead > (-_CLEARLY_BETTER if is_heading else _CLEARLY_BETTER):
+                choice.candidates[places] = choice.candidates[places[::-1]]
 
 
-def is_better(other: float, guessed: float) -> bool:
-    return other > _BENEFIT_OF_DOUBT * guessed + 1
+def _fluency(classes: np.ndarray, model: Model) -> float:
+    """By how many nats, in all, each character of a text is made likelier by the one before it."""
+    if model.language is None or len(classes) < 2:
+        return 0.0
+    return float(ngrams.association(model.language.tables, model.encoding[0][classes]).clip(-2, 3).sum())

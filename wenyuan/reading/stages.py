@@ -1,130 +1,115 @@
 """The stages from scans to drafts. Each takes a batch of pages; `draft_pages` puts them in order."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from wenyuan.errors import InputError
 from wenyuan.glyphs.features import extract
-from wenyuan.glyphs.ink import pack
-from wenyuan.glyphs.normalization import Warp, fit_warp
-from wenyuan.glyphs.recognizer import quantize
-from wenyuan.layout import notes
-from wenyuan.layout import segment as layouts
-from wenyuan.layout.rules import sort_marks
-from wenyuan.layout.straighten import Straightened, straighten
+from wenyuan.glyphs.normalization import Warp
+from wenyuan.layout.detector import shipped_detector
+from wenyuan.layout.straighten import straighten, survey, usual_size
 from wenyuan.models import Model
-from wenyuan.reading import direction as directions
-from wenyuan.reading.choose import Choice, choose_cuts
-from wenyuan.reading.draft import REGIONS, Cuts, Draft, joined
-from wenyuan.reading.search import Search
+from wenyuan.reading.candidates import Candidates
+from wenyuan.reading.choose import choose_cuts, propose_recuts
+from wenyuan.reading.direction import order_lines, reverse_headings
+from wenyuan.reading.draft import Draft, joined
+from wenyuan.reading.impression import first_impression
+from wenyuan.reading.layer import Layer
 from wenyuan.records import Direction
 from wenyuan.scans.ink import separate
 
 Loader = Callable[[], np.ndarray]
-# Line elements are stored in a byte each, in units of one over this.
-LINE_ELEMENT_SCALE = 400
-
-
-@dataclass
-class Sheet:
-    """One layer of ink on a page, as far as the stages have taken it."""
-
-    page: Straightened
-    red: bool
-    settled: bool = False  # whether its direction is beyond doubt
-    search: Search = field(init=False)
-    choice: Choice = field(init=False)
+Shapes = tuple[list[np.ndarray], list[Warp]]
+# Red notes are usually this much smaller than the text.
+_RED_SIZE = 0.8
 
 
 class Ingested(NamedTuple):
     width: int
     height: int
-    sheets: list[Sheet]
+    embedding_id: str
+    layers: list[Layer]
 
 
-class Proposal(NamedTuple):
-    search: Search
-    candidates: np.ndarray
-    glyphs: list[np.ndarray]
-    warps: list[Warp]
-
-
-def ingest(loaders: Sequence[Loader]) -> list[Ingested | InputError]:
-    """Decode, binarize and deskew. A scan that cannot be decoded gives its error in its place."""
+def ingest(loaders: Sequence[Loader], model: Model) -> list[Ingested | InputError]:
+    """Decode each scan, part its inks and find how it lies. One that cannot be decoded gives its error instead."""
     pages: list[Ingested | InputError] = []
     for load in loaders:
         try:
-            image = load()
+            pages.append(_ingest(load(), model))
         except InputError as error:
             pages.append(error)
-            continue
-        layers = [straighten(layer) if layer else None for layer in separate(image)]
-        sheets = [Sheet(layer, red=index > 0) for index, layer in enumerate(layers) if layer]
-        pages.append(Ingested(image.shape[1], image.shape[0], sheets))
     return pages
 
 
-def segment(sheets: Sequence[Sheet], model: Model, chosen: Sequence[Direction | None]) -> None:
-    """Find each sheet's lines and candidate cuts, in the chosen direction or the likelier one."""
-    for sheet, direction in zip(sheets, chosen, strict=True):
-        marks, size = sort_marks(sheet.page.ink, sheet.page.size), sheet.page.size
-        direction, sheet.settled = (direction, True) if direction else directions.guess(marks.text, size)
-        layout = layouts.segment(marks, size, sheet.page.to_scan, direction)
-        sheet.search = Search(layout, model.recognizer, model.marks)
+def _ingest(image: np.ndarray, model: Model) -> Ingested:
+    height, width = image.shape[:2]
+    inks, layers = separate(image), []
+    del image
+    main = survey(inks.main, shipped_detector())
+    model, turns = first_impression(main, model) if main else (model, None)
+    if main and turns is not None:
+        layers.append(Layer(straighten(main, turns), model.drafting, red=False))
+    if inks.red is not None:
+        size = _RED_SIZE * main.size * main.to_scan[0, 0] if main else None
+        if red := survey(inks.red, shipped_detector(), size):
+            layers.append(Layer(straighten(red, turns or 0), model.drafting, red=True))
+    return Ingested(width, height, model.embedding_id(), layers)
 
 
-def normalize(wanted: Sequence[tuple[Search, np.ndarray]]) -> list[Proposal]:
-    proposals = []
-    for search, candidates in wanted:
-        glyphs = [search.layout.glyph(candidate) for candidate in candidates.tolist()]
-        warps = [fit_warp(glyph, search.recognizer.normalization) for glyph in glyphs]
-        proposals.append(Proposal(search, candidates, glyphs, warps))
-    return proposals
+def detect(layers: Sequence[Layer]) -> None:
+    """Find the glyphs on each upright page."""
+    for layer in layers:
+        layer.detected = shipped_detector()(layer.page.darkness())
 
 
-def features(proposals: Sequence[Proposal]) -> list[np.ndarray]:
-    return [extract(each.glyphs, each.warps, each.search.recognizer.features) for each in proposals]
+def normalize(layers: Sequence[Layer]) -> list[Shapes]:
+    """Cut each glyph out, and find the warp that evens out its strokes."""
+    for layer in layers:
+        layer.candidates = Candidates(layer.page, usual_size(layer.detected.glyphs.sure.boxes), layer.model.recognizer)
+    return [layer.candidates.cut(layer.detected.glyphs.boxes) for layer in layers]
 
 
-def classify(proposals: Sequence[Proposal], vectors: Sequence[np.ndarray]) -> None:
-    for (search, candidates, glyphs, warps), rows in zip(proposals, vectors, strict=True):
-        embeddings = search.recognizer.embed(rows)
-        search.accept(candidates, embeddings, search.recognizer.score(embeddings, quick=True))
-        search.shapes += zip(glyphs, warps, strict=True)
+def features(layers: Sequence[Layer], shapes: Sequence[Shapes]) -> list[np.ndarray]:
+    """Measure what the recognizer reads of each glyph."""
+    return [extract(*own, layer.model.recognizer.features) for layer, own in zip(layers, shapes, strict=True)]
 
 
-def recognize(sheets: Sequence[Sheet], stages: "Stages") -> bool:
-    """One round of the search on every sheet. Returns whether any had candidates to recognize."""
-    wanted = [(sheet.search, each) for sheet in sheets if len(each := sheet.search.propose())]
-    if wanted:
-        proposals = stages.normalize(wanted)
-        stages.classify(proposals, stages.features(proposals))
-    return bool(wanted)
+def classify(layers: Sequence[Layer], vectors: Sequence[np.ndarray]) -> None:
+    """Find each glyph's likeliest characters."""
+    for layer, rows in zip(layers, vectors, strict=True):
+        layer.candidates.classify(rows)
 
 
-def recut(sheets: Sequence[Sheet]) -> None:
-    """Try other cuts wherever the likeliest ones were not recognized."""
-    while recognize(sheets, PLAIN):
-        pass
+def order(layers: Sequence[Layer], direction: Direction | None) -> None:
+    """Put the glyphs into lines, in the given direction or the likelier one."""
+    for layer in layers:
+        layer.direction, layer.order = order_lines(layer, direction)
 
 
-def decode(sheets: Sequence[Sheet], model: Model) -> None:
-    for sheet in sheets:
-        sheet.choice = choose_cuts(sheet.search, model)
+def decode(layers: Sequence[Layer]) -> None:
+    """Try other cuts where a glyph is doubtful, and choose among them by shape and by sense."""
+    for layer in layers:
+        glyphs, candidates = layer.detected.glyphs, layer.candidates
+        layer.recuts = propose_recuts(layer.order, glyphs, candidates)
+        if len(layer.recuts.boxes):
+            classify([layer], features([layer], [candidates.cut(layer.recuts.boxes)]))
+        layer.choice = choose_cuts(layer.runs, glyphs, layer.recuts, candidates, layer.model)
+        reverse_headings(layer)
 
 
 class Stages(NamedTuple):
     """The stage functions, or wrappers that report on them."""
 
     ingest: Callable[..., list[Ingested | InputError]] = ingest
-    segment: Callable[..., None] = segment
-    normalize: Callable[..., list[Proposal]] = normalize
+    detect: Callable[..., None] = detect
+    normalize: Callable[..., list[Shapes]] = normalize
     features: Callable[..., list[np.ndarray]] = features
     classify: Callable[..., None] = classify
-    recut: Callable[..., None] = recut
+    order: Callable[..., None] = order
     decode: Callable[..., None] = decode
 
 
@@ -138,67 +123,49 @@ def draft_pages(
     stages: Stages = PLAIN,
     stored: bool = False,
 ) -> list[Draft | InputError]:
-    """Cut pages into glyphs. Each page's draft is the same whatever else is in the batch.
-
-    Only drafts that are to be `stored` get line elements, which the reading does not need.
-    """
-    model, pages = model.drafting, stages.ingest(loaders)
-    sheets = [sheet for page in pages if isinstance(page, Ingested) for sheet in page.sheets]
-    _read(sheets, [direction] * len(sheets), model, stages)
-    doubtful = [each for each in sheets if not each.settled and directions.is_doubtful(each.search, each.choice, model)]
-    if doubtful:
-        others = [Sheet(sheet.page, sheet.red) for sheet in doubtful]
-        _read(others, [directions.OTHER[sheet.search.layout.direction] for sheet in doubtful], model, PLAIN)
-        for sheet, other in zip(doubtful, others, strict=True):
-            if directions.is_better(*(directions.merit(each.search, each.choice, model) for each in (other, sheet))):
-                sheet.search, sheet.choice = other.search, other.choice
-    return [_draft(page, stored) if isinstance(page, Ingested) else page for page in pages]
+    """Cut pages into glyphs. Each page's draft is the same whatever else is in the batch."""
+    pages = stages.ingest(loaders, model)
+    decoded = [page for page in pages if isinstance(page, Ingested)]
+    stages.detect([layer for page in decoded for layer in page.layers])
+    for page in decoded:
+        page.layers[:] = [layer for layer in page.layers if len(layer.detected.glyphs.sure.boxes)]
+    layers = [layer for page in decoded for layer in page.layers]
+    stages.classify(layers, stages.features(layers, stages.normalize(layers)))
+    stages.order(layers, direction)
+    stages.decode(layers)
+    return [_draft(page, direction, stored) if isinstance(page, Ingested) else page for page in pages]
 
 
 def warm_up(model: Model) -> None:
-    """Read a few crosses. The first reading on a machine compiles code, which must not count as a page's time."""
+    """Read a column of 田. The first reading on a machine compiles code, which must not count as a page's time."""
     page = np.full((400, 200), 255, np.uint8)
-    for top in range(40, 340, 60):
-        page[top + 18 : top + 22, 80:120] = page[top : top + 40, 98:102] = 0
-    draft_pages([lambda: page], model, "vertical", stored=True)
+    for top in range(40, 340, 50):
+        for shift in (0, 17):
+            cv2.rectangle(page, (80 + shift, top), (97 + shift, top + 36), 0, 2)
+            cv2.line(page, (80, top + 18), (114, top + 18), 0, 2)
+    draft_pages([lambda: page], model, stored=True)
 
 
-def _read(sheets: Sequence[Sheet], chosen: Sequence[Direction | None], model: Model, stages: Stages) -> None:
-    stages.segment(sheets, model, chosen)
-    recognize(sheets, stages)
-    stages.recut(sheets)
-    stages.decode(sheets, model)
+def _draft(page: Ingested, direction: Direction | None, stored: bool) -> Draft:
+    def in_pixels(boxes: np.ndarray) -> np.ndarray:
+        whole = np.c_[np.floor(boxes[:, :2]), np.ceil(boxes[:, 2:4])].astype(int)
+        return whole.clip([0, 0, 1, 1], [page.width - 1, page.height - 1, page.width, page.height])
 
-
-def _draft(page: Ingested, stored: bool) -> Draft:
-    limits = np.array([page.width, page.height] * 2)
-    parts, unread, lines = [], [np.empty((0, 4), int)], 0
-    for sheet in page.sheets:
-        layout = sheet.search.layout
-        unread.append(layout.in_scan(sheet.choice.unread))
-        if len(sheet.choice.candidates):
-            cuts = _cuts(sheet, stored)
-            parts.append(cuts._replace(line=cuts.line + lines, box=np.clip(cuts.box, 0, limits)))
-            lines += cuts.line[-1] + 1
-    main = page.sheets[0] if page.sheets else None
-    direction, skew = (main.search.layout.direction, main.page.skew) if main else ("vertical", 0.0)
-    return Draft(page.width, page.height, direction, skew, joined(parts), np.clip(np.concatenate(unread), 0, limits))
-
-
-def _cuts(sheet: Sheet, stored: bool) -> Cuts:
-    search, layout, (candidates, cells, _, _) = sheet.search, sheet.search.layout, sheet.choice
-    order, kinds = notes.rejoin(cells, layout.kinds[candidates], layout.boxes[candidates])
-    candidates = candidates[order]
-    rows = search.row[candidates]
-    glyphs, warps = zip(*(search.shapes[row] for row in rows.tolist()), strict=True)
-    elements = extract(glyphs, warps, "fuzzy") if stored else np.empty((len(rows), 0))
-    return Cuts(
-        line=np.unique(cells, return_inverse=True)[1],
-        region=np.array([REGIONS.index("red" if sheet.red else cell.region) for cell in layout.cells])[cells],
-        note=kinds,
-        box=layout.in_scan(layout.boxes[candidates]),
-        extent=search.extents[rows].astype(np.float32),
-        line_elements=np.minimum(255, elements * LINE_ELEMENT_SCALE + 0.5).astype(np.uint8),
-        ink=np.array([pack(glyph) for glyph in glyphs], object),
-        **quantize("embedding", np.concatenate(search.embeddings)[rows]),
-    )
+    draft = Draft(page.width, page.height, direction or "vertical", 0.0, joined([]), page.embedding_id)
+    parts, lines = [], 0
+    for layer in page.layers:
+        unread, missed = layer.unread()
+        draft.unread = np.r_[draft.unread, in_pixels(unread)]
+        draft.missed += missed
+        if not len(layer.choice.candidates):
+            continue
+        cuts, marks = layer.cuts(stored), layer.marks()
+        draft.marks = np.r_[draft.marks, np.c_[in_pixels(marks), marks[:, 4].astype(int)]]
+        if not parts:
+            draft.direction, draft.skew = layer.direction, layer.page.skew
+        if not layer.red:
+            draft.misplaced = float(layer.order.doubt[layer.choice.detections][cuts.region == 0].sum())
+        parts.append(cuts._replace(line=cuts.line + lines, box=in_pixels(cuts.box)))
+        lines += cuts.line[-1] + 1
+    draft.cuts = joined(parts)
+    return draft

@@ -12,6 +12,7 @@ from wenyuan.archive import corrections, rows
 from wenyuan.archive.reader import Archive
 from wenyuan.compiled import compiled
 from wenyuan.reading.draft import REGIONS
+from wenyuan.records import quarter_turns
 from wenyuan.scans.scan import Scan
 
 GLYPH = np.dtype(
@@ -42,6 +43,7 @@ class PageEntry(NamedTuple):
     vertical: bool
     unread: list[list[int]]
     embedding_id: str
+    turns: int  # quarter turns anticlockwise that put the scan upright
 
 
 class Index:
@@ -130,7 +132,9 @@ class Index:
         for key in keys:
             number = self._numbers[key]
             stored = self._stored[number]
-            slots = corrections.apply(stored["box"], edits.get(key, ()), self.pages[number].vertical)
+            slots = corrections.apply(
+                stored["box"], edits.get(key, ()), self.pages[number].vertical, self.pages[number].turns
+            )
             glyphs = np.concatenate([stored, np.zeros(1, GLYPH)])[[slot.source for slot in slots]]
             for glyph, slot in ((glyphs[place], slot) for place, slot in enumerate(slots) if slot.char):
                 glyph["row"] = glyph["row"] if slot.source >= 0 and slot.box == tuple(glyph["box"]) else -1
@@ -151,7 +155,8 @@ class Index:
 
 def _entry(row: rows.Row) -> PageEntry:
     size, vertical = (row["width"], row["height"]), row["direction"] == "vertical"
-    return PageEntry(row["book"], row["page"], rows.scan_of(row), *size, vertical, row["unread"], row["embedding_id"])
+    found = row["unread"], row["embedding_id"], quarter_turns(row["skew"] or 0)
+    return PageEntry(row["book"], row["page"], rows.scan_of(row), *size, vertical, *found)
 
 
 def _nearest(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:

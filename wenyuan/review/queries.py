@@ -81,7 +81,12 @@ def like_image(index: Index, pixels: np.ndarray, model: Model, count: int) -> np
     glyph = as_glyph(pixels if pixels.ndim == 2 else pixels.mean(2))
     if not glyph.any():
         raise InputError("the image is blank")
-    return same_shape(index, model.drafting.recognizer.points([glyph])[0], model.embedding_id(), count)
+    # The cosines of two networks cannot be compared, so the pages that each cut are searched in turn.
+    found = [
+        same_shape(index, member.drafting.recognizer.points([glyph])[0], member.embedding_id(), count)
+        for member in model.members
+    ]
+    return np.concatenate(found)[:count]
 
 
 def _searchable(text: str) -> str:

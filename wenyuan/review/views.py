@@ -78,7 +78,9 @@ class Views:
     def page(self, page: str) -> Answer:
         number = self._page_number(page)
         entry = self.index.pages[number]
-        geometry = {name: getattr(entry, name) for name in ("width", "height", "vertical", "unread")}
+        geometry = {name: getattr(entry, name) for name in ("width", "height", "unread")}
+        # The page is shown as it was scanned, where a quarter turn lays its columns down.
+        geometry["vertical"] = entry.vertical != entry.turns % 2
         return geometry | self._glyphs(np.arange(*self.index.starts[number : number + 2]))
 
     def search(self, query: str, most: int = _BATCH) -> Answer:
@@ -129,6 +131,7 @@ class Views:
         if box:
             left, top, right, bottom = (int(side) * pixels.shape[1] // entry.width for side in box.split(","))
             pixels = pixels[max(0, top) : max(1, bottom, top + 1), max(0, left) : max(1, right, left + 1)]
+            pixels = np.rot90(pixels, entry.turns)
         if pixels.size == 0:
             raise InputError("the box lies outside the page")
         return cv2.imencode(".jpg", pixels if pixels.ndim == 2 else pixels[..., ::-1])[1].tobytes()

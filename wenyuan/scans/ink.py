@@ -1,73 +1,118 @@
-"""Separating ink from paper, and red ink from black."""
+"""Separating ink from paper, and red ink from black.
+
+*Darkness* is uint8 [H, W]: 0 is paper, whatever its shade, and 255 is the page's own darkest ink.
+"""
 
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-# The paper's own shade is estimated on a thumbnail of this side, over windows far wider than a stroke.
-_THUMBNAIL, _PAPER_WINDOW = 320, 13
-# Marks that darken the paper by less than this are stains, or show through from the other side.
-_FAINTEST_INK = 0.24 * 255
-# Red ink leaves the red channel lighter than the green by this much, relative to the paper.
-_FAINTEST_RED = 45
+# The paper's shade is the lightest within this share of the page's side, which is far wider than a stroke.
+_PAPER_WINDOW, _NARROWEST_WINDOW = 1 / 22, 21
+# The window is this many pixels of the thumbnail on which the shade is found.
+_THUMBNAIL_WINDOW = 9
+# A scanner's bed is not divided by its own shade, which would turn its noise into ink.
+_DARKEST_PAPER = 0.5
+# Contrast is stretched as if the ink were at least this dark, so that the grain of a blank page stays faint.
+_FAINTEST_INK = 0.16 * 255
+# Ink is of another colour where, in the red or the blue channel, it has less than this share of the main ink's
+# darkness, and is lighter by at least this much.
+_OTHER_COLOUR, _FAINTEST_COLOUR = 0.5, 45
+# Less of the page than this in another colour is a stain.
+_LEAST_COLOUR = 1 / 4000
+# A channel in which the main ink has less than this share of its darkness cannot tell other inks from it.
+_PALEST_CHANNEL = 0.35
+_RED, _GREEN, _BLUE = range(3)
+_SAMPLES = 250_000
 
 
-class Layer(NamedTuple):
-    """Darkness [H, W] from 0 (paper) to 255; pixels above `threshold` are ink."""
-
-    darkness: np.ndarray
-    threshold: float
-
-    def ink(self) -> np.ndarray:
-        return (self.darkness > self.threshold).view(np.uint8)
+class Inks(NamedTuple):
+    main: np.ndarray
+    red: np.ndarray | None  # where the page has red beside its main ink
 
 
-def separate(image: np.ndarray) -> tuple[Layer, Layer | None]:
-    """The main ink of a grey [H, W] or RGB [H, W, 3] scan, and its red ink where there is both.
+def separate(image: np.ndarray) -> Inks:
+    """The darkness of each ink of a grey [H, W] or RGB [H, W, 3] scan.
 
-    Black is read from the red channel, in which seals and red notes all but vanish.
+    Black is dark in every channel. Seals, red notes and coloured watermarks are not, so they drop out of it.
     """
     if _is_negative(image):
         image = 255 - image
     if image.ndim == 2:
-        return _layer(_darkness(image), _FAINTEST_INK), None
-    in_red, in_green = (_darkness(cv2.extractChannel(image, channel)) for channel in (0, 1))
-    redness = cv2.subtract(in_green, in_red)
-    red = _layer(redness, _FAINTEST_RED)
-    red_pixels = cv2.countNonZero(red.ink())
-    if red_pixels < redness.size / 5000:
-        return _layer(in_red, _FAINTEST_INK), None
-    black = _layer(cv2.subtract(in_red, redness), _FAINTEST_INK)
-    if cv2.countNonZero(black.ink()) < red_pixels / 20:
-        return _layer(in_green, _FAINTEST_INK), None
-    return black, red
+        return Inks(_stretched(_darkness(image)), None)
+    main, red = _darkness(cv2.extractChannel(image, _GREEN)), None
+    for channel, gain in _telling_channels(image).items():
+        other = cv2.convertScaleAbs(_darkness(cv2.extractChannel(image, channel)), alpha=gain)
+        coloured = cv2.dilate(_is_coloured(main, other), None, iterations=2)
+        if channel == _RED:
+            red = _stretched(cv2.subtract(main, other) * coloured)
+        cv2.copyTo(cv2.min(main, other), coloured, main)
+    return Inks(_stretched(main), red)
+
+
+def _telling_channels(image: np.ndarray) -> dict[int, float]:
+    """The channels in which a second ink vanishes, with the gain that makes the main ink as dark there as in green."""
+    sampled = [_darkness(channel) for channel in cv2.split(_sample(image))]
+    inked = sampled[_GREEN] > 0.7 * _ink_level(sampled[_GREEN])
+    gains = {}
+    for channel in (_RED, _BLUE) if inked.any() else ():
+        # The blackest ink is the main one, though there be more of another.
+        share = min(1, float(np.percentile(sampled[channel][inked] / sampled[_GREEN][inked], 85)))
+        if share > _PALEST_CHANNEL:
+            other = cv2.convertScaleAbs(sampled[channel], alpha=1 / share)
+            if _is_coloured(sampled[_GREEN], other).mean() > _LEAST_COLOUR:
+                gains[channel] = 1 / share
+    return gains
+
+
+def _is_coloured(in_green: np.ndarray, in_other: np.ndarray) -> np.ndarray:
+    """1 where ink all but vanishes in the other channel. Colour is taken over a few pixels, as JPEG stores it."""
+    in_green, in_other = cv2.blur(in_green, (2, 2)), cv2.blur(in_other, (2, 2))
+    paler = in_other < cv2.convertScaleAbs(in_green, alpha=_OTHER_COLOUR)
+    return (paler & (cv2.subtract(in_green, in_other) > _FAINTEST_COLOUR)).view(np.uint8)
+
+
+def _sample(image: np.ndarray) -> np.ndarray:
+    step = max(1, round(np.sqrt(len(image) * image.shape[1] / _SAMPLES)))
+    return np.ascontiguousarray(image[::step, ::step])
+
+
+def _share(darkness: np.ndarray, level: float) -> float:
+    return np.count_nonzero(darkness > level) / darkness.size
 
 
 def _is_negative(image: np.ndarray) -> bool:
-    """Whether the middle of the scan is light marks on a dark ground, as in a rubbing."""
-    height, width = image.shape[:2]
-    step = max(1, min(height, width) // 200)
-    middle = image[height // 6 : height - height // 6 : step, width // 6 : width - width // 6 : step]
-    low, median, high = np.percentile(middle if middle.ndim == 2 else middle[..., 1], (1, 50, 99))
-    return bool(median < 110 and high - median > max(2 * (median - low), 60))
+    """Whether the scan has more fine light marks than dark ones, as a rubbing has. A dark bed has neither."""
+    grey = _sample(image if image.ndim == 2 else image[..., 1])
+    ground = cv2.medianBlur(grey, 31)
+    contrast = np.ptp(grey) / 3
+    return _share(cv2.subtract(grey, ground), contrast) > 2 * _share(cv2.subtract(ground, grey), contrast)
 
 
 def _darkness(grey: np.ndarray) -> np.ndarray:
+    """By what share, in 255ths, each pixel is darker than the paper around it."""
     height, width = grey.shape
-    step = max(3, max(height, width) // _THUMBNAIL)
-    thumbnail = cv2.blur(np.ascontiguousarray(grey[::step, ::step]), (2, 2))
-    paper = cv2.morphologyEx(thumbnail, cv2.MORPH_CLOSE, np.ones((_PAPER_WINDOW, _PAPER_WINDOW), np.uint8))
-    # Solid ink, such as a fishtail, must not pass for shaded paper.
-    paper = np.maximum(cv2.blur(paper, (3, 3)), np.uint8(max(1, 0.55 * np.percentile(paper, 75))))
+    window = max(_NARROWEST_WINDOW, _PAPER_WINDOW * np.sqrt(height * width))
+    step = round(window / _THUMBNAIL_WINDOW)
+    thumbnail = np.ascontiguousarray(grey[::step, ::step])
+    paper = cv2.morphologyEx(thumbnail, cv2.MORPH_CLOSE, np.ones((_THUMBNAIL_WINDOW,) * 2, np.uint8))
     if paper.min() == 255:
         return 255 - grey
-    return 255 - cv2.divide(grey, cv2.resize(paper, (width, height)), scale=255)
+    darkest = max(1, round(_DARKEST_PAPER * np.percentile(paper, 95)))
+    paper = cv2.resize(cv2.blur(paper, (3, 3)), (width, height))
+    return cv2.divide(cv2.subtract(paper, grey), np.maximum(paper, np.uint8(darkest)), scale=255)
 
 
-def _layer(darkness: np.ndarray, faintest: float) -> Layer:
-    """Threshold midway between the two classes of Otsu's method, which is defined for bilevel scans too."""
-    sample = np.ascontiguousarray(darkness[::2, ::2])
-    dark = sample > cv2.threshold(sample, 0, 255, cv2.THRESH_OTSU)[0]
-    middle = (sample[dark].mean() + sample[~dark].mean()) / 2 if 0 < dark.sum() < dark.size else 255 / 2
-    return Layer(darkness, float(max(middle, faintest)))
+def _ink_level(darkness: np.ndarray) -> float:
+    """How dark the middle of a stroke is: well into the darker of Otsu's two classes."""
+    sample = _sample(darkness)
+    dark = sample[sample > cv2.threshold(sample, 0, 255, cv2.THRESH_OTSU)[0]]
+    return max(_FAINTEST_INK, float(np.percentile(dark, 85)) if len(dark) else 0)
+
+
+def _stretched(darkness: np.ndarray) -> np.ndarray:
+    """Put the paper's grain at 0 and the ink at 255."""
+    grain = float(np.percentile(_sample(darkness), 35))
+    gain = 255 / max(_FAINTEST_INK, _ink_level(darkness) - grain)
+    return cv2.LUT(darkness, np.clip((np.arange(256) - grain) * gain, 0, 255).astype(np.uint8))

@@ -13,11 +13,17 @@ _CANVAS = 1.45  # ems
 
 
 @cache
-def _grain() -> np.ndarray:
+def _grains() -> np.ndarray:
     """Unit noise [3, 256, 256] from fine to coarse."""
     white = np.random.default_rng(0).standard_normal((256, 256)).astype(np.float32)
     layers = [cv2.GaussianBlur(white, (0, 0), sigma) for sigma in (0.6, 1.1, 2.2)]
     return np.stack([layer / layer.std() for layer in layers])
+
+
+def grain(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    """Unit noise of any fineness, for an image of under 256 pixels each way."""
+    top, left = rng.integers(0, 256 - max(shape), 2)
+    return _grains()[rng.integers(3), top : top + shape[0], left : left + shape[1]]
 
 
 def impress(
@@ -35,11 +41,10 @@ def scanned(ink: np.ndarray, em: int, wear: float, rng: np.random.Generator) -> 
     """Ink [H, W] from 0 to 1, as a scanner would give it."""
     blur, roughness, jitter, coarse, grey, level = rng.random(6)
     ink = cv2.GaussianBlur(ink, (5, 5), 0.35 + wear * blur * (0.35 + em / 80))
-    top, left = rng.integers(0, 256 - max(ink.shape), 2)
-    grain = _grain()[rng.integers(3), top : top + len(ink), left : left + ink.shape[1]]
+    noise = grain(ink.shape, rng)
     # Faint hairlines would all vanish under a fixed threshold; scanners are set so that most do not.
     threshold = min(0.5, 0.55 * ink.max()) + 0.2 * wear * (level - 0.75)
-    ink = ink * (1 + 0.3 * wear * roughness * grain) - threshold
+    ink = ink * (1 + 0.3 * wear * roughness * noise) - threshold
     if grey < 0.4 * (1 - wear):
         return crop((np.clip(0.5 + 1.3 * ink, 0, 1) * 255).astype(np.uint8))
     pixels = (ink > 0).view(np.uint8) * np.uint8(255)

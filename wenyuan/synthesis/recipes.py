@@ -42,6 +42,7 @@ _TW_KAI = (Font("TW-Kai-98_1.ttf"), Font("TW-Kai-Ext-B-98_1.ttf"))
 _UKAI = (Font("ukai.ttc"),)
 _WENKAI = (Font("LXGWWenKai-Regular.ttf"),)
 _BABELSTONE = (Font("BabelStoneHan.ttf"),)
+_HANAZONO = (Font("HanaMinA.ttf"), Font("HanaMinB.ttf"))
 _SANS = (Font("NotoSansCJK-Regular.ttc", 2),)
 _SCRIBE, _CARVER, _TYPE, _WRITER = (0.5, 1.6), (0.1, 1.2), (0.0, 0.4), (0.6, 1.6)
 
@@ -61,13 +62,13 @@ CLASSICAL = Recipe(
         Hand((Font("NotoSerifCJK-Bold.ttc", 1),), 4, _CARVER, (-0.1, 0.5)),
         Hand((Font("TW-Sung-98_1.ttf"), Font("TW-Sung-Ext-B-98_1.ttf")), 3, _CARVER, (0.2, 1.0)),
         Hand(_BABELSTONE, 4, _CARVER, (0.1, 1.0)),
-        Hand((Font("HanaMinA.ttf"), Font("HanaMinB.ttf")), 3, _CARVER, (0.2, 1.0)),
+        Hand(_HANAZONO, 3, _CARVER, (0.2, 1.0)),
         Hand(_SANS, 1.5, _CARVER, (-0.4, 0.4)),
     ),
-    em=(30, 58),
-    wear=(0.1, 1.3),
+    em=(34, 52),
+    wear=(-0.3, 1.0),
     brush=(0.4, 1.2),
-    torn=0.16,
+    torn=0.07,
 )
 
 MODERN = Recipe(
@@ -90,6 +91,15 @@ MODERN = Recipe(
     wear=(-0.3, 0.5),
     brush=(0.0, 0.25),
     torn=0.02,
+)
+
+# The fonts that have the rare characters, drawn with little variation.
+RARE = Recipe(
+    hands=(Hand(_TW_KAI, 1, (0.2, 0.7), (0.3, 0.8)), Hand(_HANAZONO, 1, (0.2, 0.7), (0.3, 0.8))),
+    em=(38, 44),
+    wear=(0, 0.2),
+    brush=(0, 0),
+    torn=0,
 )
 
 RECIPES = {"classical": CLASSICAL, "modern": MODERN}

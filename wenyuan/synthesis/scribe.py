@@ -17,7 +17,6 @@ from wenyuan.synthesis.strokes import load_strokes, write
 
 # In a column, these are printed turned a quarter clockwise.
 _TURNED = frozenset("「」『』（）《》…")
-_INTRUDED = 0.22
 # The share of its short cuts that a hand takes in the greatest hurry.
 _SHORT_CUTS = 0.7
 # The side of an ordinary character's ink, in ems.
@@ -35,10 +34,12 @@ class Scribe:
         shares = (shares * [hand.share for hand in recipe.hands]).cumsum(1)
         self._odds = shares / shares[:, -1:]
 
-    def glyph(self, label: int, rng: np.random.Generator, em: int | None = None) -> np.ndarray:
-        """One well-cut glyph of `characters[label]`."""
+    def glyph(
+        self, label: int, rng: np.random.Generator, em: int | None = None, turn: float | None = None
+    ) -> np.ndarray:
+        """One well-cut glyph of `characters[label]`. A `turn` in [0, 1) picks the hand in place of chance."""
         character = self.characters[label]
-        choice = int(np.searchsorted(self._odds[label], rng.random(), "right"))
+        choice = int(np.searchsorted(self._odds[label], rng.random() if turn is None else turn, "right"))
         hand, shape = self.recipe.hands[choice], self._shapes[choice][character]
         em, wear = em or self._em(rng), min(1.0, max(0.0, rng.uniform(*self.recipe.wear)))
         hurry, seed = min(1.0, rng.uniform(*hand.hurry)), int(rng.integers(2**31))
@@ -52,13 +53,9 @@ class Scribe:
         return impress(np.array(shape, order="C"), em, looseness, weight, wear, rng, rng.uniform(*hand.rise))
 
     def glyphs(self, labels: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
-        """A glyph for each label, some cut imperfectly."""
+        """A glyph for each label. Some have lost a side."""
         glyphs = [self.glyph(label, rng) for label in labels]
-        glyphs = [surroundings.torn(glyph, rng) if rng.random() < self.recipe.torn else glyph for glyph in glyphs]
-        return [
-            surroundings.intruded(glyph, glyphs[index - 1], rng) if rng.random() < _INTRUDED else glyph
-            for index, glyph in enumerate(glyphs)
-        ]
+        return [surroundings.torn(glyph, rng) if rng.random() < self.recipe.torn else glyph for glyph in glyphs]
 
     def non_character(self, kind: int, first: int, second: int, rng: np.random.Generator) -> np.ndarray:
         """A wrong cut of the two labelled characters, or dirt."""

@@ -1,4 +1,4 @@
-"""What cutting a page adds to glyphs: neighbours' strokes, clipped edges, and things that are no character."""
+"""What cutting a page gives beside whole glyphs: torn ones, and things that are no character."""
 
 import cv2
 import numpy as np
@@ -6,25 +6,6 @@ import numpy as np
 from wenyuan.glyphs.ink import crop
 
 PART, HALF, STACKED, ABREAST, DIRT = range(5)
-
-
-def intruded(glyph: np.ndarray, neighbour: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A glyph that was cut imperfectly, but is still to be read."""
-    kind, turns = rng.random(), rng.choice((0, 0, 2, 2, 1, 3))
-    glyph = np.rot90(glyph, turns)
-    size = max(glyph.shape)
-    if kind < 0.25:
-        glyph = glyph[int(len(glyph) * rng.uniform(0.03, 0.11)) :]
-    elif kind < 0.55:
-        neighbour = np.rot90(neighbour, turns)
-        glyph = _stack(neighbour[-max(1, int(size * rng.uniform(0.04, 0.14))) :], glyph, rng.uniform(-0.1, 0.1), rng)
-    elif kind < 0.75:
-        rule = np.full((rng.integers(1, 3), max(2, int(size * rng.uniform(0.15, 1.1)))), 255, np.uint8)
-        # Column rules stand beside a glyph; a bar above or below it would make another character.
-        glyph = _stack(rule, glyph, rng.uniform(-0.05, 0.2), rng) if turns % 2 else glyph
-    else:
-        glyph = _speckled(np.pad(glyph, int(size * rng.uniform(0, 0.2))), int(40 ** rng.random()), size / 30, rng)
-    return crop(np.ascontiguousarray(np.rot90(glyph, -turns)))
 
 
 def torn(glyph: np.ndarray, rng: np.random.Generator) -> np.ndarray:

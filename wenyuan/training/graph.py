@@ -1,7 +1,7 @@
 """Between a network's weights and the 8-bit ONNX graph that a model stores."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -12,7 +12,7 @@ import onnx
 from onnx import helper, numpy_helper
 from onnxruntime import quantization
 
-from wenyuan.glyphs.gradients import DIRECTIONS, MAP_CELLS
+from wenyuan.glyphs.gradients import MAP_CELLS
 
 
 class Layer(NamedTuple):
@@ -24,24 +24,29 @@ class Layer(NamedTuple):
 
 
 def to_graph(layers: Sequence[Layer], features: np.ndarray) -> bytes:
-    """A graph from `maps` [N, 8, 16, 16] to `embedding`, scaled to the ranges that these features [N, 2048] produce.
+    """A graph from `maps` [N, planes, 16, 16] to `embedding`, scaled to the ranges that these features produce."""
+    maps = features.reshape(len(features), -1, MAP_CELLS, MAP_CELLS)
+    return quantized(_float_graph(layers), ({"maps": maps[start : start + 50]} for start in range(0, len(maps), 50)))
+
+
+def quantized(graph: onnx.ModelProto, batches: Iterator[dict[str, np.ndarray]], in_floats: Sequence[str] = ()) -> bytes:
+    """A graph in 8-bit integers, but for the nodes named `in_floats`. The batches show the range of each layer.
 
     Weights keep to 7 bits, without which processors that lack VNNI overflow and disagree with those that have it.
     """
-    maps = features.reshape(-1, DIRECTIONS, MAP_CELLS, MAP_CELLS)
-    batches = ({"maps": maps[start : start + 50]} for start in range(0, len(maps), 50))
-    # The quantizer advises, on the root logger, optimizations that this graph already has.
+    # The quantizer advises, on the root logger, optimizations that these graphs already have.
     logging.disable(logging.WARNING)
     try:
         with TemporaryDirectory() as folder:
             quantization.quantize_static(
-                _float_graph(layers),
+                graph,
                 Path(folder) / "graph.onnx",
                 SimpleNamespace(get_next=lambda: next(batches, None)),
                 quantization.QuantFormat.QOperator,
                 per_channel=True,
                 reduce_range=True,
                 activation_type=quantization.QuantType.QUInt8,
+                nodes_to_exclude=list(in_floats),
             )
             return (Path(folder) / "graph.onnx").read_bytes()
     finally:
@@ -73,7 +78,8 @@ def _float_graph(layers: Sequence[Layer]) -> onnx.ModelProto:
         else:
             nodes.append(helper.make_node("Flatten", [source], ["flat"]))
             nodes.append(helper.make_node("Gemm", ["flat", *own], ["embedding"], transB=1))
-    maps = helper.make_tensor_value_info("maps", onnx.TensorProto.FLOAT, ["N", DIRECTIONS, MAP_CELLS, MAP_CELLS])
+    planes = layers[0].weight.shape[1]
+    maps = helper.make_tensor_value_info("maps", onnx.TensorProto.FLOAT, ["N", planes, MAP_CELLS, MAP_CELLS])
     embedding = helper.make_tensor_value_info("embedding", onnx.TensorProto.FLOAT, ["N", len(layers[-1].bias)])
     graph = helper.make_graph(nodes, "wenyuan", [maps], [embedding], weights)
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)

@@ -2,45 +2,66 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
-from wenyuan.glyphs.gradients import DIRECTIONS, MAP_CELLS
+from wenyuan.glyphs.gradients import MAP_CELLS
 from wenyuan.glyphs.neural import MARGIN
 from wenyuan.training.graph import Layer
 
 EMBEDDING = 160
 COSINE_SCALE = 26.0
+# Weight decay and Adam's steps balance at about this length.
+_TRAINED_PROTOTYPE_LENGTH = 4.0
 
 
 class Network(nn.Module):
     """3 x 3 convolutions, each given as (channels, stride), and a linear embedding, with a prototype for each class."""
 
-    def __init__(self, convolutions: Sequence[tuple[int, int]], log_priors: np.ndarray) -> None:
+    def __init__(self, planes: int, convolutions: Sequence[tuple[int, int]], classes: int) -> None:
         super().__init__()
         layers: list[nn.Module] = []
-        channels, cells = DIRECTIONS, MAP_CELLS
+        channels, cells = planes, MAP_CELLS
         for width, stride in convolutions:
             layers += [nn.Conv2d(channels, width, 3, stride, 1, bias=False), nn.BatchNorm2d(width), nn.ReLU(True)]
             channels, cells = width, cells // stride
         self.convolutions = nn.Sequential(*layers)
         self.linear = nn.Linear(channels * cells**2, EMBEDDING, bias=False)
         self.standardize = nn.BatchNorm1d(EMBEDDING)
-        self.prototypes = nn.Parameter(torch.randn(len(log_priors), EMBEDDING) * 0.02)
-        # With the priors as a fixed bias, the prototypes are left to model shape alone.
-        self.log_priors = torch.tensor(log_priors, dtype=torch.float32)
+        self.prototypes = nn.Parameter(torch.randn(classes, EMBEDDING) * 0.02)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        maps = features.view(-1, DIRECTIONS, MAP_CELLS, MAP_CELLS).contiguous(memory_format=torch.channels_last)
+        maps = features.view(len(features), -1, MAP_CELLS, MAP_CELLS).contiguous(memory_format=torch.channels_last)
         return functional.normalize(self.standardize(self.linear(self.convolutions(maps).flatten(1))))
 
-    def loss(self, features: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-        logits = torch.addmm(self.log_priors, self(features) * COSINE_SCALE, functional.normalize(self.prototypes).T)
-        with torch.no_grad():
-            logits[torch.arange(len(labels)), labels] -= COSINE_SCALE * MARGIN
-        return functional.cross_entropy(logits, labels)
+    def loss(
+        self, features: torch.Tensor, classes: torch.Tensor, targets: torch.Tensor, biases: torch.Tensor
+    ) -> torch.Tensor:
+        """Cross-entropy among some classes [K]. `targets` [N] are places in them, and `biases` [N, K] log priors."""
+        biases[torch.arange(len(targets)), targets] -= COSINE_SCALE * MARGIN
+        prototypes = functional.normalize(self.prototypes.index_select(0, classes))
+        return functional.cross_entropy(torch.addmm(biases, self(features) * COSINE_SCALE, prototypes.T), targets)
+
+    @torch.no_grad()
+    def start_from(self, layers: Sequence[Layer], prototypes: torch.Tensor, features: torch.Tensor) -> None:
+        """Take over a stored network, whose batch normalization is found again on these typical features.
+
+        Planes that it did not read begin with no weight.
+        """
+        self.prototypes.copy_(_TRAINED_PROTOTYPE_LENGTH * functional.normalize(prototypes))
+        modules = [*self.convolutions, nn.Flatten(), self.linear, self.standardize]
+        values, stored = features.view(len(features), -1, MAP_CELLS, MAP_CELLS), iter(layers)
+        for module in modules:
+            if isinstance(module, nn.Conv2d | nn.Linear):
+                weight, bias = map(torch.tensor, next(stored)[:2])
+                lengths = weight.flatten(1).norm(dim=1).clamp(min=1e-9)
+                module.weight.zero_()[:, : weight.shape[1]] = weight / lengths.view(-1, *[1] * (weight.ndim - 1))
+            elif isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d):
+                variances, means = torch.var_mean(values.transpose(0, 1).flatten(1), dim=1)
+                module.weight.copy_(lengths * (variances + module.eps).sqrt())
+                module.bias.copy_(lengths * means + bias)
+            values = module(values)
 
     def layers(self) -> list[Layer]:
         """The weights, with batch normalization folded in."""

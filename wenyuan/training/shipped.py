@@ -1,32 +1,29 @@
-"""The steps that build the shipped models from open fonts and texts."""
+"""The steps that build the shipped recognizers and language models. What is slow is kept in the work folder."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from string import ascii_lowercase, digits
 
 import numpy as np
 
-from wenyuan.errors import InputError
-from wenyuan.files import read_text
-from wenyuan.glyphs.features import describe
+from wenyuan.glyphs.features import FeatureKind, describe
 from wenyuan.glyphs.neural import NeuralRecognizer, unit
 from wenyuan.language import ngrams
-from wenyuan.language.script import HAN, is_han
+from wenyuan.language.script import is_han
 from wenyuan.language.variants import variant_groups
-from wenyuan.models import save_parts
-from wenyuan.synthesis.recipes import RECIPES, inventory
+from wenyuan.models import load_model, save_parts
+from wenyuan.synthesis.recipes import RARE, RECIPES, inventory
 from wenyuan.synthesis.scribe import Scribe
-from wenyuan.synthesis.shapes import find_file
-from wenyuan.training import statistical
+from wenyuan.training import statistical, texts
+from wenyuan.training.curriculum import Curriculum
+from wenyuan.training.extend import network_of
+from wenyuan.training.glyph_table import read_glyphs
+from wenyuan.training.rare import rare_inventory, with_rare_characters
 
-NETWORK_SAMPLES = {"classical": 5_376_000, "modern": 4_723_200}
-# (channels, stride) of each layer.
-_CONVOLUTIONS = dict.fromkeys(RECIPES, ((32, 1), (64, 2), (64, 1), (128, 2), (128, 1)))
+NETWORK_SAMPLES = {"classical": 1_920_000, "modern": 4_723_200}
+_FEATURES: FeatureKind = "maps+pixels"
 MQDF_CHARACTERS, MQDF_SAMPLES, MQDF_SHARDS = 11_000, 36, 24
-_MODERN_WORDS = 1_500_000
 # The word list has no punctuation, digits or letters; each is drawn as if it were this share of a text.
 _MARK_SHARE = 0.004
 
@@ -38,52 +35,25 @@ class Build:
     texts: Path  # classical texts, a folder for each division
     work: Path  # drawn fonts and checkpoints
     out: Path
+    punctuated: Path | None = None  # modern editions of classical texts
+    glyphs: tuple[Path, ...] = ()  # tables of real glyphs, one for each book
+    start: Path | None = None  # a model whose network the training goes on from
 
 
-@lru_cache(maxsize=1)
-def texts(build: Build) -> list[str]:
-    if build.name == "modern":
-        return [_modern_text(_word_counts(build))]
-    paths = sorted(build.texts.glob("*/*.txt"))
-    if not paths:
-        raise InputError(f"{build.texts} holds no folders of .txt files")
-    return [re.sub(f"[^{HAN}○]", " ", read_text(path)) for path in paths]
-
-
-def _word_counts(build: Build) -> dict[str, int]:
-    lines = read_text(find_file("dict.txt", build.sources), "utf-8").splitlines()
-    return {word: int(count) for word, count, _ in map(str.split, lines)}
-
-
-def _modern_text(counts: dict[str, int]) -> str:
-    """Words drawn by their frequency, with punctuation, numbers and Latin words among them."""
-    rng, known = np.random.default_rng(0), set(inventory("modern", Counter()))
-    weights = {word: float(count) for word, count in counts.items() if known.issuperset(word)}
-    total = sum(weights.values())
-    shares = (
-        {"，": 0.09, "。": 0.04, "、": 0.012}
-        | dict.fromkeys("；：？！“”（）《》", 0.003)
-        | dict.fromkeys("「」『』…·.%-/+=〇", 0.0005)
-    )
-    weights |= {mark: share * total for mark, share in shares.items()}
-    for alphabet, longest, share in (
-        (digits, 4, 0.025),
-        (ascii_lowercase, 7, 0.006),
-        (ascii_lowercase.upper(), 4, 0.004),
-    ):
-        for length in rng.integers(1, longest + 1, 3000):
-            word = "".join(rng.choice(list(alphabet), length))
-            weights[word] = weights.get(word, 0) + share * total / 3000
-    words, chances = list(weights), np.array(list(weights.values()))
-    return "".join(words[index] for index in rng.choice(len(words), _MODERN_WORDS, p=chances / chances.sum()))
+def character_counts(build: Build) -> Counter[str]:
+    """How often each character stands in the model's texts."""
+    if build.name != "modern":
+        return Counter("".join(texts.classical_texts(build.texts)))
+    counts: Counter[str] = Counter()
+    for word, weight in texts.word_counts(build.sources).items():
+        counts.update({character: count * weight for character, count in Counter(word).items()})
+    return counts
 
 
 @lru_cache(maxsize=1)
 def _scribe(build: Build) -> tuple[Scribe, np.ndarray]:
     """The scribe, and how often each of its characters stands in the texts."""
-    counts: Counter[str] = Counter()
-    for text, weight in _word_counts(build).items() if build.name == "modern" else [("".join(texts(build)), 1)]:
-        counts.update({character: count * weight for character, count in Counter(text).items()})
+    counts = character_counts(build)
     scribe = Scribe(RECIPES[build.name], inventory(build.name, counts), build.sources, build.work / "fields")
     marks = _MARK_SHARE * counts.total() if build.name == "modern" else 0
     return scribe, np.array([counts[each] if is_han(each) else max(counts[each], marks) for each in scribe.characters])
@@ -96,32 +66,44 @@ def draw_fonts(build: Build) -> int:
 
 def build_language(build: Build) -> None:
     """Count the texts' trigrams. Those seen once would triple the file and barely help."""
-    variants = variant_groups() if build.name == "classical" else ()
-    save_parts(build.out / f"{build.name}-language.npz", language=ngrams.fit(texts(build), variants, 2))
+    if build.name == "modern":
+        language = ngrams.fit([texts.modern_text(texts.word_counts(build.sources))], (), 2)
+    else:
+        editions = texts.punctuated_texts(build.punctuated) if build.punctuated else []
+        language = ngrams.fit(texts.classical_texts(build.texts) + editions, variant_groups(), 2)
+    save_parts(build.out / f"{build.name}-language.npz", language=language)
 
 
 def build_network(build: Build, samples: int) -> None:
-    """Train the network, going on from its checkpoint."""
+    """Train the network, going on from its checkpoint, and give it the rare characters."""
+    start = network_of(load_model(build.start)) if build.start else None
+    recognizer = start if start and samples == 0 else _trained(build, samples, start)
+    rare = rare_inventory(build.name, build.sources)
+    recognizer = with_rare_characters(recognizer, rare, RARE, build.sources, build.work / "fields")
+    save_parts(build.out / f"{build.name}-network.npz", recognizer, name=build.name)
+
+
+def _trained(build: Build, samples: int, start: NeuralRecognizer | None) -> NeuralRecognizer:
     from wenyuan.training import descent, graph, network
 
     scribe, counts = _scribe(build)
-    priors, known = descent.class_priors(counts), len(counts)
-    trained = descent.train(_CONVOLUTIONS[build.name], scribe, priors, samples, build.work / f"{build.name}.checkpoint")
-    prototypes, log_priors = unit(trained.prototypes.detach().numpy()), np.log(priors).astype(np.float32)
-    typical, _ = descent.draw_batch(scribe, priors, 1500, np.random.default_rng(0))
-    recognizer = NeuralRecognizer(
+    curriculum = Curriculum(scribe, counts, map(read_glyphs, build.glyphs))
+    trained = descent.train(_FEATURES, curriculum, samples, build.work / f"{build.name}.checkpoint", start)
+    prototypes = unit(trained.prototypes.detach().numpy())
+    log_priors, known = np.log(curriculum.priors).astype(np.float32), len(counts)
+    typical = describe(curriculum.batch(1500, np.random.default_rng(0)).glyphs, _FEATURES)
+    return NeuralRecognizer(
         characters=scribe.characters,
-        features="maps",
+        features=_FEATURES,
         normalization="nonlinear",
         log_priors=log_priors[:known],
         extents=scribe.extents().astype(np.float16),
-        graph=graph.to_graph(trained.layers(), describe(typical, "maps")),
+        graph=graph.to_graph(trained.layers(), typical),
         prototypes=prototypes[:known],
         rejects=prototypes[known:],
         reject_priors=log_priors[known:],
         scale=network.COSINE_SCALE,
     )
-    save_parts(build.out / f"{build.name}-network.npz", recognizer)
 
 
 def _commonest(counts: np.ndarray) -> np.ndarray:

@@ -1,0 +1,74 @@
+"""The commands that build models from fonts, texts and transcribed books."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from wenyuan.cli.console import counted
+from wenyuan.cli.launch import run_flow
+from wenyuan.errors import InputError
+
+app = typer.Typer()
+_BOOK_HELP = "Scans with Tesseract .box files, or Parquet with the columns `image` and `lines`."
+Sources = Annotated[Path, typer.Option(exists=True, help="The folder that scripts/fetch-sources filled.")]
+Out = Annotated[Path, typer.Option(help="The folder for the model's files.")]
+Texts = Annotated[Path, typer.Option(help="Classical texts, a folder for each division.")]
+Work = Annotated[Path, typer.Option(help="The folder for drawn fonts and checkpoints.")]
+
+
+@app.command()
+def cut(
+    book: Annotated[Path, typer.Argument(exists=True, help=_BOOK_HELP)],
+    out: Annotated[Path, typer.Option(metavar="FILE.parquet", dir_okay=False, help="The glyph table to write.")],
+    detector: Annotated[Path | None, typer.Option(exists=True, help="Default: the shipped one.")] = None,
+) -> None:
+    """Cut and label the glyphs of a transcribed book, as a Prefect flow."""
+    count = run_flow("training:cut_glyphs", **_resolved(book=book, out=out, detector=detector))
+    print(f"Wrote {counted(count, 'glyph')} to {out}.")
+
+
+@app.command()
+def build(
+    name: Literal["classical", "modern"],
+    sources: Sources,
+    out: Out,
+    texts: Texts = Path("texts"),
+    work: Work = Path("build/training"),
+    part: Annotated[list[str] | None, typer.Option(help="Only language, mqdf or network. May be repeated.")] = None,
+    samples: Annotated[int | None, typer.Option(min=0, help="How many glyphs the network learns from.")] = None,
+    punctuated: Annotated[Path | None, typer.Option(exists=True, help="More classical texts, in any forms.")] = None,
+    glyphs: Annotated[
+        list[Path] | None, typer.Option(exists=True, metavar="SET", help="One book's real glyphs. May be repeated.")
+    ] = None,
+    start: Annotated[
+        Path | None, typer.Option(exists=True, help="A model whose network training goes on from.")
+    ] = None,
+) -> None:
+    """Build a model from open fonts, texts and real glyphs, as a Prefect flow. Needs the `train` extra."""
+    known = ["language", "mqdf", "network"]
+    if not set(part or ()) <= set(known):
+        raise InputError(f"a part is one of {', '.join(known)}")
+    paths = _resolved(sources=sources, texts=texts, work=work, out=out, punctuated=punctuated, start=start)
+    tables = [str(table.resolve()) for table in glyphs or ()]
+    run_flow("training:build_model", name=name, **paths, parts=part or known, samples=samples, glyphs=tables)
+    print(f"Wrote {name} to {out}.")
+
+
+@app.command()
+def build_detector(
+    sources: Sources,
+    out: Out,
+    texts: Texts = Path("texts"),
+    work: Work = Path("build/training"),
+    book: Annotated[list[Path] | None, typer.Option(exists=True, help=f"{_BOOK_HELP} May be repeated.")] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="How many batches of 8 views it learns from.")] = None,
+) -> None:
+    """Build the detector from drawn and real pages, as a Prefect flow. Needs the `train` extra."""
+    paths = _resolved(sources=sources, texts=texts, work=work, out=out)
+    run_flow("training:build_detector", **paths, books=[str(each.resolve()) for each in book or ()], steps=steps)
+    print(f"Wrote the detector to {out}.")
+
+
+def _resolved(**paths: Path | None) -> dict[str, str]:
+    return {name: str(path.resolve()) for name, path in paths.items() if path}

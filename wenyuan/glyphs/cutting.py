@@ -1,0 +1,79 @@
+"""Cutting a glyph out of a page by its box, with its shades of grey and without its neighbours."""
+
+import cv2
+import numpy as np
+
+from wenyuan.compiled import compiled
+from wenyuan.glyphs.ink import crop
+
+# Every glyph is cut at about this many pixels: small print is enlarged before its edges are taken.
+CUT_SIDE = 40
+# A box may be this many of those pixels too tight. The window shows this many around it.
+_SLACK, _WINDOW = 2, 6
+# A connected component with less than this share of its ink in the box belongs to a neighbour or a rule.
+_OWN_SHARE = 0.5
+# Paper and ink are the shades that these shares of the box are lighter than.
+_PAPER_SHARE, _INK_SHARE = 0.25, 0.96
+# Contrast is stretched as if paper and ink were at least this far apart.
+_LEAST_CONTRAST = 50
+
+
+def cut_glyph(darkness: np.ndarray, box: np.ndarray, em: float, to_page: np.ndarray | None = None) -> np.ndarray:
+    """The glyph in a box [4] of a page whose glyphs are about `em` wide.
+
+    The box is in the pixels of `darkness`, or in those that the affine map `to_page` [3, 3] takes to them.
+    """
+    left, top, right, bottom = box.tolist()
+    # A mark is not enlarged to the size of a character.
+    step = max(right - left, bottom - top, em / 2) / CUT_SIDE
+    width, height = max(1, round((right - left) / step)), max(1, round((bottom - top) / step))
+    start = (0.5 - _WINDOW) * step
+    affine = np.array([[step, 0, left + start], [0, step, top + start], [0, 0, 1]])
+    affine = (affine if to_page is None else to_page @ affine)[:2]
+    affine[:, 2] -= 0.5  # OpenCV counts from the middle of a pixel
+    size = width + 2 * _WINDOW, height + 2 * _WINDOW
+    window = cv2.warpAffine(darkness, affine, size, flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
+    window = _stretched(window)
+    count, labels = cv2.connectedComponents((window > 110).view(np.uint8))
+    return crop(_own_ink(window, labels, count))
+
+
+@compiled
+def _stretched(window: np.ndarray) -> np.ndarray:
+    counts = np.zeros(256, np.int64)
+    for y in range(_WINDOW, len(window) - _WINDOW):
+        for x in range(_WINDOW, window.shape[1] - _WINDOW):
+            counts[window[y, x]] += 1
+    total, lighter, paper, ink = counts.sum(), 0, 0, 0
+    for shade in range(256):
+        paper = shade if lighter < _PAPER_SHARE * total else paper
+        ink = shade if lighter < _INK_SHARE * total else ink
+        lighter += counts[shade]
+    # The box of a dot or of 一 may hold nothing but ink.
+    paper = min(paper, ink // 2)
+    gain = 255 / max(_LEAST_CONTRAST, ink - paper)
+    stretched = np.empty_like(window)
+    for y in range(len(window)):
+        for x in range(window.shape[1]):
+            stretched[y, x] = min(255.0, max(0.0, (np.int64(window[y, x]) - paper) * gain))
+    return stretched
+
+
+@compiled
+def _own_ink(window: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
+    """The box and its slack, with foreign components and their pale edges rubbed out."""
+    height, width = window.shape
+    balance = np.zeros(count)
+    for y in range(height):
+        for x in range(width):
+            inside = _WINDOW <= y < height - _WINDOW and _WINDOW <= x < width - _WINDOW
+            balance[labels[y, x]] += inside - _OWN_SHARE
+    balance[0] = 0
+    edge = _WINDOW - _SLACK
+    own = np.empty((height - 2 * edge, width - 2 * edge), np.uint8)
+    for y in range(edge, height - edge):
+        for x in range(edge, width - edge):
+            beside = balance[labels[y - 1, x]], balance[labels[y + 1, x]], balance[labels[y, x - 1]]
+            foreign = min(balance[labels[y, x]], balance[labels[y, x + 1]], min(beside)) < 0
+            own[y - edge, x - edge] = 0 if foreign else window[y, x]
+    return own

@@ -1,0 +1,46 @@
+"""Arithmetic on boxes [N, 4]: left, top, right and bottom, counted from the corner of the top left pixel."""
+
+import numpy as np
+
+
+def centres(boxes: np.ndarray) -> np.ndarray:
+    return (boxes[:, :2] + boxes[:, 2:]) / 2
+
+
+def sides(boxes: np.ndarray) -> np.ndarray:
+    """Widths and heights [N, 2]."""
+    return boxes[:, 2:] - boxes[:, :2]
+
+
+def around(middles: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The boxes with these centres [N, 2] and sides [N, 2]."""
+    return np.c_[middles - lengths / 2, middles + lengths / 2]
+
+
+def union(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.c_[np.minimum(first[:, :2], second[:, :2]), np.maximum(first[:, 2:], second[:, 2:])]
+
+
+def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of each box with its counterpart. The two arrays [..., 4] are broadcast."""
+    lengths = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
+    return lengths.clip(0).prod(-1)
+
+
+def mapped(boxes: np.ndarray, affine: np.ndarray) -> np.ndarray:
+    """The boxes that enclose these after an affine map [2 or 3, 3]."""
+    corners = boxes[:, [[0, 1], [2, 1], [0, 3], [2, 3]]] @ affine[:2, :2].T + affine[:2, 2]
+    return np.c_[corners.min(1), corners.max(1)]
+
+
+def neighbours(points: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
+    """Every ordered pair of points [N, 2] that lie within `reach` of each other along both axes."""
+    long_axis = int(np.ptp(points, axis=0).argmax()) if len(points) else 0
+    order = np.argsort(points[:, long_axis], kind="stable")
+    places = points[order, long_axis]
+    counts = np.searchsorted(places, places + reach) - np.arange(1, len(places) + 1)
+    first = np.repeat(np.arange(len(places)), counts)
+    second = first + 1 + np.arange(len(first)) - np.repeat(counts.cumsum() - counts, counts)
+    first, second = order[first], order[second]
+    near = np.abs(points[first, 1 - long_axis] - points[second, 1 - long_axis]) < reach
+    return np.r_[first[near], second[near]], np.r_[second[near], first[near]]

@@ -1,0 +1,148 @@
+"""Putting what the detector found into reading order."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from wenyuan.layout import boxes as geometry
+from wenyuan.layout.blocks import find_blocks, ruled_rows
+from wenyuan.layout.columns import Columns, find_columns, links, without_lean
+from wenyuan.layout.detector import SURE, Detected, Detections
+from wenyuan.layout.outputs import Role
+from wenyuan.layout.straighten import usual_size
+from wenyuan.records import Direction, Region
+
+# Turns a horizontal page a quarter clockwise, so that its lines run down and follow each other leftward.
+_AS_COLUMNS = np.array([[0, -1, 0], [1, 0, 0]])
+_REGIONS: tuple[Region | None, ...] = ("body", "strip", "margin", None)
+# Losing a line of the text is worse than keeping a line of a strip, so the body's votes count this much more.
+_BODY_FAVOUR = 1.3
+# A box that shares this much of its area with a surer one is only a part of it.
+_HIDDEN = 0.5
+
+
+class Run(NamedTuple):
+    """Glyphs that follow each other straight on: body text, or one half of a note."""
+
+    rows: np.ndarray  # of the detections
+    place: Role  # BODY, RIGHT or LEFT
+    start: float  # along the line, where what stands before it ends: another run, a rule or the block's head
+
+
+class TextLine(NamedTuple):
+    runs: list[Run]
+    region: Region
+    horizontal: bool
+
+
+class Order(NamedTuple):
+    lines: list[TextLine]
+    doubt: np.ndarray  # [N]: for each detection, the probability that it is out of its order
+
+
+def likelier_direction(glyphs: Detections) -> tuple[Direction, float]:
+    """The direction that the detector sees in most of the page, and how probable it holds it."""
+    horizontal = float(np.average(glyphs.horizontal, weights=glyphs.scores**2)) if len(glyphs.scores) else 0
+    return ("horizontal", horizontal) if horizontal > 0.5 else ("vertical", 1 - horizontal)
+
+
+def find_lines(detected: Detected, direction: Direction) -> Order:
+    """The lines of a page. A glyph that is in none is a seal's, a gloss between the lines, or no glyph at all."""
+    glyphs = detected.glyphs
+    order = Order([], np.zeros(len(glyphs.scores)))
+    if not len(glyphs.sure.scores):
+        return order
+    size, rows = usual_size(glyphs.sure.boxes), _unhidden(glyphs)
+    if direction == "horizontal":
+        return order._replace(lines=_horizontal_lines(glyphs, rows, size))
+    headings = _headings(glyphs, rows, size)
+    rows = np.setdiff1d(rows, [row for line in headings for row in line.runs[0].rows])
+    is_text = (glyphs.scores > SURE) & (glyphs.roles[:, : Role.STRIP].sum(1) > 0.5)
+    for block in (rows[each] for each in find_blocks(glyphs.boxes[rows], is_text[rows], detected.rules, size)):
+        own = glyphs.take(block)
+        head = own.boxes[is_text[block] | ~is_text[block].any(), 1].min()
+        while headings and glyphs.boxes[headings[0].runs[0].rows, 1].min() <= head + size:
+            order.lines.append(headings.pop(0))
+        columns = find_columns(own, without_lean(own, size), size, notes=True)
+        order.doubt[block] = columns.doubt
+        order.lines.extend(_cells(own, block, columns, detected.rules, head))
+    order.lines.extend(headings)
+    return order
+
+
+def _unhidden(glyphs: Detections) -> np.ndarray:
+    boxes = glyphs.boxes
+    inner, outer = geometry.neighbours(geometry.centres(boxes), usual_size(boxes))
+    hidden = geometry.shared_area(boxes[inner], boxes[outer]) > _HIDDEN * geometry.sides(boxes[inner]).prod(1)
+    return np.setdiff1d(
+        np.arange(len(boxes)), inner[hidden & (glyphs.scores[outer] > np.maximum(SURE, glyphs.scores[inner]))]
+    )
+
+
+def _horizontal_lines(glyphs: Detections, rows: np.ndarray, size: float) -> list[TextLine]:
+    if not len(rows):
+        return []
+    turned = glyphs.take(rows)._replace(boxes=geometry.mapped(glyphs.boxes[rows], _AS_COLUMNS))
+    columns = find_columns(turned, without_lean(turned, size), size, notes=False)
+    lines = _cells(turned, rows, columns, np.zeros((0, 0), bool), turned.boxes[:, 1].min())
+    return [line._replace(horizontal=True) for line in lines]
+
+
+def _headings(glyphs: Detections, rows: np.ndarray, size: float) -> list[TextLine]:
+    """The lines that run across a page of columns, from the top."""
+    sure = rows[glyphs.scores[rows] > SURE]
+    above, below = (sure[each] for each in links(glyphs.take(sure), size))
+    upright = glyphs.horizontal < 0.5
+    in_column = np.r_[above[upright[below]], below[upright[above]]]
+    across = np.setdiff1d(rows[~upright[rows]], in_column[glyphs.horizontal[in_column] < 0.8])
+    lines = _horizontal_lines(glyphs, across, size)
+    return [line for line in lines if (glyphs.scores[line.runs[0].rows] > SURE).sum() > 1]
+
+
+def _cells(
+    glyphs: Detections, rows: np.ndarray, columns: Columns, rules: np.ndarray, head: float
+) -> Iterator[TextLine]:
+    """Each column of a block, parted by the rules that cross it. `rows` numbers the block's glyphs on the page."""
+    heights = geometry.centres(glyphs.boxes)[:, 1]
+    ranked = np.lexsort((heights, columns.column))
+    for column in np.split(ranked, np.flatnonzero(np.diff(columns.column[ranked])) + 1):
+        if columns.column[column[0]] < 0:
+            continue
+        left, right = np.median(glyphs.boxes[column][:, [0, 2]], axis=0)
+        borders = _borders(
+            glyphs.take(column), ruled_rows(rules, np.array([left, heights[column[0]], right, heights[column[-1]]]))
+        )
+        cell_of = np.searchsorted(borders, heights[column])
+        for number in np.unique(cell_of):
+            cell = column[cell_of == number]
+            if region := _region(glyphs.take(cell)):
+                start = max(head, borders[number - 1]) if number else head
+                runs = _runs(glyphs.boxes[cell], rows[cell], columns.place[cell], start)
+                yield TextLine(list(runs), region, horizontal=False)
+
+
+def _borders(column: Detections, ruled: np.ndarray) -> np.ndarray:
+    """Those of the rules that run through no glyph."""
+    boxes = column.sure.boxes
+    middles, reach = geometry.centres(boxes)[:, 1], 0.4 * geometry.sides(boxes)[:, 1] + 1
+    return ruled[~(np.abs(ruled[:, None] - middles) < reach).any(1)]
+
+
+def _region(cell: Detections) -> Region | None:
+    """By the vote of its glyphs. A seal is in no region."""
+    votes = cell.scores**2 @ cell.roles
+    body = votes[[Role.BODY, Role.RIGHT, Role.LEFT, Role.PUNCTUATION]].sum()
+    others = votes[[Role.STRIP, Role.MARGIN, Role.SEAL]]
+    return _REGIONS[0 if _BODY_FAVOUR * body > others.sum() else 1 + int(others.argmax())]
+
+
+def _runs(boxes: np.ndarray, rows: np.ndarray, places: np.ndarray, start: float) -> Iterator[Run]:
+    """The runs of a cell whose glyphs are given from the top. A note gives its right half, then its left."""
+    for in_note, members in groupby(range(len(rows)), key=lambda index: places[index] != Role.BODY):
+        stretch = np.array(list(members))
+        for place in (Role.RIGHT, Role.LEFT) if in_note else (Role.BODY,):
+            if len(own := stretch[places[stretch] == place]):
+                yield Run(rows[own], place, start)
+        start = boxes[stretch, 3].max()

@@ -1,0 +1,61 @@
+"""A first look at a few of a page's glyphs: which way up it is, and which model suits it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wenyuan.glyphs.cutting import cut_glyph
+from wenyuan.language.variants import is_simplified, is_traditional
+from wenyuan.layout.straighten import Survey
+from wenyuan.models import Model
+
+_SAMPLE = 32
+# Glyphs that are this legible on average are upright, and no other way is tried.
+_LEGIBLE = 0.62
+# Another way must be this many times as legible. A few glyphs can look right by chance, so they need a lead too.
+_BENEFIT_OF_DOUBT, _LEAD = 1.25, 1.0
+# Old books have a few of the forms that became simplified ones, among many more that did not.
+_FEWEST_SIMPLIFIED = 2
+
+
+class Impression(NamedTuple):
+    model: Model
+    # Anticlockwise. None if the page reads best in a mirror: that is the other side of the leaf, showing through.
+    quarter_turns: int | None
+
+
+class _Glance(NamedTuple):
+    legibility: float  # about the share of the glyphs that are clearly some character
+    is_simplified: bool
+
+
+def first_impression(page: Survey, model: Model) -> Impression:
+    surest, size = page.glyphs.boxes[: max(_SAMPLE, len(page.glyphs.boxes) // 2)], page.size
+    sample = surest[np.unique(np.linspace(0, len(surest) - 1, _SAMPLE).astype(int))]
+    glyphs = [cut_glyph(page.darkness, box, size) for box in sample]
+
+    def to_beat(glance: _Glance) -> float:
+        return _BENEFIT_OF_DOUBT * glance.legibility + _LEAD / len(glyphs)
+
+    turns, glance = 0, _glance(glyphs, model)
+    if glance.legibility < _LEGIBLE:
+        others = {each: _glance([np.rot90(glyph, each) for glyph in glyphs], model) for each in (1, 2, 3)}
+        best = max(others, key=lambda each: others[each].legibility)
+        if _glance([glyph[:, ::-1] for glyph in glyphs], model).legibility > max(to_beat(glance), others[best][0]):
+            return Impression(model, None)
+        if others[best].legibility > to_beat(glance):
+            turns, glance = best, others[best]
+    if model.alternative is None or (glance.legibility > _LEGIBLE and not glance.is_simplified):
+        return Impression(model, turns)
+    rival = _glance([np.rot90(glyph, turns) for glyph in glyphs], model.alternative)
+    suits = rival.legibility > to_beat(glance) or (glance.is_simplified and to_beat(rival) > glance.legibility)
+    return Impression(model.alternative if suits else model, turns)
+
+
+def _glance(glyphs: list[np.ndarray], model: Model) -> _Glance:
+    recognizer = model.drafting.recognizer
+    scores = recognizer.score(recognizer.points([np.ascontiguousarray(glyph) for glyph in glyphs]), quick=True)
+    clear = np.exp(scores.log_probs[:, 0]) * scores.clarity.clip(0, 1)
+    read = [recognizer.characters[label] for label in scores.classes[:, 0]]
+    simplified, traditional = sum(map(is_simplified, read)), sum(map(is_traditional, read))
+    return _Glance(float(clear.mean()), simplified >= max(_FEWEST_SIMPLIFIED, traditional))

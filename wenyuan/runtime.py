@@ -1,0 +1,15 @@
+"""How networks are run."""
+
+from typing import Any
+
+
+def session(graph: bytes) -> Any:
+    """An ONNX Runtime session with one thread: pages are read in parallel by processes."""
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    # Pages come in every size, and a plan of memory for each would only pile up.
+    options.enable_mem_pattern = False
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,42 @@
+"""Tables of real glyphs: Parquet with the columns `char` and `image`, as every command on glyphs reads it."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from wenyuan.errors import InputError
+from wenyuan.files import replacing
+from wenyuan.glyphs.sets import labelled, read_set
+from wenyuan.layout.detector import Detector, shipped_detector
+from wenyuan.training.real_pages import read_real_book
+
+_SCHEMA = pa.schema([("char", pa.string()), ("image", pa.binary())])
+# Paper around a glyph tells a reader of the table which shade is ink.
+_BORDER = 4
+
+
+def cut_book(book: Path, out: Path, detector: Path | None = None) -> int:
+    """Cut and label a transcribed book's glyphs, and store them. Returns their number."""
+    pages = read_real_book(book, Detector.load(detector) if detector else shipped_detector())
+    return write_glyphs((glyph for page in pages for glyph in page.glyphs()), out)
+
+
+def write_glyphs(glyphs: Iterable[tuple[str, np.ndarray]], out: Path) -> int:
+    remaining, count = iter(glyphs), 0
+    with replacing(out) as partial, pq.ParquetWriter(partial, _SCHEMA) as table:
+        while batch := list(islice(remaining, 5000)):
+            images = [cv2.imencode(".png", 255 - np.pad(glyph, _BORDER))[1].tobytes() for _, glyph in batch]
+            table.write_table(pa.table([[char for char, _ in batch], images], schema=_SCHEMA))
+            count += len(batch)
+        if count == 0:
+            raise InputError("no glyph could be matched with its transcription")
+    return count
+
+
+def read_glyphs(table: Path) -> Iterator[tuple[str, np.ndarray]]:
+    return ((str(sample.char), sample.glyph()) for sample in labelled(read_set(table)))
