@@ -23,6 +23,8 @@ _BORDER = 16
 _FAINTEST, SURE = 0.12, 0.5
 # Two boxes that share this much of their union are one glyph, found twice.
 _SAME_GLYPH = 0.55
+# A rule is at least this dark, for more pixels than a glyph is wide.
+_FAINTEST_RULE, _SHORTEST_RULE = 40, 41
 
 
 class Detections(NamedTuple):
@@ -74,9 +76,9 @@ class Detector:
                 glyphs.append(_peaks(maps, outputs.GLYPH, own, corner))
                 marks.append(_peaks(maps, outputs.MARK, own, corner))
                 window = rules[rows.start // STRIDE :, columns.start // STRIDE :][: len(own), : own.shape[1]]
-                window |= own & (maps[outputs.RULE] > -1)
+                window |= own & (maps[outputs.RULE] > -0.5)
         first = _BORDER // STRIDE
-        return Detected(_distinct(glyphs), _distinct(marks).sure, rules[first:, first:])
+        return Detected(_distinct(glyphs), _distinct(marks).sure, (rules & _has_line(padded))[first:, first:])
 
 
 @cache
@@ -92,6 +94,13 @@ def _tiles(length: int) -> Iterator[tuple[slice, slice]]:
         first = max(0, start - _CONTEXT)
         own = slice((start - first) // STRIDE, (start + step - first) // STRIDE)
         yield slice(first, min(length, start + step + _CONTEXT)), own
+
+
+def _has_line(darkness: np.ndarray) -> np.ndarray:
+    """The cells by which ink runs level for a while. The network also takes an even gap in a grid for a rule."""
+    inked = cv2.dilate((darkness > _FAINTEST_RULE).view(np.uint8), np.ones((2, 3), np.uint8))
+    level = cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones((1, _SHORTEST_RULE), np.uint8))
+    return cv2.dilate(level, np.ones((STRIDE + 1, 1), np.uint8))[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE] > 0
 
 
 def _peaks(maps: np.ndarray, channel: int, own: np.ndarray, corner: np.ndarray) -> Detections:

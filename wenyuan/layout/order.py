@@ -19,6 +19,8 @@ _AS_COLUMNS = np.array([[0, -1, 0], [1, 0, 0]])
 _REGIONS: tuple[Region | None, ...] = ("body", "strip", "margin", None)
 # Losing a line of the text is worse than keeping a line of a strip, so the body's votes count this much more.
 _BODY_FAVOUR = 1.3
+# But an outermost column of single glyphs, this much narrower than the body's, is more often a running title.
+_TITLE_WIDTH, _TITLE_FAVOUR = 0.8, 0.25
 # A box that shares this much of its area with a surer one is only a part of it.
 _HIDDEN = 0.5
 
@@ -77,7 +79,7 @@ def _unhidden(glyphs: Detections) -> np.ndarray:
     inner, outer = geometry.neighbours(geometry.centres(boxes), usual_size(boxes))
     hidden = geometry.shared_area(boxes[inner], boxes[outer]) > _HIDDEN * geometry.sides(boxes[inner]).prod(1)
     return np.setdiff1d(
-        np.arange(len(boxes)), inner[hidden & (glyphs.scores[outer] > np.maximum(SURE, glyphs.scores[inner]))]
+        np.flatnonzero(glyphs.scores), inner[hidden & (glyphs.scores[outer] > np.maximum(SURE, glyphs.scores[inner]))]
     )
 
 
@@ -110,6 +112,7 @@ def _cells(
     for column in np.split(ranked, np.flatnonzero(np.diff(columns.column[ranked])) + 1):
         if columns.column[column[0]] < 0:
             continue
+        favour = _TITLE_FAVOUR if _is_like_a_title(glyphs, columns, column) else _BODY_FAVOUR
         left, right = np.median(glyphs.boxes[column][:, [0, 2]], axis=0)
         borders = _borders(
             glyphs.take(column), ruled_rows(rules, np.array([left, heights[column[0]], right, heights[column[-1]]]))
@@ -117,10 +120,20 @@ def _cells(
         cell_of = np.searchsorted(borders, heights[column])
         for number in np.unique(cell_of):
             cell = column[cell_of == number]
-            if region := _region(glyphs.take(cell)):
+            if region := _region(glyphs.take(cell), favour):
                 start = max(head, borders[number - 1]) if number else head
                 runs = _runs(glyphs.boxes[cell], rows[cell], columns.place[cell], start)
                 yield TextLine(list(runs), region, horizontal=False)
+
+
+def _is_like_a_title(glyphs: Detections, columns: Columns, own: np.ndarray) -> bool:
+    widths, on_axis = geometry.sides(glyphs.boxes)[:, 0], columns.place == Role.BODY
+    body = (glyphs.scores > SURE) & on_axis & (glyphs.roles[:, Role.BODY] > 0.5) & (columns.column >= 0)
+    body[own] = False
+    if not body.any() or columns.column[body].min() < columns.column[own[0]] < columns.column[body].max():
+        return False
+    is_paired = {Role.RIGHT, Role.LEFT} <= set(columns.place[own].tolist()) and on_axis[own].mean() < 0.5
+    return not is_paired and bool(np.median(widths[own]) < _TITLE_WIDTH * np.median(widths[body]))
 
 
 def _borders(column: Detections, ruled: np.ndarray) -> np.ndarray:
@@ -130,12 +143,12 @@ def _borders(column: Detections, ruled: np.ndarray) -> np.ndarray:
     return ruled[~(np.abs(ruled[:, None] - middles) < reach).any(1)]
 
 
-def _region(cell: Detections) -> Region | None:
+def _region(cell: Detections, body_favour: float) -> Region | None:
     """By the vote of its glyphs. A seal is in no region."""
     votes = cell.scores**2 @ cell.roles
     body = votes[[Role.BODY, Role.RIGHT, Role.LEFT, Role.PUNCTUATION]].sum()
     others = votes[[Role.STRIP, Role.MARGIN, Role.SEAL]]
-    return _REGIONS[0 if _BODY_FAVOUR * body > others.sum() else 1 + int(others.argmax())]
+    return _REGIONS[0 if body_favour * body > others.sum() else 1 + int(others.argmax())]
 
 
 def _runs(boxes: np.ndarray, rows: np.ndarray, places: np.ndarray, start: float) -> Iterator[Run]:

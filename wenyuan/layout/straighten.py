@@ -15,8 +15,9 @@ _SURVEY_PIXELS, _SURVEY_SIDE = 300_000, 400
 _OTHER_SCALES, _LARGEST_SURVEY, _MOST_ENLARGED = (2.2, 0.45, 4.8, 0.2), 8_000_000, 2.3
 # So many glyphs of a size in this range settle it.
 _ENOUGH_GLYPHS, _CLEAR_SIZES = 20, (11, 50)
-# The detector reads best at these sizes, in pixels. Horizontal lines hold narrow letters.
-_WORKING_SIZE, _HORIZONTAL_SIZE, _NOTE_SIZE, _LARGEST_SIZE = 24, 30, 16, 34
+# The detector reads best when the usual glyph has this size, in pixels; horizontal lines hold narrow letters. Notes
+# should not be much smaller, nor headwords much larger.
+_WORKING_SIZE, _HORIZONTAL_SIZE, _SMALLEST_SIZE, _LARGEST_SIZE = 24, 30, 16, 31
 # Glyphs are cut from a copy in which they are at most this large.
 _KEPT_SIZE = 56
 # Glyphs whose width, for their height, is beyond this range were scanned with pixels that are not square.
@@ -91,9 +92,9 @@ def straighten(found: Survey, quarter_turns: int = 0) -> Upright:
     stretch = np.diag([1, 1 if is_square else aspect / _USUAL_ASPECT, 1])
     boxes = geometry.mapped(boxes, stretch)
     skew = find_skew(boxes)
-    size, small = np.percentile(geometry.sides(boxes).max(1), (50, 8))
+    small, size, large = np.percentile(geometry.sides(boxes).max(1), (8, 50, 95))
     wanted = _HORIZONTAL_SIZE if found.glyphs.horizontal.mean() > 0.5 else _WORKING_SIZE
-    scale = np.clip(_NOTE_SIZE / small, wanted / size, _LARGEST_SIZE / size)
+    scale = min(max(wanted / size, _SMALLEST_SIZE / small), _LARGEST_SIZE * wanted / _WORKING_SIZE / large)
     to_working = np.diag([scale, scale, 1]) @ rotation(skew) @ stretch @ rotation(90 * quarter_turns)
     page = geometry.mapped(np.array([[0, 0, *found.darkness.shape[::-1]]]), to_working)[0]
     text = geometry.mapped(found.glyphs.boxes, to_working)

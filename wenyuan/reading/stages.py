@@ -17,6 +17,7 @@ from wenyuan.reading.choose import choose_cuts, propose_recuts
 from wenyuan.reading.direction import order_lines, reverse_headings
 from wenyuan.reading.draft import Draft, joined
 from wenyuan.reading.impression import first_impression
+from wenyuan.reading.joining import join_parts
 from wenyuan.reading.layer import Layer
 from wenyuan.records import Direction
 from wenyuan.scans.ink import separate
@@ -87,6 +88,7 @@ def classify(layers: Sequence[Layer], vectors: Sequence[np.ndarray]) -> None:
 def order(layers: Sequence[Layer], direction: Direction | None) -> None:
     """Put the glyphs into lines, in the given direction or the likelier one."""
     for layer in layers:
+        layer.detected = layer.detected._replace(glyphs=join_parts(layer.detected.glyphs, layer.candidates))
         layer.direction, layer.order = order_lines(layer, direction)
 
 
