@@ -1,6 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
-TEXTS ?= ../shared/text/classical
+SHARED ?= ../shared
+TEXTS ?= $(SHARED)/text/classical
+WORK := build/training
+GLYPHS := $(BIN)/wenyuan glyphs
+BUILD := --sources build/sources --texts $(TEXTS) --work $(WORK) --out data/models
 
 .PHONY: demo test compiled lint benchmarks models
 
@@ -16,22 +20,31 @@ compiled: .venv/dev.installed
 test: compiled
 	$(BIN)/python -m pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
-# mypy cannot follow the mapping of flows/ and tasks/ into the package, so it checks a copy in the installed shape.
+# mypy and import-linter cannot follow the mapping of flows/ and tasks/ into the package, so they check a copy in the
+# installed shape.
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed
 	cp -R wenyuan build/typed/ && cp -R flows tasks build/typed/wenyuan/
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml wenyuan ../../benchmarks ../../scripts
+	cd build/typed && PYTHONPATH=. ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
 
 benchmarks: .venv/benchmark.installed
 	for name in pages glyphs corpus archive proofreading; do $(BIN)/python -m benchmarks.$$name || exit; done
 
+# The networks go on from those of format 1, which learned from fonts alone.
 models: .venv/train.installed
 	scripts/fetch-sources build/sources
+	$(GLYPHS) build-detector $(BUILD) --book $(SHARED)/training/dvsktt.parquet --book $(SHARED)/pages/siku/learn
+	$(GLYPHS) cut $(SHARED)/training/dvsktt.parquet --detector $(WORK)/labeller.npz --out $(WORK)/dvsktt.parquet
+	$(GLYPHS) cut $(SHARED)/pages/siku/learn --detector $(WORK)/labeller.npz --out $(WORK)/learn.parquet
 	for name in classical modern; do \
-	  $(BIN)/wenyuan glyphs build $$name --sources build/sources --texts $(TEXTS) --out data/models || exit; \
+	  git show 6857065:data/models/$$name-network.npz > $(WORK)/$$name-start.npz || exit; \
+	  $(GLYPHS) build $$name $(BUILD) --start $(WORK)/$$name-start.npz --punctuated $(SHARED)/text/punctuated/train \
+	    --glyphs $(WORK)/dvsktt.parquet --glyphs $(WORK)/learn.parquet || exit; \
 	done
+	$(GLYPHS) build-punctuator $(SHARED)/text/punctuated/train --work $(WORK) --out data/models
 
 .PRECIOUS: .venv/%.installed
 .venv/%.installed: pyproject.toml

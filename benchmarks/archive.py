@@ -14,18 +14,18 @@ from PIL import Image
 
 import wenyuan
 from benchmarks.common import SHARED, WENYUAN, Rows, main, measure
-from wenyuan.archive.drafting import draft_shard
-from wenyuan.archive.finishing import finish_section
-from wenyuan.archive.jobs import Context
-from wenyuan.archive.planning import adopt_model, plan_digitization
 from wenyuan.archive.reader import Archive
 from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.store import Store, write_table
 from wenyuan.cli.server import prefect_server
 from wenyuan.models import Model, load_model
+from wenyuan.pipeline.drafting import draft_shard
+from wenyuan.pipeline.finishing import finish_section
+from wenyuan.pipeline.jobs import Context
+from wenyuan.pipeline.planning import adopt_model, plan_digitization
 from wenyuan.reading.stages import warm_up
-from wenyuan.synthesis.pages import sample_pen, vertical_page
 from wenyuan.threads import use_one_thread
+from wenyuan.training.synthesis.pages import sample_pen, vertical_page
 
 SAMPLE = Path(__file__).parents[1] / "data" / "sample-book"
 SIZES = [int(size) for size in os.environ.get("WENYUAN_PAGES", "500,5000").split(",")]

@@ -18,7 +18,6 @@ from rapidfuzz.distance import Levenshtein
 
 import wenyuan
 from benchmarks.common import SHARED, WENYUAN, Rows, main, measure, scans, score
-from wenyuan.glyphs.sets import read_set
 from wenyuan.language.script import HAN, is_han
 from wenyuan.language.variants import fold
 from wenyuan.models import load_model
@@ -26,8 +25,9 @@ from wenyuan.reading.finish import finish_pages
 from wenyuan.reading.stages import PLAIN, Stages, draft_pages
 from wenyuan.scans.images import load_scan
 from wenyuan.scans.sources import loose_pages
-from wenyuan.synthesis import pages
 from wenyuan.threads import use_one_thread
+from wenyuan.training.sets import read_set
+from wenyuan.training.synthesis import pages
 
 SIKU = SHARED / "pages/siku/test"
 SETS = (SIKU, SHARED / "pages/woodblock", SHARED / "pages/siku-framed")

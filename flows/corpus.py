@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Annotated, Any
 
 from prefect import flow
+from pydantic import Field
 
 from wenyuan.archive.store import Store
 from wenyuan.corpus.collection import Collector, Intake
@@ -19,8 +20,9 @@ from wenyuan.corpus.terms import Analyzer
 from wenyuan.corpus.weighting import WEIGHTINGS, Weighting
 from wenyuan.tasks import corpus
 from wenyuan.tasks.artifacts import publish_table
-from wenyuan.tasks.runs import named_for, sole_writer
+from wenyuan.tasks.runs import fail_unless, named_for, sole_writer
 from wenyuan.tasks.workers import workers as start_workers
+from wenyuan.web import revealed
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def ingest_corpus(
     label_column: str | None = None,
     id_column: str | None = None,
     encoding: str | None = None,
-    timeout: float = 30,
+    timeout: Annotated[float, Field(gt=0)] = 30,
 ) -> Intake:
     """Take the new documents of files, folders and feeds into an archive.
 
@@ -60,10 +62,11 @@ def ingest_corpus(
     classifier = TextModel.load(model) if model else None
     with sole_writer(Store.create(archive), "corpus") as writer:
         collector = Collector(writer, layout, classifier, timeout)
-        for shard in collector.new_shards(sources):
+        for shard in collector.new_shards(list(map(revealed, sources))):
             corpus.store_shard(collector, shard)
         intake = collector.finish()
     corpus.publish_intake(intake)
+    fail_unless(intake.new + intake.known + intake.unchanged_sources, intake.failures, intake)
     return intake
 
 
@@ -98,7 +101,7 @@ def train_corpus(
 def evaluate_corpus(source: str, model: str, layout: Layout) -> Measured:
     """Apply a model to labelled documents."""
     roster = Roster()
-    confusion = corpus.evaluate(TextModel.load(model), read_documents([source], layout), roster)
+    confusion = corpus.evaluate(TextModel.load(model), read_documents([revealed(source)], layout), roster)
     corpus.publish_confusion(confusion, f"{Path(model).name} on {Path(source).name}")
     return Measured(confusion, roster.failures)
 
@@ -123,7 +126,7 @@ def compare_weightings(
             model, *held_out = corpus.fit(
                 corpus.assemble(shards, vectorizer, roster), roster.labels, vectorizer, classifier
             )
-            documents = read_documents([source], layout)
+            documents = read_documents([revealed(source)], layout)
             confusions[weighting] = corpus.evaluate(model, documents, tested) if train else Confusion.of(*held_out)
     rows = [{"weighting": weighting} | confusion.totals() for weighting, confusion in confusions.items()]
     best = max(confusions, key=lambda weighting: confusions[weighting].totals()["accuracy"])

@@ -1,26 +1,34 @@
 """Digitizing scans, and reprocessing what was digitized."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from prefect import flow
+from prefect import flow, runtime
+from prefect.states import Completed
+from pydantic import Field
 
-from wenyuan.archive.drafting import discard_drafts
-from wenyuan.archive.jobs import Context, Outcome, SectionJob, span
-from wenyuan.archive.planning import Plan, adopt_model, choose_model
-from wenyuan.archive.reprocessing import Selection, forget_older
-from wenyuan.archive.store import Store, Writer
+from wenyuan.archive.store import Store
+from wenyuan.errors import InputError
+from wenyuan.pipeline import previous
+from wenyuan.pipeline.desk import Desk
+from wenyuan.pipeline.jobs import Outcome, span
+from wenyuan.pipeline.model_choice import ModelChoice
+from wenyuan.pipeline.plan import Plan
+from wenyuan.pipeline.reprocessing import Selection
 from wenyuan.tasks import reading
-from wenyuan.tasks.runs import named_for, sole_writer
+from wenyuan.tasks.common import log
+from wenyuan.tasks.runs import fail_unless, named_for, sole_writer
 from wenyuan.tasks.sections import Coordinator
 from wenyuan.tasks.summary import publish_summary
 from wenyuan.tasks.workers import Workers
 from wenyuan.tasks.workers import workers as start_workers
+from wenyuan.web import revealed, without_queries
 
 # A longer run is split into subflows, so that none holds more than a few thousand tasks for each dozen workers.
 SECTIONS_PER_RUN = 100
 PAGE_TIMEOUT = 300.0
+ShippedModel = Literal["auto", "classical", "classical-mqdf", "modern"]
+AtLeastOne = Field(ge=1)
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,54 +43,59 @@ class Report:
 def digitize(
     sources: list[str],
     archive: str,
-    model: str | None = None,
-    workers: int | None = None,
+    model: ShippedModel | str | None = None,
+    workers: Annotated[int, AtLeastOne] | None = None,
     cluster: str | None = None,
     direction: Literal["vertical", "horizontal"] | None = None,
-    settle: float = 0,
-    page_timeout: float = PAGE_TIMEOUT,
-) -> Report:
+    settle: Annotated[float, Field(ge=0)] = 0,
+    page_timeout: Annotated[float, AtLeastOne] = PAGE_TIMEOUT,
+) -> Any:
     """Read the new and changed pages of the sources into an archive.
 
     Args:
-        sources: Images, PDFs, ZIPs, folders of pages or of books, or IIIF manifests.
+        sources: Images, PDFs, ZIPs, folders of pages or of books, IIIF manifests, or addresses such as s3://.
         archive: The archive's folder. It is made if it is new.
-        model: `auto`, `classical`, `modern` or a model file. By default, the one that the archive last used.
+        model: A shipped model or a model file. By default, the one that the archive last used.
         workers: How many pages are read at once. By default, one for each core.
         cluster: The address of a Dask scheduler to use in place of local workers.
         direction: The direction of the text, where it should not be detected.
-        settle: Files modified in the last so many seconds are left for the next run.
+        settle: Files modified in the last so many seconds are left for the next run, as an inbox needs.
         page_timeout: Seconds after which a page is taken to hang.
     """
     store = Store.create(archive)
+    if settle and runtime.deployment.id and store.is_busy("scans"):
+        return Completed(name="Skipped", message="Another run is writing to the archive. The next will look again.")
     with sole_writer(store, "scans") as writer, start_workers(workers, cluster) as pool:
-        model = choose_model(store, model)
-        local, lost = reading.download(sources, store.path / "downloads")
-        plan = reading.plan_digitization(store, local, model, direction, settle)
-        plan.left += lost
-        return _carry_out(
-            plan, writer, Context(str(store.path), adopt_model(store, model), page_timeout, _stamp()), pool
-        )
+        models = _models(store, model)
+        local, lost = reading.download(list(map(revealed, sources)), store.path / "downloads")
+        plan = reading.plan_digitization(writer, local, models, direction, settle)
+        plan.left += lost + reading.keep_records(store.path, plan)
+        if not (plan.sections or plan.up_to_date or plan.left or settle):
+            raise InputError(f"no page was found in {without_queries(', '.join(sources))}")
+        if plan.models and (model or not store.manifest().get("model")):
+            models.adopt([models.id_for_book()])
+            writer.commit(manifest=models.as_default())
+        return _carry_out(plan, Desk(store, writer), models, pool, page_timeout)
 
 
 @flow(name="reprocess", flow_run_name=named_for("reprocess", "books", "archive"), persist_result=False)
 def reprocess(
     archive: str,
-    model: str | None = None,
+    model: ShippedModel | str | None = None,
     books: list[str] | None = None,
-    below_confidence: float | None = None,
+    below_confidence: Annotated[float, Field(ge=0, le=1)] | None = None,
     failed: bool = False,
     from_scans: bool = False,
-    workers: int | None = None,
+    workers: Annotated[int, AtLeastOne] | None = None,
     cluster: str | None = None,
     direction: Literal["vertical", "horizontal"] | None = None,
-    page_timeout: float = PAGE_TIMEOUT,
+    page_timeout: Annotated[float, AtLeastOne] = PAGE_TIMEOUT,
 ) -> Report:
     """Redo the stages that a new model, setting or scan has made stale. The replaced reading can be restored.
 
     Args:
         archive: The archive's folder.
-        model: `auto`, `classical`, `modern` or a model file. By default, the one that the archive last used.
+        model: A shipped model or a model file. By default, the one that each book was last read with.
         books: Only these books.
         below_confidence: Only pages whose expected accuracy is below this.
         failed: Only pages that failed, which are tried again.
@@ -92,37 +105,40 @@ def reprocess(
         direction: The direction of the text, where it should not be detected.
         page_timeout: Seconds after which a page is taken to hang.
     """
-    store = Store(archive)
+    store, selection = Store(archive), Selection(books or (), below_confidence, failed, direction, from_scans)
     with sole_writer(store, "scans") as writer, start_workers(workers, cluster) as pool:
-        model, selection = choose_model(store, model), Selection(books or (), below_confidence, failed)
-        plan = reading.plan_reprocessing(store, model, selection, direction, from_scans)
-        context = Context(str(store.path), adopt_model(store, model), page_timeout, _stamp(), keep_previous=True)
-        report = _carry_out(plan, writer, context, pool)
-        forget_older(store, context.run)
+        models = _models(store, model)
+        plan = reading.plan_reprocessing(models, selection)
+        report = _carry_out(plan, Desk(store, writer, previous.begin(store, writer)), models, pool, page_timeout)
+        previous.end(store, writer, models.after_reprocessing(selection.books) if selection.takes_whole_books else {})
         return report
 
 
-def _stamp() -> str:
-    return datetime.now(UTC).strftime("%Y%m%dT%H%M%S%f")
+def _models(store: Store, model: str | None) -> ModelChoice:
+    models = ModelChoice(store, model)
+    log(f"Model: {models.for_book()} ({models.id_for_book()}).")
+    return models
 
 
-def _carry_out(plan: Plan, writer: Writer, context: Context, pool: Workers) -> Report:
-    sections = list(plan.sections.values())
-    coordinator = Coordinator(writer, context, pool, sections)
+def _carry_out(plan: Plan, desk: Desk, models: ModelChoice, pool: Workers, page_timeout: float) -> Report:
+    log(f"To do: {plan.count('draft'):,} pages from scans and {plan.count('reread'):,} from stored features.")
+    coordinator, sections = Coordinator(plan, desk, models, pool, page_timeout), list(plan.sections)
     if len(sections) <= SECTIONS_PER_RUN:
         coordinator.run(sections)
     else:
         size = max(SECTIONS_PER_RUN, 8 * pool.count)
         for start in range(0, len(sections), size):
             _run_as_subflow(coordinator, sections[start : start + size])
-    discard_drafts(writer)
-    publish_summary(writer.store, plan, coordinator.outcome)
-    return Report(coordinator.outcome, plan.up_to_date, plan.waiting, plan.left)
+    outcome = coordinator.outcome
+    publish_summary(plan, outcome)
+    report = Report(outcome, plan.up_to_date, plan.waiting, plan.left)
+    fail_unless(outcome.pages_read + outcome.pages_reread + plan.up_to_date, outcome.failures + plan.left, report)
+    return report
 
 
-def _run_as_subflow(coordinator: Coordinator, sections: list[SectionJob]) -> None:
+def _run_as_subflow(coordinator: Coordinator, sections: list[str]) -> None:
     @flow(name="part of a long run", flow_run_name="{pages}", persist_result=False)
     def part(pages: str) -> None:
         coordinator.run(sections)
 
-    part(span([sections[0].pages[0], sections[-1].pages[-1]]))
+    part(span([coordinator.plan.job(sections[0]).pages[0], coordinator.plan.job(sections[-1]).pages[-1]]))

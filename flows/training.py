@@ -7,12 +7,12 @@ from typing import Literal
 from prefect import flow
 
 from wenyuan import progress
-from wenyuan.glyphs.sets import in_batches, labelled, read_set
 from wenyuan.models import Model
 from wenyuan.tasks import training
 from wenyuan.tasks.runs import named_for
 from wenyuan.tasks.workers import workers as start_workers
-from wenyuan.training.shipped import MQDF_SHARDS, NETWORK_SAMPLES, Build
+from wenyuan.training.sets import in_batches, labelled, read_set
+from wenyuan.training.shipped import MQDF_SHARDS, NETWORK_SAMPLES, PUNCTUATOR_PASSES, Build
 from wenyuan.training.shipped_detector import STEPS
 
 _SHARD_GLYPHS = 10_000
@@ -55,6 +55,12 @@ def build_detector(sources: str, texts: str, books: list[str], work: str, out: s
     """Train the detector on pages drawn from open fonts, and on these transcribed books."""
     build = Build("classical", Path(sources), Path(texts), Path(work), Path(out))
     training.build_detector(build, list(map(Path, books)), steps or STEPS)
+
+
+@flow(name="build punctuator", flow_run_name="build the punctuator", persist_result=False)
+def build_punctuator(texts: str, work: str, out: str, passes: float | None = None) -> None:
+    """Train the punctuator on a folder of punctuated texts."""
+    training.build_punctuator(Path(texts), Path(work), Path(out), passes or PUNCTUATOR_PASSES)
 
 
 @flow(name="build model", flow_run_name="build {name}", persist_result=False)

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from wenyuan.synthesis.impression import impress
-from wenyuan.synthesis.pages import plain, vertical_page
-from wenyuan.synthesis.shapes import Font, draw_fields, find_file
+from wenyuan.training.synthesis.impression import impress
+from wenyuan.training.synthesis.pages import plain, vertical_page
+from wenyuan.training.synthesis.shapes import Font, draw_fields, find_file
 
 # A short essay on copying books, written for this project.
 PAGES = """\

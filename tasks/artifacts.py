@@ -12,6 +12,10 @@ from uuid import UUID
 import httpx
 from prefect import artifacts
 
+from wenyuan import progress
+from wenyuan.tasks.common import log
+from wenyuan.web import without_queries
+
 _UPDATE_SECONDS = 15
 
 logger = logging.getLogger(__name__)
@@ -27,7 +31,7 @@ def best_effort() -> Iterator[None]:
 
 def escaped(value: object) -> str:
     """Text that Markdown shows as it is."""
-    return re.sub(r"[^\w .,%]|_", lambda match: f"&#{ord(match[0])};", " ".join(str(value).split()))
+    return re.sub(r"[^\w .,%]|_", lambda match: f"&#{ord(match[0])};", " ".join(without_queries(str(value)).split()))
 
 
 def markdown_table(rows: Iterable[Mapping[str, Any]]) -> str:
@@ -51,20 +55,34 @@ def publish_table(key: str, title: str, rows: Iterable[Mapping[str, Any]]) -> No
     publish(key, title, markdown_table(rows))
 
 
-class ProgressArtifact:
-    def __init__(self, total: int, started: float) -> None:
-        self._total, self._started, self._updated = total, started, 0.0
+class Progress:
+    """Tells the command line, the run's log and its progress artifact how many of so many pages are done."""
+
+    def __init__(self, total: int) -> None:
+        self._total, self._done, self._fresh = total, 0, 0
+        self._started = self._updated = time.monotonic()
         self._id: Any = None
         if total:
+            progress.report("pages", 0, total)
             with best_effort():
                 self._id = artifacts.create_progress_artifact(0, "progress", f"0 of {total:,} pages")
 
-    def update(self, done: int) -> None:
-        now = time.monotonic()
-        if not isinstance(self._id, UUID) or not done or (now - self._updated < _UPDATE_SECONDS and done < self._total):
+    def advance(self, pages: int, is_fresh: bool = True) -> None:
+        """Pages that an earlier run did are not fresh, and do not count toward the rate."""
+        if not pages:
             return
-        self._updated, rate = now, done / (now - self._started)
-        left = timedelta(seconds=round((self._total - done) / rate))
-        with best_effort():
-            text = f"{done:,} of {self._total:,} pages, {rate:.1f} pages a second, {left} left"
-            artifacts.update_progress_artifact(self._id, 100 * done / self._total, text)
+        self._done += pages
+        self._fresh += pages * is_fresh
+        progress.report("pages", self._done, self._total)
+        now = time.monotonic()
+        if not is_fresh:
+            log(f"Going on from {pages:,} pages that an earlier run had cut.")
+        if now - self._updated < _UPDATE_SECONDS and self._done < self._total:
+            return
+        self._updated, rate = now, max(1, self._fresh) / (now - self._started)
+        left = timedelta(seconds=round((self._total - self._done) / rate))
+        text = f"{self._done:,} of {self._total:,} pages, {rate:.1f} pages a second, {left} left"
+        log(text)
+        if isinstance(self._id, UUID):
+            with best_effort():
+                artifacts.update_progress_artifact(self._id, 100 * self._done / self._total, text)

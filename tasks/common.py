@@ -5,30 +5,34 @@ from typing import Any
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
+from prefect.logging import get_run_logger
+from prefect.utilities.annotations import quote
+
+from wenyuan.errors import PassingError
+from wenyuan.web import without_queries
 
 
-def as_task(function: Callable, name: str) -> Task:
-    """A task that calls `work()`, under the name and description of `function`.
-
-    Prefect walks every argument and result, but cannot look inside a callable. Its cache is off, because the
-    archive's content hashes decide what is done.
-    """
-    options: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False, "task_run_name": "{title}"}
-    return Task(_call, name=name, description=function.__doc__, **options)
+def _may_pass(task: Task, task_run: Any, state: Any) -> bool:
+    return isinstance(state.result(raise_on_failure=False), OSError | MemoryError | PassingError)
 
 
-def _call(title: str, work: Callable) -> Any:
-    return work()
+# For a task that is safe to repeat, and that a disk, a network or a shortage of memory may fail for a moment.
+RETRIED: dict[str, Any] = {"retries": 2, "retry_delay_seconds": [1, 5], "retry_condition_fn": _may_pass}
 
 
-def in_place(function: Callable, name: str) -> Callable:
-    """`function`, run as a task in the calling process."""
-    task = as_task(function, name)
+def as_task(function: Callable, name: str, **options: Any) -> Task:
+    """`function` as a task. Prefect's cache is off, because the archive's content hashes decide what is done."""
+    options.setdefault("task_run_name", name)
+    return Task(function, name=name, cache_policy=NO_CACHE, persist_result=False, **options)
 
-    def call(*arguments: Any) -> Any:
-        # Prefect keeps a task's parameters alive after it has ended, so they must not hold on to a batch of pages.
-        passed = [arguments]
-        task(name, lambda: passed.append(function(*passed.pop())))
-        return passed.pop()
 
-    return call
+def in_place(function: Callable, name: str, **options: Any) -> Callable:
+    """`function`, run as a task in the calling process. Its arguments are quoted, or Prefect would walk them all."""
+    task = as_task(function, name, **options)
+    return lambda *arguments: task(*map(quote, arguments))
+
+
+def log(message: str, is_warning: bool = False) -> None:
+    """Write to the current run's log on the dashboard."""
+    logger = get_run_logger()
+    (logger.warning if is_warning else logger.info)("%s", without_queries(message))

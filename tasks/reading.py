@@ -1,32 +1,80 @@
-"""The tasks of digitization and reprocessing."""
+"""The tasks of digitization and reprocessing. Those that workers run open nothing of the archive's but a model."""
 
+import time
+from collections.abc import Mapping
 from pathlib import Path
 
-from wenyuan.archive import drafting, finishing, planning, reprocessing
-from wenyuan.archive.jobs import Context, Outcome, PageJob, SectionJob
-from wenyuan.reading.stages import PLAIN, Stages
+import distributed
+
+from wenyuan.archive.page_row import Key
+from wenyuan.edition import record
+from wenyuan.files import replacing
+from wenyuan.models import Model, load_model
+from wenyuan.pipeline import drafting, finishing, planning, reprocessing
+from wenyuan.pipeline.drafting import Drafted
+from wenyuan.pipeline.finishing import Dossier, Finished
+from wenyuan.pipeline.jobs import PageJob, span
+from wenyuan.pipeline.plan import Plan
+from wenyuan.reading.stages import PLAIN, Stages, warm_up
 from wenyuan.scans import iiif
-from wenyuan.tasks.common import in_place
-from wenyuan.tasks.workers import Remote
+from wenyuan.scans.parcels import Parcel
+from wenyuan.tasks.common import RETRIED, as_task, in_place, log
 from wenyuan.threads import use_one_thread
 
 STAGES = Stages(*(in_place(stage, name) for name, stage in PLAIN._asdict().items()))
 
 
-def _draft_shard(context: Context, pages: list[PageJob], staged: bool) -> None:
-    """Cut a shard of pages into glyphs. If it is `staged`, each stage of its first batch is a task."""
+class ModelDelivery(distributed.WorkerPlugin):
+    """Gives a model to each worker of a cluster once, those that join or restart later too."""
+
+    def __init__(self, folder: Path) -> None:
+        self.identity = folder.name
+        self.files = {part.name: part.read_bytes() for part in folder.glob("part-*.npz")}
+
+    def setup(self, worker: distributed.Worker) -> None:
+        folder = Path(worker.local_directory) / self.identity
+        for name in (each for each in self.files if not (folder / each).exists()):
+            with replacing(folder / name, flush=False) as partial:
+                partial.write_bytes(self.files[name])
+
+
+def _model(identity: str, folder: str | None) -> Model:
     use_one_thread()
-    drafting.draft_shard(context, pages, STAGES if staged else PLAIN)
+    return load_model(Path(folder or distributed.get_worker().local_directory) / identity)
 
 
-def _finish_section(context: Context, job: SectionJob, staging: Path) -> Outcome:
-    """Cut those of a section's pages that no shard has cut, and read them all together."""
-    _draft_shard(context, job.drafts(), staged=False)
-    return finishing.finish_section(context, job, staging)
+def draft_shard(
+    pages: list[PageJob], models: str | None, timeout: float, parcels: Mapping[Key, Parcel], show_stages: bool
+) -> list[Drafted] | None:
+    """Cut a shard of pages into glyphs. `models` is the folder that holds them, on a worker that can see it.
+
+    A worker elsewhere gives None if it cannot open the scans and was not sent their bytes.
+    """
+    if models is None and not parcels and not drafting.can_open(pages):
+        return None
+    model = _model(pages[0].model, models)
+    warm_up(model)
+    started = time.monotonic()
+    drafts = drafting.draft_shard(pages, model, timeout, parcels, STAGES if show_stages else PLAIN)
+    log(f"Cut {span(pages)} in {time.monotonic() - started:.1f} s; {sum(bool(each.error) for each in drafts)} failed.")
+    return drafts
 
 
+def read_together(dossier: Dossier, models: str | None) -> Finished:
+    """Decide the characters of a section's pages, and make its new files."""
+    finished = finishing.finish_section(dossier, lambda identity: _model(identity, models))
+    log(f"Read {finished.outcome.characters:,} characters of {span(dossier.job.pages)}.")
+    return finished
+
+
+def _keep_records(archive: Path, plan: Plan) -> list[tuple[str, str]]:
+    """Store the catalogue record of each book that was met. Returns the `book.toml` files that are wrong."""
+    return record.keep_records(archive, plan.origins)
+
+
+keep_records = in_place(_keep_records, "records")
 download = in_place(iiif.download_sources, "download")
-plan_digitization = in_place(planning.plan_digitization, "plan")
-plan_reprocessing = in_place(reprocessing.plan_reprocessing, "plan")
-draft_shard = Remote(_draft_shard, "shard")
-finish_section = Remote(_finish_section, "read together")
+plan_digitization = in_place(planning.plan_digitization, "plan", **RETRIED)
+plan_reprocessing = in_place(reprocessing.plan_reprocessing, "plan", **RETRIED)
+draft_task = as_task(draft_shard, "shard", **RETRIED)
+read_task = as_task(read_together, "read together", **RETRIED)

@@ -1,6 +1,6 @@
 """Flow runs on the dashboard: naming them, and leaving none marked Running, which a killed process cannot do itself."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,11 +11,15 @@ from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Crashed, State
 
-from wenyuan.archive.store import Store, Writer
+from wenyuan.archive.commits import Writer
+from wenyuan.archive.store import Half, Store
+from wenyuan.errors import NothingReadError
 from wenyuan.files import replacing
 from wenyuan.tasks.artifacts import best_effort
+from wenyuan.tasks.common import log
+from wenyuan.web import without_queries
 
-_UNFINISHED = {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}
+UNFINISHED = {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}
 
 
 def named_for(verb: str, *parameters: str) -> Callable[[], str]:
@@ -23,22 +27,43 @@ def named_for(verb: str, *parameters: str) -> Callable[[], str]:
 
     def name() -> str:
         given = next(filter(None, map(runtime.flow_run.parameters.get, parameters)), ())
-        names = [Path(each).name for each in ([given] if isinstance(given, str) else given)]
+        names = [Path(without_queries(each)).name for each in ([given] if isinstance(given, str) else given)]
         return f"{verb} {', '.join(names[:3])}" + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
     return name
 
 
 @contextmanager
-def sole_writer(store: Store, half: str) -> Iterator[Writer]:
-    """Lock half of an archive for this flow run. Whichever run held the lock before is therefore over."""
-    with store.writing(half) as writer:
+def sole_writer(store: Store, half: Half) -> Iterator[Writer]:
+    """Lock half of an archive for this flow run. Whichever run held the lock before is therefore over.
+
+    A deployment's run waits for the lock, as nobody is there to start it again.
+    """
+    is_unattended = runtime.deployment.id is not None
+    if is_unattended and store.is_busy(half):
+        log("Another run is writing to the archive. Waiting for it to end.")
+    with store.writing(half, wait=is_unattended) as writer:
         record = writer.work / "flow-run"
-        if record.exists():
+        if record.exists() and record.read_text() != str(runtime.flow_run.id):
             close_run(UUID(record.read_text()))
         with replacing(record) as partial:
             partial.write_text(str(runtime.flow_run.id))
         yield writer
+
+
+def writing_run(store: Store, half: Half) -> UUID | None:
+    """The flow run that holds the lock of half an archive."""
+    record = store.path / "work" / half / "flow-run"
+    return UUID(record.read_text()) if store.is_busy(half) and record.exists() else None
+
+
+def fail_unless(succeeded: int, failures: Sequence[tuple[str, str]], result: object) -> None:
+    """Fail a run of which nothing succeeded and something failed."""
+    if failures and not succeeded:
+        causes = "; ".join(f"{name}: {cause}" for name, cause in failures[:3])
+        error = NothingReadError(without_queries(f"nothing could be read ({len(failures):,} failed). {causes}"))
+        error.result = result
+        raise error
 
 
 def close_run(flow_run: UUID) -> None:
@@ -49,7 +74,7 @@ def close_run(flow_run: UUID) -> None:
         children = FlowRunFilter.model_validate({"parent_flow_run_id": {"any_": [flow_run]}})
         for child in client.read_flow_runs(flow_run_filter=children):
             close_run(child.id)
-        unfinished = TaskRunFilter.model_validate({"state": _UNFINISHED})
+        unfinished = TaskRunFilter.model_validate({"state": UNFINISHED})
         for task_run in client.read_task_runs(flow_run_filter=own, task_run_filter=unfinished):
             client.set_task_run_state(task_run.id, crashed, force=True)
         state = client.read_flow_run(flow_run).state
@@ -66,6 +91,6 @@ def count_task_runs(flow_run: UUID) -> TaskCounts | None:
     """How many of a flow run's tasks the server has recorded; None if it does not answer."""
     own = {"flow_runs": {"id": {"any_": [str(flow_run)]}}}
     with best_effort(), get_client(sync_client=True) as client:
-        filters = own, own | {"task_runs": {"state": _UNFINISHED}}
+        filters = own, own | {"task_runs": {"state": UNFINISHED}}
         return TaskCounts(*(client.request("POST", "/task_runs/count", json=each).json() for each in filters))
     return None

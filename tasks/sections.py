@@ -1,109 +1,184 @@
 """Keeping the workers fed: each section is drafted in shards, then read together, then committed."""
 
 import math
-import time
 from collections import Counter, deque
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 from distributed import KilledWorker
+from prefect import runtime
 from prefect_dask.task_runners import PrefectDaskFuture
 
-from wenyuan import progress
-from wenyuan.archive.drafting import ATTEMPTS
-from wenyuan.archive.jobs import Context, Outcome, PageJob, SectionJob, span
-from wenyuan.archive.store import Writer
-from wenyuan.errors import IncompleteError
-from wenyuan.tasks.artifacts import ProgressArtifact
-from wenyuan.tasks.reading import draft_shard, finish_section
+from wenyuan.archive.page_row import Key
+from wenyuan.errors import ArchiveError, IncompleteError, InputError
+from wenyuan.pipeline.desk import Desk, shards
+from wenyuan.pipeline.drafting import Drafted, failed
+from wenyuan.pipeline.finishing import Finished
+from wenyuan.pipeline.jobs import Outcome, PageJob, SectionJob, span
+from wenyuan.pipeline.model_choice import ModelChoice
+from wenyuan.pipeline.plan import Plan
+from wenyuan.scans.parcels import Parcel, pack
+from wenyuan.tasks.artifacts import Progress
+from wenyuan.tasks.common import log
+from wenyuan.tasks.reading import ModelDelivery, draft_task, read_task
 from wenyuan.tasks.workers import Workers
 
-SHARD_PAGES = 100
+# A run that is stopped loses at most a shard for each worker. A long one takes larger shards, as each costs a task.
+_SHARD_PAGES, _LONG_SHARD_PAGES, _LONG_RUN = 13, 50, 400
+# A shard whose scans are sent with it holds about this many bytes of them at most.
+_SHARD_BYTES = 64 << 20
+# Work that kills its worker is tried this many times: a page once in its shard, and then alone.
+ATTEMPTS = 3
 # Once this many pages have been tried, a run in which most have failed stops.
 _ENOUGH_TO_JUDGE = 50
-# Stages show as tasks in this many sections, and from then on in one of this many. Each of the rest is one task.
-_STAGED = 10
+# The first shard of a run, and of one section in this many, shows its stages as tasks.
+_SHOWN_SECTIONS = 20
+
+
+@dataclass(frozen=True)
+class _Work:
+    job: SectionJob
+    pages: list[PageJob] = field(default_factory=list)  # to draft; with none, the section is read together
+    attempt: int = 1
+    show_stages: bool = False
 
 
 class Coordinator:
-    """Holds the jobs in flight and counts of pages, never a glyph."""
+    """Holds the jobs in flight and counts of pages. What workers return goes straight to the desk."""
 
-    def __init__(self, writer: Writer, context: Context, workers: Workers, sections: Sequence[SectionJob]) -> None:
-        self.writer, self.context, self.workers = writer, context, workers
+    def __init__(self, plan: Plan, desk: Desk, models: ModelChoice, workers: Workers, page_timeout: float) -> None:
+        self.plan, self.desk, self.workers, self.page_timeout = plan, desk, workers, page_timeout
         self.outcome = Outcome()
-        self._total = sum(len(job.readings()) for job in sections)
-        self._undrafted = sum(len(job.drafts()) for job in sections)
-        self._committed = self._tried = 0
-        self._staged = {job.section for job in (*sections[:_STAGED], *sections[::_STAGED])}
-        self._draft_files: dict[str, list[Path]] = {}  # of the sections in flight
+        self._undrafted = plan.count("draft")
+        self._shard_pages = _LONG_SHARD_PAGES if self._undrafted > _LONG_RUN else _SHARD_PAGES
+        self._progress = Progress(plan.count("draft") + plan.count("reread"))
+        self._begun = self._tried = 0
         self._shards_left: Counter[str] = Counter()
-        self._losses: Counter[str] = Counter()
-        self._running: dict[PrefectDaskFuture, tuple[SectionJob, list[PageJob] | Path]] = {}
-        self._artifact = ProgressArtifact(self._total, time.monotonic())
+        self._ready: deque[_Work] = deque()
+        self._running: dict[PrefectDaskFuture, _Work] = {}
+        self._sends_bytes = False
+        models.adopt(plan.models)
+        self._models = str(desk.store.path / "models") if workers.are_local else None
+        for identity in () if workers.are_local else plan.models:
+            workers.install(ModelDelivery(models.folder(identity)), f"wenyuan-{identity}-{runtime.flow_run.id}")
 
-    def run(self, sections: Sequence[SectionJob]) -> None:
-        queue = deque(sections)
-        while queue or self._running:
-            while queue and len(self._running) <= self.workers.count:
-                self._begin(queue.popleft())
+    def run(self, sections: Iterable[str]) -> None:
+        waiting = deque(sections)
+        while waiting or self._ready or self._running:
+            # Work is never queued behind other work, or it would share the blame for a worker's death.
+            while (waiting or self._ready) and len(self._running) < self.workers.count:
+                self._submit(self._ready.popleft()) if self._ready else self._begin(self.plan.job(waiting.popleft()))
             for future in self.workers.finished(self._running):
                 self._collect(future)
-            self._report()
 
     def _begin(self, job: SectionJob) -> None:
-        pages = job.drafts()
-        self._draft_files[job.section] = [self.context.draft_file(page) for page in pages]
+        pages = self.desk.undrafted(job)
+        self._progress.advance(len(job.drafts()) - len(pages), is_fresh=False)
         # Toward the end of a run, and in a short book, smaller shards keep every worker busy.
-        size = min(SHARD_PAGES, math.ceil(max(1, self._undrafted) / self.workers.count))
-        self._undrafted -= len(pages)
-        if not pages or (len(pages) <= size and job.section not in self._staged):
-            self._submit(job, self.writer.staging())
-            return
-        for start in range(0, len(pages), size):
-            self._shards_left[job.section] += 1
-            self._submit(job, pages[start : start + size])
+        size = min(self._shard_pages, math.ceil(max(1, self._undrafted) / self.workers.count))
+        self._undrafted -= len(job.drafts())
+        is_shown = self._begun % _SHOWN_SECTIONS == 0
+        self._begun += 1
+        work = [_Work(job, shard, show_stages=is_shown and not n) for n, shard in enumerate(shards(pages, size))]
+        self._shards_left[job.section] = len(work)
+        self._ready += work or [_Work(job)]
 
-    def _submit(self, job: SectionJob, work: list[PageJob] | Path) -> None:
-        """Send a shard of pages to be drafted, or the rest of a section's work to be done into a staging folder."""
-        if isinstance(work, Path):
-            future = self.workers.submit(finish_section, f"read together: {span(job.pages)}", self.context, job, work)
+    def _submit(self, work: _Work) -> None:
+        if not work.pages:
+            title = f"read together: {span(work.job.pages)}"
+            self._running[self.workers.submit(read_task, title, self.desk.dossier(work.job), self._models)] = work
+            return
+        work, parcels = self._packed(work) if self._sends_bytes else (work, {})
+        if work.pages:
+            arguments = work.pages, self._models, self.page_timeout, parcels, work.show_stages
+            self._running[self.workers.submit(draft_task, span(work.pages), *arguments)] = work
         else:
-            future = self.workers.submit(draft_shard, span(work), self.context, work, job.section in self._staged)
-        self._running[future] = job, work
+            self._drafted(work, [])
+
+    def _packed(self, work: _Work) -> tuple[_Work, dict[Key, Parcel]]:
+        """As much of a shard as can be sent at once, with its scans' bytes. The rest becomes another shard."""
+        parcels, pages = dict[Key, Parcel](), deque(work.pages)
+        while pages and sum(len(parcel.content) for parcel in parcels.values()) < _SHARD_BYTES:
+            page = pages.popleft()
+            try:
+                parcels[page.key] = pack(page.scan)
+            except InputError as error:
+                self._keep([page], [failed(page, str(error), None)])
+        if pages:
+            self._more(replace(work, pages=list(pages), show_stages=False))
+        return replace(work, pages=[page for page in work.pages if page.key in parcels]), parcels
 
     def _collect(self, future: PrefectDaskFuture) -> None:
-        job, work = self._running.pop(future)
+        work = self._running.pop(future)
         try:
-            result = future.wrapped_future.result().result()
+            result = self.workers.result(future)
         except KilledWorker:
-            # A cluster that is not ours gives up after a few deaths. The shard itself knows when to.
-            self._losses[job.section] += 1
-            if self._losses[job.section] > ATTEMPTS * len(job.pages):
-                raise
-            self._submit(job, work)
+            self._lost(work)
             return
-        if isinstance(work, Path):
-            self._commit(job, work, result)
+        except (ArchiveError, MemoryError) as error:
+            self._give_up(work, str(error) or "there was not enough memory")
             return
-        self._shards_left[job.section] -= 1
-        if self._shards_left[job.section] == 0:
-            self._submit(job, self.writer.staging())
+        if not work.pages:
+            self._commit(work.job, result)
+        elif result is None:
+            if not self._sends_bytes:
+                log("The workers cannot open the scans, so they are sent their bytes.")
+            self._sends_bytes = True
+            self._ready.appendleft(work)
+        else:
+            self._drafted(work, result)
 
-    def _commit(self, job: SectionJob, staging: Path, outcome: Outcome) -> None:
-        self.writer.commit(staging)
-        for file in self._draft_files.pop(job.section):
-            file.unlink(missing_ok=True)
+    def _lost(self, work: _Work) -> None:
+        log(f"A worker died on {span(work.pages or work.job.pages)}, in attempt {work.attempt}.", is_warning=True)
+        if work.attempt == ATTEMPTS:
+            limit = f", or took more than {self.page_timeout:g} s," if work.pages else ""
+            self._give_up(work, f"crashed its worker{limit} {ATTEMPTS} times")
+        elif work.pages:
+            for page in reversed(work.pages):
+                self._more(_Work(work.job, [page], work.attempt + 1))
+            self._drafted(replace(work, pages=[]), [])
+        else:
+            self._ready.appendleft(replace(work, attempt=work.attempt + 1))
+
+    def _give_up(self, work: _Work, cause: str) -> None:
+        if work.pages:
+            # Merely reading the file may be what hangs, so such a page is known by its size and time alone.
+            self._drafted(work, [failed(page, cause, "") for page in work.pages])
+            return
+        cause = f"its section could not be read, and stays as it was: {cause}"
+        self._count(work.job, Outcome(failures=[(str(page.scan), cause) for page in work.job.readings()]))
+
+    def _more(self, work: _Work) -> None:
+        self._shards_left[work.job.section] += 1
+        self._ready.appendleft(work)
+
+    def _drafted(self, work: _Work, drafts: list[Drafted]) -> None:
+        self._keep(work.pages, drafts)
+        self._shards_left[work.job.section] -= 1
+        if self._shards_left[work.job.section] == 0:
+            self._ready.appendleft(_Work(work.job))
+
+    def _keep(self, pages: list[PageJob], drafts: list[Drafted]) -> None:
+        self.desk.keep(pages, drafts)
+        self._progress.advance(len(pages))
+        for page, draft in zip(pages, drafts, strict=True):
+            if draft.trace:
+                log(f"{page.scan} will be tried again by the next run.\n{draft.trace}", is_warning=True)
+
+    def _commit(self, job: SectionJob, finished: Finished) -> None:
+        self.desk.commit(job, finished)
+        self._count(job, finished.outcome)
+
+    def _count(self, job: SectionJob, outcome: Outcome) -> None:
+        del self._shards_left[job.section]
         self.outcome.add(outcome)
-        self._committed += len(job.readings())
         self._tried += len(job.drafts())
-        failed = len(self.outcome.failures)
-        if self._tried >= _ENOUGH_TO_JUDGE and 2 * failed > self._tried and self._committed < self._total:
+        self._progress.advance(len(job.readings()) - len(job.drafts()))
+        if outcome.failures:
+            log("Failed:\n" + "\n".join(f"{name}: {cause}" for name, cause in outcome.failures), is_warning=True)
+        failures = len(self.outcome.failures)
+        if self._tried >= _ENOUGH_TO_JUDGE and 2 * failures > self._tried and self._tried < self.plan.count("draft"):
             name, cause = self.outcome.failures[-1]
             raise IncompleteError(
-                f"stopped early: {failed} of {self._tried} pages failed. What was read is kept. {name}: {cause}"
+                f"stopped early: {failures} of {self._tried} pages failed. What was read is kept. {name}: {cause}"
             )
-
-    def _report(self) -> None:
-        drafted = sum(file.exists() for files in self._draft_files.values() for file in files)
-        progress.report("pages", self._committed + drafted, self._total)
-        self._artifact.update(self._committed + drafted)

@@ -1,57 +1,81 @@
-"""The artifacts with which a digitization or reprocessing ends."""
+"""The artifacts and the log with which a digitization or reprocessing ends."""
 
 import base64
 import io
 
-import pyarrow.compute as pc
 from PIL import Image
 
-from wenyuan.archive import rows
-from wenyuan.archive.catalogue import read_catalogue, summarize
-from wenyuan.archive.jobs import Outcome
-from wenyuan.archive.planning import COLUMNS, Plan
-from wenyuan.archive.store import Store
 from wenyuan.errors import InputError
+from wenyuan.pipeline.jobs import Outcome
+from wenyuan.pipeline.plan import Plan
+from wenyuan.records import DoubtfulPage
 from wenyuan.scans.images import load_scan
 from wenyuan.tasks.artifacts import escaped, publish, publish_table
-from wenyuan.tasks.common import in_place
+from wenyuan.tasks.common import in_place, log
 
 _MOST_ROWS = 200
 _WORST_PAGES = 4
 _THUMBNAIL = (320, 320)
 
 
-def _publish_summary(store: Store, plan: Plan, outcome: Outcome) -> None:
-    """Each book's expected accuracy, the failed and the doubtful pages, and thumbnails of the worst."""
-    counts: dict[str, object] = {name: value for name, value in vars(outcome).items() if isinstance(value, int)}
-    counts["models"] = ", ".join(filter(None, outcome.models))
+def summarize(plan: Plan, outcome: Outcome) -> None:
+    """Each book's expected accuracy; the failed, doubtful and changed pages; and thumbnails of the worst."""
     failures = outcome.failures + plan.left
-    publish_table("summary", "This run", [counts | {"pages_failed": len(failures), "up_to_date": plan.up_to_date}])
-    if failures:
-        listed = [{"page": page, "cause": cause} for page, cause in failures[:_MOST_ROWS]]
-        publish_table("failed-pages", f"{len(failures):,} failed pages", listed)
-    if outcome.worst:
-        doubts = [
+    counts = {
+        "from_scans": outcome.pages_read,
+        "from_stored_features": outcome.pages_reread,
+        "up_to_date": plan.up_to_date,
+        "waiting": plan.waiting,
+        "failed": len(failures),
+    }
+    log("Pages: " + ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items()) + ".")
+    models = ", ".join(f"{name} ({count:,})" for name, count in outcome.models.items() if name)
+    log(f"{outcome.characters:,} characters; {outcome.pages_doubtful:,} doubtful pages. Models: {models or 'none'}.")
+    others = {"characters": outcome.characters, "characters_changed": outcome.characters_changed, "models": models}
+    publish_table("summary", "This run", [{"pages": sum(counts.values())} | counts | others])
+    tables: dict[tuple[str, str], list[dict[str, object]]] = {
+        ("failed-pages", f"{len(failures):,} failed pages"): [
+            {"page": page, "cause": cause} for page, cause in failures[:_MOST_ROWS]
+        ],
+        ("doubtful-pages", f"{outcome.pages_doubtful:,} doubtful pages, worst first"): [
             {"page": page.name, "expected_accuracy": page.expected_accuracy, "flags": ", ".join(page.flags)}
             for page in outcome.worst
-        ]
-        publish_table("doubtful-pages", f"{outcome.pages_doubtful:,} doubtful pages, worst first", doubts)
-    touched = sorted({page.book for job in plan.sections.values() for page in job.readings()})
-    if not touched:
-        return
-    pages = read_catalogue(store, [*COLUMNS, "characters"]).pages.filter(pc.field("book").isin(touched))
-    books = sorted(summarize(pages), key=lambda book: book["expected_accuracy"] or 0)
-    publish_table("books", "Books, worst first", books[:_MOST_ROWS])
-    # A rereading from stored features opens no scan, not even for a thumbnail.
-    if plan.count("draft"):
-        worst = pages.filter(pc.field("expected_accuracy") < 1).sort_by("expected_accuracy").slice(0, _WORST_PAGES)
-        publish("worst-pages", "The worst pages", "\n\n".join(map(_thumbnail, worst.to_pylist())))
+        ],
+        ("changed-pages", f"{outcome.pages_changed:,} pages whose text changed"): [
+            {"page": page.name} | {name: value for name, value in page._asdict().items() if name != "name"}
+            for page in outcome.most_changed
+        ],
+        ("corrections-set-aside", "Corrections that were made on a scan that has been replaced"): [
+            {"page": page, "corrections": count} for page, count in outcome.set_aside.most_common(_MOST_ROWS)
+        ],
+        ("books", "The expected accuracy of what was read of each book, worst first"): _books(outcome)[:_MOST_ROWS],
+    }
+    for (key, title), rows in tables.items():
+        if rows:
+            publish_table(key, title, rows)
+    if worst := [page for page in outcome.worst if page.scan][:_WORST_PAGES]:
+        publish("worst-pages", "The worst pages", "\n\n".join(map(_thumbnail, worst)))
 
 
-def _thumbnail(row: rows.Row) -> str:
-    caption = f"**{escaped(row['book'])} {escaped(row['page'])}**: expected accuracy {row['expected_accuracy']:.3f}"
+def _books(outcome: Outcome) -> list[dict[str, object]]:
+    return [
+        {
+            "book": book,
+            "pages": totals.pages_done,
+            "failed": totals.pages_failed,
+            "characters": totals.characters,
+            "before": outcome.before[book].expected_accuracy if book in outcome.before else None,
+            "after": totals.expected_accuracy,
+        }
+        for book, totals in sorted(outcome.after.items(), key=lambda item: item[1].expected_accuracy or 0)
+    ]
+
+
+def _thumbnail(page: DoubtfulPage) -> str:
+    assert page.scan is not None
+    caption = f"**{escaped(page.name)}**: expected accuracy {page.expected_accuracy:.3f}"
     try:
-        image = Image.fromarray(load_scan(rows.scan_of(row)))
+        image = Image.fromarray(load_scan(page.scan))
     except InputError:
         return caption
     image.thumbnail(_THUMBNAIL)
@@ -60,4 +84,4 @@ def _thumbnail(row: rows.Row) -> str:
     return f"{caption}\n\n![scan](data:image/jpeg;base64,{base64.b64encode(encoded.getvalue()).decode()})"
 
 
-publish_summary = in_place(_publish_summary, "summarize")
+publish_summary = in_place(summarize, "summarize")

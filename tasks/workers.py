@@ -1,26 +1,27 @@
 """The Dask workers that run a flow's shards."""
 
+import inspect
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 import dask
 import distributed
+from prefect import Task
+from prefect.utilities.annotations import quote
 from prefect_dask import DaskTaskRunner
 from prefect_dask.task_runners import PrefectDaskFuture
 
 from wenyuan.errors import ServerError
-from wenyuan.tasks.common import as_task, in_place
 from wenyuan.threads import ONE_THREAD, cores
 
 # What one stage frees is then there for the next, whichever library or thread asks.
 _ONE_HEAP = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "1"}
 _LOCAL_SETTINGS = {
-    # Shards bound their own attempts, page by page.
-    "distributed.scheduler.allowed-failures": 1000,
+    # The coordinator decides what becomes of the work on which a worker dies.
+    "distributed.scheduler.allowed-failures": 0,
     # A replacement that starts slowly on a busy machine must not be taken for lost.
     "distributed.deploy.lost-worker-timeout": "10m",
     # Dask's watching of itself is made for tasks of milliseconds, and would take a twentieth of the cores.
@@ -37,13 +38,6 @@ _LOCAL_SETTINGS = {
 }
 
 
-class Remote:
-    """A function that `Workers` run as a task."""
-
-    def __init__(self, function: Callable, name: str) -> None:
-        self.function, self.task = function, as_task(function, name)
-
-
 class Workers:
     """A local cluster, or the one at `address`. Neither is touched until there is work for it."""
 
@@ -55,8 +49,28 @@ class Workers:
     def count(self) -> int:
         return max(1, sum(self._started().client.nthreads().values())) if self._address else self._count
 
-    def submit(self, remote: Remote, title: str, *arguments: Any) -> PrefectDaskFuture:
-        return self._started().submit(remote.task, {"title": title, "work": partial(remote.function, *arguments)})
+    @property
+    def are_local(self) -> bool:
+        return self._address is None
+
+    def install(self, plugin: distributed.WorkerPlugin, name: str) -> None:
+        """Have each worker run a plugin, until this run ends."""
+        client = self._started().client
+        client.register_plugin(plugin, name)
+        self._stack.callback(client.unregister_worker_plugin, name)
+
+    def submit(self, task: Task, title: str, *arguments: Any) -> PrefectDaskFuture:
+        # Prefect reads the name as a template, and would walk every argument that is not quoted.
+        named = task.with_options(task_run_name=title.replace("{", "{{").replace("}", "}}"))
+        parameters = dict(zip(inspect.signature(task.fn).parameters, map(quote, arguments), strict=False))
+        return self._started().submit(named, parameters)
+
+    def result(self, future: PrefectDaskFuture) -> Any:
+        """What a task returned, which the cluster then forgets. A worker's death is a KilledWorker."""
+        try:
+            return future.wrapped_future.result().result()
+        finally:
+            future.wrapped_future.release()
 
     def finished(self, futures: Iterable[PrefectDaskFuture], timeout: float = 1) -> list[PrefectDaskFuture]:
         """Wait for one of the futures, and return all that are done."""
@@ -69,19 +83,19 @@ class Workers:
             return []
         return [future for future in futures if future.wrapped_future.done()]
 
-    def map(self, remote: Remote, jobs: Iterable[tuple]) -> Iterator[Any]:
+    def map(self, task: Task, jobs: Iterable[tuple]) -> Iterator[Any]:
         """The result of each (title, *arguments) in order, with few in flight at once."""
         jobs = iter(jobs)
         first, running = list(islice(jobs, 2)), []
         if len(first) == 1:
             # One job is not worth starting a cluster.
             _, *arguments = first.pop()
-            yield in_place(remote.function, remote.task.name)(*arguments)
+            yield task(*map(quote, arguments))
         for job in chain(first, jobs):
-            running.append(self.submit(remote, *job))
+            running.append(self.submit(task, *job))
             if len(running) > 2 * self.count:
-                yield running.pop(0).result()
-        yield from (future.result() for future in running)
+                yield self.result(running.pop(0))
+        yield from map(self.result, running)
 
     def _revive(self) -> None:
         """Replace local workers that Dask has given up on, as it does when one dies just as it starts."""

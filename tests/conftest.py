@@ -91,30 +91,44 @@ def sample_archive(tmp_path_factory):
     return folder / "archive"
 
 
-def carry_out(store, plan, model, keep_previous=False):
-    from wenyuan.archive.drafting import discard_drafts, draft_shard
-    from wenyuan.archive.finishing import finish_section
-    from wenyuan.archive.jobs import Context, Outcome
-    from wenyuan.archive.planning import adopt_model
-
-    context, outcome = Context(str(store.path), adopt_model(store, model), 600, "test", keep_previous), Outcome()
-    with store.writing("scans") as writer:
-        for job in plan.sections.values():
-            draft_shard(context, job.drafts())
-            staging = writer.staging()
-            outcome.add(finish_section(context, job, staging))
-            writer.commit(staging)
-        discard_drafts(writer)
-    return outcome
-
-
 def digitize_here(archive, *sources, model="classical", **options):
-    from wenyuan.archive.planning import plan_digitization
     from wenyuan.archive.store import Store
+    from wenyuan.pipeline.desk import Desk, carry_out_here
+    from wenyuan.pipeline.model_choice import ModelChoice
+    from wenyuan.pipeline.planning import plan_digitization
 
     store = Store.create(archive)
-    plan = plan_digitization(store, list(map(str, sources)), model, **options)
-    return plan, carry_out(store, plan, model)
+    with store.writing("scans") as writer:
+        models = ModelChoice(store, model)
+        plan = plan_digitization(writer, list(map(str, sources)), models, **options)
+        writer.commit(manifest=models.as_default())
+        return plan, carry_out_here(plan, Desk(store, writer), models)
+
+
+def reprocess_here(archive, model=None, finish=True, **selected):
+    """Unless it is to `finish`, the run stops as if it had been interrupted after its last section."""
+    from wenyuan.archive.store import Store
+    from wenyuan.pipeline import previous
+    from wenyuan.pipeline.desk import Desk, carry_out_here
+    from wenyuan.pipeline.model_choice import ModelChoice
+    from wenyuan.pipeline.reprocessing import Selection, plan_reprocessing
+
+    store, selection = Store(archive), Selection(**selected)
+    with store.writing("scans") as writer:
+        models = ModelChoice(store, model and str(model))
+        plan = plan_reprocessing(models, selection)
+        outcome = carry_out_here(plan, Desk(store, writer, previous.begin(store, writer)), models)
+        if finish:
+            previous.end(store, writer, models.after_reprocessing(selection.books))
+    return plan, outcome
+
+
+def restore_here(archive):
+    from wenyuan.archive.store import Store
+    from wenyuan.pipeline import previous
+
+    with Store(archive).writing("scans") as writer:
+        return previous.restore(Store(archive), writer)
 
 
 @pytest.fixture
@@ -130,6 +144,8 @@ def website():
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(body)
+
+        do_POST = do_GET
 
         def log_message(self, *_):
             pass

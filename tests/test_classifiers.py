@@ -11,7 +11,6 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from wenyuan.errors import InputError, ModelError
-from wenyuan.glyphs.classify import classify
 from wenyuan.glyphs.estimators import GlyphFeatures
 from wenyuan.glyphs.features import describe
 from wenyuan.glyphs.ink import as_glyph, pack, unpack
@@ -19,12 +18,13 @@ from wenyuan.glyphs.lda import LDA
 from wenyuan.glyphs.mqdf import MQDF
 from wenyuan.glyphs.neural import unit
 from wenyuan.glyphs.products import Vectors
-from wenyuan.glyphs.sets import Sample, read_set
-from wenyuan.learning import backprop
 from wenyuan.modelfile import write_arrays
 from wenyuan.models import SHIPPED, load_model, model_files
+from wenyuan.training.classify import classify
 from wenyuan.training.extend import add_characters
 from wenyuan.training.graph import from_graph
+from wenyuan.training.learning import backprop
+from wenyuan.training.sets import Sample, read_set
 
 
 def drawn(char, seed):

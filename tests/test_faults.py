@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
-from conftest import COMMAND, SAMPLE_BOOK, free_port, wenyuan
+from conftest import COMMAND, SAMPLE_BOOK, digitize_here, free_port, wenyuan
 from PIL import Image
 
 from wenyuan.archive.reader import Archive
@@ -109,7 +109,7 @@ def test_pages_that_crash_or_hang_their_worker_are_set_aside(trial, expected):
     trial.assert_whole(expected)
 
 
-def test_a_full_disk_then_a_cluster_of_separate_processes(trial, expected):
+def test_a_full_disk_then_a_cluster_that_sees_neither_scans_nor_archive(trial, expected):
     (trial.folder / "full").touch()
     assert "No space left on device" in trial.run(code=1).stderr
     assert Archive(trial.archive).status()["pages_done"] == 0
@@ -118,10 +118,9 @@ def test_a_full_disk_then_a_cluster_of_separate_processes(trial, expected):
 
     port, dask = free_port(), [sys.executable, "-m", "dask"]
     quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    commands = [["scheduler", "--port", str(port)], *[["worker", f"127.0.0.1:{port}", "--nthreads", "1"]] * 2]
-    cluster = [
-        subprocess.Popen([*dask, *command, *quiet], env=trial.env | {"DO_NOT_TRACK": "1"}) for command in commands
-    ]
+    commands = [["scheduler", "--port", str(port)], *[["worker", f"127.0.0.1:{port}", "--nthreads", "1"]]]
+    blind = trial.env | {"DO_NOT_TRACK": "1", "WENYUAN_TEST_UNSEEN": f"{trial.book}{os.pathsep}{trial.archive}"}
+    cluster = [subprocess.Popen([*dask, *command, *quiet], env=blind) for command in commands]
     trial.run("--cluster", f"tcp://127.0.0.1:{port}")
     for process in reversed(cluster):
         process.terminate()
@@ -129,25 +128,31 @@ def test_a_full_disk_then_a_cluster_of_separate_processes(trial, expected):
     trial.assert_whole(expected)
 
 
-def test_a_section_that_is_one_task_outlives_its_worker(trial, expected):
-    for number in range(1100):
+def test_a_stopped_run_goes_on_from_its_drafts_whatever_ran_since(trial, expected):
+    for number in range(13):
         Image.new("1", (64, 64), 1).save(trial.book / f"blank-{number}.png")
-    run, worker = trial.start_and_hold()
-    os.kill(worker, signal.SIGKILL)
+    run, _ = trial.start_and_hold()
+    os.killpg(run.pid, signal.SIGINT)
+    assert run.wait(60) == 130
     trial.release()
-    assert run.wait(120) == 0
-    pages = pd.read_parquet(trial.archive / "pages")
-    assert (pages.status == "done").sum() == 1100 + len(expected)
-    written = pages[pages.characters > 0]
-    assert set(written.section) == {"000012"}
-    assert list(zip(written.page, written.text, strict=True)) == expected
+    drafts = set((trial.archive / "work/scans/drafts").iterdir())
+    assert len(drafts) == 13
+    Image.new("1", (64, 64), 1).save(trial.folder / "inbox.png")
+    digitize_here(trial.archive, trial.folder / "inbox.png")
+    assert set((trial.archive / "work/scans/drafts").iterdir()) == drafts
+    (trial.folder / "blanks-crash").touch()
+    (trial.folder / "reading-crashes").touch()
+    assert "its section could not be read" in trial.run("--model", "auto", code=3).stderr
+    (trial.folder / "reading-crashes").unlink()
+    assert digitize_here(trial.archive, trial.book, model="auto")[1].pages_read == 17
+    assert not any((trial.archive / "work/scans/drafts").iterdir())
 
 
 def test_a_run_stops_early_when_most_pages_fail(trial):
-    for number in range(900):
+    for number in range(300):
         (trial.book / f"bad-{number}.png").write_bytes(b"junk")
     assert "stopped early" in trial.run(code=3).stderr
-    assert 100 <= Archive(trial.archive).status()["pages_failed"] < 900
+    assert 100 <= Archive(trial.archive).status()["pages_failed"] < 300
 
 
 def test_the_server_is_started_restarted_when_lost_and_stopped(tmp_path, home, expected):

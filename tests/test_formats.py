@@ -4,12 +4,15 @@ import shutil
 
 import numpy as np
 import pandas as pd
-from conftest import ROOT, sample
+from conftest import ROOT, reprocess_here, restore_here, sample
 
 import wenyuan
 from wenyuan.archive.section import Section
 from wenyuan.corpus.sources import read_documents
 from wenyuan.models import load_model
+from wenyuan.pipeline.verify import verify
+from wenyuan.review.index import Index
+from wenyuan.review.views import Views
 
 FIXTURES = ROOT / "tests" / "fixtures" / "format-1"
 
@@ -22,6 +25,21 @@ def test_the_archive_opens_whole(tmp_path):
     assert pd.read_parquet(path / "glyphs").char[0] == "鈔"
     assert len(Section.load(archive.store, "000001").features["book", "page"]) == archive.status()["characters"]
     assert [each.label for each in read_documents([path])] == ["sports", "finance", None]
+
+
+def test_the_archive_is_upgraded_searched_reprocessed_and_restored_without_its_scans(tmp_path):
+    path = shutil.copytree(FIXTURES / "archive", tmp_path / "archive")
+    before = wenyuan.open_archive(path).reading("book", "page").page
+    assert before.flags == ("read by an earlier version",)
+    assert Views(Index(wenyuan.open_archive(path))).similar("0", ",".join(map(str, before.glyphs[1].box)))["glyphs"]
+    assert reprocess_here(path, "auto")[1].pages_reread == 1
+    after = wenyuan.open_archive(path).reading("book", "page").page
+    assert (after.lines[0].text, after.model) == ("抄書小記卷一", "classical")
+    assert len(pd.read_parquet(path / "glyphs")) == len(before.glyphs)
+    assert restore_here(path) == 1
+    assert wenyuan.open_archive(path).reading("book", "page").page == before
+    assert wenyuan.open_archive(path).status()["format_version"] == 2
+    assert all(each.is_sound for each in verify(wenyuan.open_archive(path).store))
 
 
 def test_the_models_still_work():

@@ -10,23 +10,22 @@ import httpx
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import SAMPLE_BOOK, carry_out, digitize_here, sample, wenyuan
+from conftest import SAMPLE_BOOK, digitize_here, reprocess_here, sample, wenyuan
 from PIL import Image, ImageDraw
 
 from wenyuan.archive.corrections import Edit, Log, apply
 from wenyuan.archive.reader import Archive
-from wenyuan.archive.reprocessing import Selection, plan_reprocessing
 from wenyuan.archive.store import Store
 from wenyuan.export.formats import export
-from wenyuan.glyphs.sets import read_set
-from wenyuan.learning import lessons
-from wenyuan.learning.alignment import Aligner
-from wenyuan.learning.transcripts import read_transcript
 from wenyuan.models import Model, load_model
 from wenyuan.review import queries
 from wenyuan.review.index import Index
 from wenyuan.review.server import ReviewServer
 from wenyuan.review.views import Views
+from wenyuan.training.learning import lessons
+from wenyuan.training.learning.alignment import Aligner
+from wenyuan.training.learning.transcripts import read_transcript
+from wenyuan.training.sets import read_set
 
 TRUTH = "".join(sample(number)[1] for number in range(1, 5)).replace("\n", "")
 COLUMN = np.array([[0, top, 10, top + 10] for top in (0, 10, 20)])
@@ -69,8 +68,7 @@ def test_corrections_survive_a_torn_log_and_reprocessing_and_reach_exports(archi
     box = Archive(archive).reading("鈔書", "page-1").page.glyphs[0].box
     Log(archive).path.write_text('{"id": "torn", "edi')
     Log(archive).add([Edit("鈔書", "page-1", [box], [("𠀀", box)])])
-    store = Store(archive)
-    carry_out(store, plan_reprocessing(store, "classical-mqdf", Selection()), "classical-mqdf")
+    reprocess_here(archive, "classical-mqdf")
     for format, name in {"txt": "鈔書/page-1.txt", "alto": "鈔書/page-1.xml", "tei": "鈔書.xml"}.items():
         export(Archive(archive), format, tmp_path / format)
         assert "𠀀書小" in (tmp_path / format / name).read_text("utf-8")
@@ -145,7 +143,7 @@ def test_learning_teaches_a_character_that_the_model_lacks(archive, tmp_path):
     store = Store(archive)
     for name in ("base", "m"):
         model = str(tmp_path / name)
-        assert carry_out(store, plan_reprocessing(store, model, Selection()), model).pages_reread == 4
+        assert reprocess_here(store.path, model)[1].pages_reread == 4
         assert ("藏書之室" in text_of(archive, "page-4")) == (name == "m")
 
     (tmp_path / "e.txt").write_text("天地玄黃宇宙洪荒" * 50, "utf-8")
@@ -169,7 +167,7 @@ def test_corrections_alone_teach_a_form_and_spoil_nothing(archive, tmp_path):
         tmp_path / "m"
     )
     store, model = Store(archive), str(tmp_path / "m")
-    assert carry_out(store, plan_reprocessing(store, model, Selection()), model).pages_reread == 4
+    assert reprocess_here(store.path, model)[1].pages_reread == 4
     assert text_of(archive, "page-4").replace("畫", "書") == before != text_of(archive, "page-4")
 
 

@@ -3,26 +3,20 @@ import json
 import cv2
 import numpy as np
 import pytest
-from conftest import SAMPLE_BOOK, sample, shared, wenyuan
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import array_shapes, arrays
+from conftest import SAMPLE_BOOK, sample, wenyuan
 from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
 from wenyuan.export.text import page_text
-from wenyuan.layout import morphology, notes
-from wenyuan.layout.blots import find_blots
-from wenyuan.layout.seams import cut_pieces
 from wenyuan.models import load_model
 from wenyuan.reading.finish import finish_pages
 from wenyuan.reading.stages import draft_pages
-from wenyuan.synthesis.pages import horizontal_page, sample_pen, vertical_page
+from wenyuan.training.synthesis.pages import horizontal_page, sample_pen, vertical_page
 
 PAGE, TEXT = sample(4)
 
 
-def read(image, model="classical", direction=None):
+def read(image, model="auto", direction=None):
     model = load_model(model)
     return finish_pages(draft_pages([lambda: np.ascontiguousarray(image)], model, direction), model)[0]
 
@@ -59,37 +53,21 @@ def test_columns_notes_and_boxes(clean):
     )
 
 
-@pytest.mark.parametrize(
-    ("centre", "lines", "expected", "kind"),
-    [
-        (50, [0] * 7, "一二三四五六七", 0),
-        (30, [0] * 7, "一二四五三六七", 1),
-        (66, [0] * 7, "一二五三四六七", 2),
-        (66, [0, 0, 0, 0, 1, 1, 1], "一二三四五六七", 0),
-    ],
-)
-def test_a_glyph_off_the_axis_does_not_part_a_note(centre, lines, expected, kind):
-    boxes = np.array([(0, across - 10, 20, across + 10) for across in (25, 25, 75, centre, 25, 75, 50)])
-    order, kinds = notes.rejoin(np.array(lines), np.array([1, 1, 2, 0, 1, 2, 0]), boxes)
-    assert "".join("一二三四五六七"[place] for place in order) == expected
-    assert kinds[expected.index("四")] == kind
-
-
 def test_the_statistical_recognizer_reads_pages_too():
     assert_reads(read(PAGE, "classical-mqdf"), TEXT, errors=8)
 
 
-@pytest.mark.parametrize("degrees", [-5, 1.5, 5])
+@pytest.mark.parametrize("degrees", [-14, 1.5, 8])
 def test_skew(clean, degrees):
-    turn = cv2.getRotationMatrix2D((500, 600), degrees, 1) + [[0, 0, 60], [0, 0, 60]]
-    page = read(cv2.warpAffine(PAGE, turn, np.add(PAGE.shape[::-1], 120), borderValue=255))
+    turn = cv2.getRotationMatrix2D((500, 600), degrees, 1) + [[0, 0, 160], [0, 0, 160]]
+    page = read(cv2.warpAffine(PAGE, turn, np.add(PAGE.shape[::-1], 320), borderValue=255))
     assert_reads(page, TEXT)
     assert page.skew == pytest.approx(-degrees, abs=0.2)
     centres = [np.reshape(each.glyphs[0].box, (2, 2)).mean(0) for each in (clean, page)]
     assert np.allclose(turn @ [*centres[0], 1], centres[1], atol=4)
 
 
-@pytest.mark.parametrize("pixels", [25, 250])
+@pytest.mark.parametrize("pixels", [18, 250])
 def test_character_sizes(pixels):
     scale = pixels / 52
     assert_reads(read(cv2.resize(PAGE, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)), TEXT, errors=5)
@@ -99,6 +77,96 @@ def test_shaded_paper_show_through_and_a_dark_border():
     reverse = cv2.GaussianBlur(cv2.resize(sample(2)[0], PAGE.shape[::-1])[:, ::-1], (0, 0), 1.5) / 255
     scan = (0.15 + 0.85 * PAGE / 255) * (0.72 + 0.28 * reverse) * np.linspace(150, 240, PAGE.shape[1])
     assert_reads(read(np.pad(scan.astype(np.uint8), ((70, 0), (0, 90)), constant_values=12)), TEXT)
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_turned_page_is_read_upright_and_keeps_its_own_coordinates(clean, turns):
+    page = read(np.rot90(PAGE, turns))
+    assert_reads(page, clean.text, errors=1)
+    assert page.skew % 360 == pytest.approx(-90 * turns % 360, abs=0.3)
+    first = np.zeros(PAGE.shape, bool)
+    first[
+        clean.glyphs[0].box.top : clean.glyphs[0].box.bottom, clean.glyphs[0].box.left : clean.glyphs[0].box.right
+    ] = 1
+    left, top, right, bottom = page.glyphs[0].box
+    assert np.rot90(first, turns)[top:bottom, left:right].mean() > 0.75
+
+
+def keystoned():
+    height, width = PAGE.shape
+    corners = np.float32([(0, 0), (width, 0), (0, height), (width, height)])
+    narrowed = corners + np.float32([(0.13 * width, 0), (-0.13 * width, 0), (0, 0), (0, 0)])
+    return cv2.warpPerspective(PAGE, cv2.getPerspectiveTransform(corners, narrowed), (width, height), borderValue=255)
+
+
+def bent():
+    rows, columns = np.indices(PAGE.shape, np.float32)
+    return cv2.remap(PAGE, columns + 40 * np.sin(rows / 400), rows, cv2.INTER_LINEAR, borderValue=255)
+
+
+def watermarked(colour):
+    mark = np.full((*PAGE.shape, 3), 255, np.uint8)
+    for y in (300, 650, 1000):
+        cv2.putText(mark, "ARCHIVE", (60, y), cv2.FONT_HERSHEY_SIMPLEX, 7, colour, 22)
+    return np.minimum(mark, PAGE[..., None])
+
+
+SCANNED = {
+    "keystone": keystoned,
+    "bent": bent,
+    "wide pixels": lambda: cv2.resize(PAGE, None, fx=1, fy=0.5, interpolation=cv2.INTER_AREA),
+    "tall pixels": lambda: cv2.resize(PAGE, None, fx=0.55, fy=1, interpolation=cv2.INTER_AREA),
+    "faded": lambda: 190 + PAGE // 9,
+    "dark paper": lambda: 15 + PAGE // 6,
+    "black bed": lambda: np.pad(40 + PAGE // 2, 700, constant_values=8),
+    "blue watermark": lambda: watermarked((60, 110, 230)),
+    "grey watermark": lambda: watermarked((165, 165, 165)),
+    "printed in red": lambda: np.dstack([np.full_like(PAGE, 245), PAGE, PAGE]),
+    "beside a woodcut": lambda: np.hstack([cv2.resize(woodcut(), (700, len(PAGE))), PAGE]),
+}
+
+
+@pytest.mark.parametrize("name", SCANNED)
+def test_a_page_reads_however_it_was_scanned(name):
+    assert_reads(read(SCANNED[name]()), TEXT, errors=5)
+
+
+def test_a_scroll_is_read_across_its_tiles(clean):
+    page = read(cv2.resize(np.hstack([PAGE] * 9), None, fx=0.4, fy=0.4, interpolation=cv2.INTER_AREA))
+    assert_reads(page, 9 * clean.text, errors=18)
+
+
+def test_four_pages_on_a_sheet_are_read_from_the_top_right():
+    (one, two, three, four), texts = zip(*(sample(number) for number in (1, 2, 3, 4)), strict=True)
+    sheet = np.block([[two[:, :1000], one[:, :1000]], [four[:, :1000], three[:, :1000]]])
+    assert_reads(read(sheet), "".join(texts), errors=12)
+
+
+def test_indents_gaps_and_reading_marks_are_kept(pen):
+    columns = ["藏書之室宜高而明", "  南北有窗 以通", "水火二者最為大患", " 有來求觀者"]
+    image = vertical_page(columns, pen, ruled=False)
+    cv2.circle(image, (252, 290), 9, 0, 2)
+    page = read(image)
+    assert page.text.split() == [column.replace(" ", "") for column in columns]
+    assert [line.indent for line in page.lines] == [0, 2, 0, 1]
+    assert [glyph.gap for glyph in page.lines[1].glyphs] == [2, 0, 0, 0, 1, 0]
+    assert [(mark.char, mark.box.left < 252 < mark.box.right) for mark in page.marks] == [("○", True)]
+
+
+def test_a_title_page_and_a_heading_from_the_right(pen):
+    assert read(np.pad(vertical_page(["藏書室"], pen, 90, ruled=False), 300, constant_values=255)).text == "藏書室\n"
+    columns = ["藏書之室宜高而明", "南北有窗以通風氣", "水火二者最為大患", "有來求觀者當欣然"] * 2
+    image = np.pad(vertical_page(columns, pen), ((60, 0), (0, 0)), constant_values=255)
+    heading = horizontal_page(["防不可不"], pen, 56, spacing=0.4)[70:-110, 100:-100]
+    image[20 : 20 + len(heading), 250 : 250 + heading.shape[1]] = heading
+    assert read(image).text.split() == ["不可不防", *columns]
+
+
+def test_a_page_that_is_too_small_to_read_says_so(clean):
+    page = read(cv2.resize(PAGE, None, fx=0.19, fy=0.19, interpolation=cv2.INTER_AREA))
+    assert {"low accuracy", "glyphs too small"} <= set(page.flags)
+    assert page.expected_accuracy < 0.9 < 0.97 < clean.expected_accuracy
+    assert clean.flags == ()
 
 
 def test_a_rubbing_reads_as_its_positive(clean):
@@ -159,6 +227,18 @@ def empty_frame():
     return vertical_page([" " * 20] * 8, None)
 
 
+def halftone():
+    rows, columns = np.indices((1500, 1200))
+    tone = np.sin(rows / 170) * np.cos(columns / 230)
+    return 255 * (np.sin((rows + columns) / 3) * np.sin((rows - columns) / 3) > 0.8 * tone)
+
+
+def woodcut():
+    rng, image = np.random.default_rng(0), np.full((1200, 900), 255, np.uint8)
+    lines = rng.uniform(0, 1200, (250, 1, 2)) + rng.normal(0, 7, (250, 12, 2)).cumsum(1).cumsum(1)
+    return cv2.polylines(image, list(lines.astype(np.int32)), False, 0, 3)
+
+
 def speckled():
     return np.where(np.random.default_rng(0).random((900, 600)) < 0.01, 0, 255).astype(np.uint8)
 
@@ -172,12 +252,27 @@ def speckled():
         np.zeros((3, 900)),
         empty_frame(),
         speckled(),
-        215 + PAGE // 8,
+        215 + cv2.GaussianBlur(PAGE[:, ::-1], (0, 0), 1.5) // 8,
+        90 + PAGE[:, ::-1] // 2,
+        halftone(),
+        woodcut(),
     ],
-    ids=["white", "black", "pixel", "sliver", "frame", "specks", "show-through"],
+    ids=[
+        "white",
+        "black",
+        "pixel",
+        "sliver",
+        "frame",
+        "specks",
+        "show-through",
+        "strong show-through",
+        "halftone",
+        "woodcut",
+    ],
 )
 def test_no_text_is_invented(image):
-    assert read(image.astype(np.uint8)).text == ""
+    page = read(image.astype(np.uint8))
+    assert (page.text, page.flags, page.is_doubtful) == ("", ("blank",), False)
 
 
 def test_a_blot_is_reported_as_unread():
@@ -202,16 +297,6 @@ def test_a_strip_that_the_fold_has_halved_stays_out_of_the_text(pen):
     assert read(vertical_page(columns, pen, ruled=False)[:, :-140]).text.split() == columns[1:]
 
 
-def test_a_seam_goes_round_interlocking_strokes():
-    band = np.array(
-        [[1, 1, 1, 0, 1, 1], [1, 1, 0, 0, 1, 1], [1, 1, 0, 1, 1, 1], [1, 0, 0, 1, 1, 1], [1, 0, 1, 1, 1, 1]], np.uint8
-    )
-    labels, pieces, cuts = cut_pieces(band, 2)
-    assert pieces[:, 4].tolist() == [9, 14]
-    assert not cuts.any()
-    assert labels[0, 2] == 1 and labels[4, 2] == 2
-
-
 def test_read_writes_text_and_overlays_and_goes_on_past_a_bad_page(tmp_path):
     (tmp_path / "bad.png").write_bytes(b"")
     result = wenyuan(
@@ -222,31 +307,3 @@ def test_read_writes_text_and_overlays_and_goes_on_past_a_bad_page(tmp_path):
     alone = wenyuan("read", SAMPLE_BOOK, "--workers", 1).stdout
     assert alone == "".join((tmp_path / "a" / f"page-{number}.txt").read_text("utf-8") + "\n" for number in range(1, 5))
     assert json.loads(wenyuan("evaluate", SAMPLE_BOOK, tmp_path / "a", "--json").stdout)["accuracy"] >= 0.98
-
-
-def test_real_manuscript_pages():
-    from wenyuan.export.evaluation import compare
-
-    paths = sorted(shared("pages/siku/learn").glob("*.tif"))[30:35]
-    model = load_model("classical")
-    pages = finish_pages(
-        draft_pages([lambda path=path: np.asarray(Image.open(path).convert("L")) for path in paths], model), model
-    )
-    truths = {path.stem: path.with_suffix(".gt.txt").read_text("utf-8") for path in paths}
-    assert compare(truths, {path.stem: page.text for path, page in zip(paths, pages, strict=True)})["accuracy"] > 0.93
-
-
-@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=24), elements=st.booleans(), fill=st.nothing()))
-def test_blots_agree_with_opencv(ink):
-    blots = find_blots(ink.view(np.uint8))
-    expected = cv2.connectedComponentsWithStats(ink.view(np.uint8))[2][1:]
-    assert sorted(np.transpose(blots[:5]).tolist()) == sorted(expected.tolist())
-    assert np.array_equal(blots.mask(blots.area > 0), ink)
-
-
-@pytest.mark.parametrize("window", [(1, 1), (3, 1), (1, 7), (5, 13), (41, 3)])
-def test_morphology_agrees_with_counting(window):
-    mask = (np.random.default_rng(0).random((30, 40)) < 0.97).view(np.uint8)
-    whole = (morphology.count(mask, *window) == window[0] * window[1]).view(np.uint8)
-    assert (morphology.grown(1 - mask, *window) == (morphology.count(1 - mask, *window) > 0)).all()
-    assert (morphology.opened(mask, *window) == (morphology.count(whole, *window) > 0)).all()

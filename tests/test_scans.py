@@ -12,9 +12,9 @@ from PIL import Image
 
 from wenyuan import web
 from wenyuan.errors import InputError
+from wenyuan.naming import natural_key
 from wenyuan.scans import iiif, zips
 from wenyuan.scans.images import load_scan
-from wenyuan.scans.order import natural_key
 from wenyuan.scans.sources import find_books, loose_pages, page_name
 
 PIXELS = sample(1)[0][80:500, 600:960]

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 import yaml
 from conftest import COMMAND, ROOT, SAMPLE_CORPUS
-from test_faults import until
+from test_faults import Trial, until
 
 from wenyuan.cli.config import read_config
 from wenyuan.errors import InputError
@@ -53,3 +53,39 @@ def test_a_schedule_really_fires(tmp_path, served, prefect):
     for deployment in deployments.values():
         assert deployment["global_concurrency_limit"]["limit"] == 1
         assert all(each["description"] for each in deployment["parameter_openapi_schema"]["properties"].values())
+
+
+def test_a_killed_serve_is_taken_up_again_and_an_inbox_gives_way(tmp_path, served, prefect):
+    trial = Trial(tmp_path, served)
+    tables = {"shelf": 'kind = "digitize"\nworkers = 1', "tray": 'kind = "inbox"'}
+    common = f'sources = ["{trial.book}"]\narchive = "archive"'
+    (tmp_path / "a.toml").write_text("\n".join(f"[{name}]\n{own}\n{common}" for name, own in tables.items()))
+
+    def serve():
+        return subprocess.Popen([*COMMAND, "serve", tmp_path / "a.toml"], env=trial.env, start_new_session=True)
+
+    def start(name):
+        (deployment,) = until(lambda: prefect("/deployments/filter", deployments={"name": {"any_": [name]}}))
+        return prefect(f"/deployments/{deployment['id']}/create_flow_run")["id"]
+
+    def ending(run):
+        states = {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED", "CANCELLED"]}}
+        ended = until(lambda: prefect("/flow_runs/filter", flow_runs={"id": {"any_": [run]}, "state": states}), 180)
+        return ended[0]["state_name"]
+
+    (tmp_path / "hold").touch()
+    try:
+        serve()
+        lost = start("shelf")
+        until(lambda: any(tmp_path.glob("holding-*")), 180)
+        assert ending(start("tray")) == "Skipped"
+        for process in trial.processes():
+            process.kill()
+        trial.release()
+        serve()
+        assert ending(lost) == "Crashed"
+        assert ending(start("shelf")) == "Completed"
+    finally:
+        for process in trial.processes():
+            process.kill()
+    assert len(pd.read_parquet(trial.archive / "pages")) == 4

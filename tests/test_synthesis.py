@@ -1,8 +1,8 @@
 import numpy as np
+from skimage.measure import label
 
-from wenyuan.layout.blots import find_blots
-from wenyuan.synthesis.running import run
-from wenyuan.synthesis.shorthand import scripts
+from wenyuan.training.synthesis.running import run
+from wenyuan.training.synthesis.shorthand import scripts
 
 
 def medians(*strokes):
@@ -31,9 +31,7 @@ def test_a_part_is_found_at_another_size_and_nowhere_else():
 def test_a_hurried_pen_joins_strokes():
     def pieces(hurry):
         corners = SCRIPTS["三"].corners(0, np.random.default_rng(0))
-        return np.mean(
-            [len(find_blots((run(corners, hurry, 60, seed) > 0.5).view(np.uint8)).area) for seed in range(20)]
-        )
+        return np.mean([label(run(corners, hurry, 60, seed) > 0.5).max() for seed in range(20)])
 
     assert pieces(0.0) > 2.8
     assert pieces(1.0) < 2.5

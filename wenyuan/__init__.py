@@ -7,9 +7,9 @@ import importlib
 from typing import Any
 
 _HOMES = {
-    **dict.fromkeys(("read", "read_book", "show", "open_archive"), "api"),
+    **dict.fromkeys(("read", "read_book", "show", "open_archive", "Archive"), "api"),
     **dict.fromkeys(("Page", "Line", "Glyph", "Box", "Mark"), "records"),
-    "Archive": "archive.reader",
+    "punctuate": "edition.punctuation",
     "WenyuanError": "errors",
     "GlyphFeatures": "glyphs.estimators",
     "LDA": "glyphs.lda",

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from wenyuan.archive.reader import Archive
+from wenyuan.archive import reader
+from wenyuan.drafts import Draft
 from wenyuan.errors import InputError
 from wenyuan.export.overlay import draw_overlay
 from wenyuan.models import DEFAULT, load_model
 from wenyuan.reading.book import read_book as read_scans
-from wenyuan.reading.draft import Draft
 from wenyuan.reading.finish import finish_pages
 from wenyuan.reading.stages import draft_pages
 from wenyuan.records import Direction, Page
@@ -19,6 +19,15 @@ from wenyuan.scans.images import load_scan, to_pixels
 from wenyuan.scans.sources import loose_pages
 
 Picture = str | Path | Image.Image | np.ndarray
+
+
+class Archive(reader.Archive):
+    """An archive, opened for reading. It may be read while a run writes to it."""
+
+    def show(self, book: str, name: str) -> Image.Image:
+        """A page's scan with its reading drawn on it."""
+        reading = self.reading(book, name)
+        return draw_overlay(load_scan(reading.scan), reading.page)
 
 
 def read(image: Picture, model: str | Path = DEFAULT, direction: Direction | None = None) -> Page:

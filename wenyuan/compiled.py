@@ -1,58 +1,64 @@
-"""How inner loops are compiled."""
+"""How inner loops are compiled, and where their machine code is kept."""
 
-import importlib
-import sys
+import hashlib
+import os
 from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar, cast
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core import event
+from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable)
 
 # Every fast-math liberty but the assumption of finite values: path costs use infinity.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
-_BLAS = "scipy.linalg.cython_blas"
-
-
-class _Cache(FunctionCache):
-    """Numba's own cache readies the whole compiler before it loads anything, which takes a second in each process."""
-
-    waiting: ClassVar[list[Callable[[], None]]] = []
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            if loaded := self._load_overload(sig, target_context):
-                return loaded
-        while self.waiting:
-            self.waiting.pop()()
-        return None
+# Compiled code takes its functions and constants from these packages alone.
+_COMPILED_FROM = ("glyphs", "language", "layout", "search", "training/synthesis")
 
 
 def compiled(function: Function, **options: Any) -> Function:
     """Compile with Numba on first use, and keep the machine code on disk."""
-    dispatcher: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options)(function)
-    dispatcher._cache = _Cache(function)
-    return cast(Function, dispatcher)
+    settings: Any = numba.config
+    usual, settings.CACHE_DIR = settings.CACHE_DIR, str(cache_folder())
+    try:
+        compile = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options)
+        return cast(Function, compile(function))
+    finally:
+        settings.CACHE_DIR = usual
 
 
-def compiled_in_place(function: Function) -> Function:
-    """For a function that makes no array. It keeps no count of references, which in a small one is most of the work."""
-    return compiled(function, _nrt=False)
+def compiled_inline(function: Function) -> Function:
+    """For a small function that takes arrays, whose call would cost more than its work."""
+    return compiled(function, forceinline=True)
+
+
+@cache
+def cache_folder() -> Path:
+    """Each build of the package has its own.
+
+    Numba notices a change only in a function's own file, and would keep a caller's copy of a function in another.
+    """
+    package, digest = Path(__file__).parent, hashlib.sha256(Path(__file__).read_bytes())
+    for path in sorted(path for folder in _COMPILED_FROM for path in (package / folder).glob("*.py")):
+        digest.update(path.read_bytes())
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("wenyuan")) / digest.hexdigest()[:16]
+
+
+class _FirstCompile(event.Listener):
+    def __init__(self, action: Callable[[], None]) -> None:
+        self._waiting = [action]
+
+    def on_start(self, _: event.Event) -> None:
+        while self._waiting:
+            self._waiting.pop()()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
 
 
 def on_first_compile(action: Callable[[], None]) -> None:
     """Call `action` if this process finds some machine code missing."""
-    _Cache.waiting.append(action)
-
-
-def do_without_blas() -> None:
-    """Spare a short process the import of SciPy, with which Numba probes for a BLAS that no loop here uses."""
-    if _BLAS not in sys.modules:
-        sys.modules[_BLAS] = cast(Any, None)
-        try:
-            importlib.import_module("numba.np.arraymath")
-        finally:
-            del sys.modules[_BLAS]
+    event.register("numba:compile", _FirstCompile(action))

@@ -13,10 +13,20 @@ class InputError(WenyuanError):
     exit_code = 2
 
 
+class PassingError(InputError):
+    """The system could not give a file just now. It is worth trying again."""
+
+
 class IncompleteError(WenyuanError):
     """Some inputs failed. The others were done and kept."""
 
     exit_code = 3
+
+
+class NothingReadError(IncompleteError):
+    """Every input of a run failed. `result` is what the run would have returned."""
+
+    result: object = None
 
 
 class ModelError(WenyuanError):
@@ -29,6 +39,10 @@ class ArchiveError(WenyuanError):
     """An archive is missing, in use, damaged or too new."""
 
     exit_code = 5
+
+
+class BusyError(ArchiveError):
+    """Another run is writing to the archive."""
 
 
 class ServerError(WenyuanError):

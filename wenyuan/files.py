@@ -2,8 +2,9 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wenyuan.errors import InputError
@@ -26,6 +27,14 @@ def replacing(path: Path, flush: bool = True) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def clear_partials(folder: Path, older_than: float = 0, within: bool = True) -> None:
+    """Remove what `replacing` left in a folder, and in those `within` it, when its process was killed."""
+    for partial in (folder.rglob if within else folder.glob)(".*-????????.partial"):
+        with suppress(OSError):
+            if time.time() - partial.stat().st_mtime >= older_than:
+                partial.unlink()
 
 
 def has_text_name(path: str | Path) -> bool:

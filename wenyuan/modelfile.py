@@ -13,8 +13,13 @@ from wenyuan.errors import ModelError
 from wenyuan.files import replacing
 
 FORMAT_VERSION = 1
-Purpose = Literal["reading", "detecting", "texts"]
-_PURPOSES = {"reading": "reads glyphs and pages", "detecting": "finds glyphs", "texts": "classifies texts"}
+Purpose = Literal["reading", "detecting", "punctuating", "texts"]
+_PURPOSES = {
+    "reading": "reads glyphs and pages",
+    "detecting": "finds glyphs",
+    "punctuating": "punctuates",
+    "texts": "classifies texts",
+}
 
 
 def write_arrays(path: Path, purpose: Purpose, manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:

@@ -70,6 +70,11 @@ class Model:
         return tokens, np.where(marks, _MARK_COST - cost(self.language.tables, UNKNOWN, UNKNOWN, UNKNOWN), costs)
 
     @cached_property
+    def labels(self) -> dict[str, int]:
+        """The class of each of the recognizer's characters."""
+        return {character: label for label, character in enumerate(self.recognizer.characters)}
+
+    @cached_property
     def names(self) -> np.ndarray:
         """A number for each class, which the forms of one character share."""
         return np.unique([fold(character) for character in self.recognizer.characters], return_inverse=True)[1]
@@ -78,6 +83,11 @@ class Model:
     def is_variant(self) -> np.ndarray:
         """Which classes are other forms of a standard character."""
         return np.array([fold(character) != character for character in self.recognizer.characters])
+
+    @property
+    def is_punctuated(self) -> bool:
+        """Whether its language is written with punctuation."""
+        return self.language is not None and self.language.encode("，")[0][0] != UNKNOWN
 
     def save(self, path: Path) -> None:
         save_parts(path, self.recognizer, self.language, self.cutter)
@@ -120,6 +130,12 @@ def model_files(model: str | Path) -> list[Path]:
 def model_id(model: str | Path) -> str:
     """Names a model by its content."""
     return hashlib.sha256(b"".join(path.read_bytes() for path in model_files(model))).hexdigest()[:16]
+
+
+def check_model(model: str | Path) -> None:
+    """Refuse a file that is no reading model, without keeping it in memory."""
+    if model not in SHIPPED:
+        _load.__wrapped__(tuple((path, 0) for path in model_files(model)))
 
 
 def load_model(model: str | Path = DEFAULT) -> Model:

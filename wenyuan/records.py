@@ -1,7 +1,10 @@
 """What was read. These records pass between stages, fill the archive and feed the exporters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
+
+from wenyuan.scan import Scan
 
 Direction = Literal["vertical", "horizontal"]
 # `strip` is the centre strip of a leaf, `margin` lies outside the frame, and `red` is the layer of red ink.
@@ -79,6 +82,20 @@ class Page:
     def glyphs(self) -> list[Glyph]:
         return [glyph for line in self.lines for glyph in line.glyphs]
 
+    @cached_property
+    def marked_boxes(self) -> frozenset[Box]:
+        """Those of the glyphs by which a mark stands. It stands to the right of its glyph, and seldom above it."""
+        page = upright(self)
+        pairs = list(zip(self.glyphs, (glyph.box for glyph in page.glyphs), strict=True))
+
+        def owner(mark: Box) -> Box:
+            x, y = (mark.left + mark.right) / 2, (mark.top + mark.bottom) / 2
+            return min(
+                pairs, key=lambda pair: abs(pair[1].right - x) + abs((pair[1].top + 3 * pair[1].bottom) / 4 - y)
+            )[0].box
+
+        return frozenset(owner(mark.box) for mark in page.marks if pairs)
+
     @property
     def text(self) -> str:
         """The body, a line for each column, with notes inline."""
@@ -89,8 +106,34 @@ class DoubtfulPage(NamedTuple):
     expected_accuracy: float
     name: str
     flags: tuple[str, ...]
+    scan: Scan | None = None  # if it was opened in this run
 
 
 def quarter_turns(skew: float) -> int:
     """How many quarter turns anticlockwise, from 0 to 3, a page's skew holds."""
     return round(skew / 90) % 4
+
+
+def upright(page: Page) -> Page:
+    """The page with its boxes as they would be on a scan that needed no quarter turn."""
+    for _ in range(quarter_turns(page.skew)):
+        page = _turned(page)
+    return page
+
+
+def _turned(page: Page) -> Page:
+    def turned(box: Box) -> Box:
+        return Box(box.top, page.width - box.right, box.bottom, page.width - box.left)
+
+    lines = (
+        Line(tuple(replace(each, box=turned(each.box)) for each in line.glyphs), line.region) for line in page.lines
+    )
+    return replace(
+        page,
+        width=page.height,
+        height=page.width,
+        skew=(page.skew + 90) % 360 - 180,
+        lines=tuple(lines),
+        unread=tuple(map(turned, page.unread)),
+        marks=tuple(Mark(mark.char, turned(mark.box)) for mark in page.marks),
+    )

@@ -1,7 +1,11 @@
 """Fetching an address that the user named: with time-outs, retries and a size limit."""
 
+import hashlib
+import os
+import re
 import time
 from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,9 +16,19 @@ if TYPE_CHECKING:
 
 ATTEMPTS = 3
 _PASSING = frozenset((408, 429, 500, 502, 503, 504))
-_LONGEST_PAUSE = 60
+_LONGEST_PAUSE = 120
 # A server that keeps trickling bytes is given this many time-outs in all.
 _PATIENCE = 10
+_QUERY, _PASSWORD = re.compile(r"(https?://[^\s?]*)\?[^\s)'\"]*", re.IGNORECASE), re.compile(r"//[^\s/@]*@")
+_CONCEALED = re.compile(r"\$WENYUAN_QUERY_\w+")
+
+
+class RefusedError(InputError):
+    """The server will not give this, now or later."""
+
+
+class LaterError(InputError):
+    """The server asks for a longer wait than a run can make."""
 
 
 class Fetched(NamedTuple):
@@ -24,6 +38,31 @@ class Fetched(NamedTuple):
 
 def is_address(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
+
+
+def without_queries(text: str) -> str:
+    """A text without the query string or the password of any address in it. Either may be a key."""
+    return _PASSWORD.sub("//", _QUERY.sub(r"\1", text))
+
+
+def concealed(source: str) -> str:
+    """A source that may be shown. An address's query string is put in this process's environment, and named."""
+    address, _, query = source.partition("?")
+    if not (query and is_address(source)) or _CONCEALED.fullmatch(query):
+        return source
+    name = f"WENYUAN_QUERY_{hashlib.sha256(source.encode()).hexdigest()[:6].upper()}"
+    os.environ[name] = query
+    return f"{address}?${name}"
+
+
+def revealed(source: str) -> str:
+    """A source whose query string, if that is `$WENYUAN_QUERY_NAME`, is taken from the environment."""
+    address, _, query = source.partition("?")
+    if not (is_address(source) and _CONCEALED.fullmatch(query)):
+        return source
+    if query[1:] not in os.environ:
+        raise InputError(f"{address} needs the environment variable {query[1:]}, which is not set")
+    return f"{address}?{os.environ[query[1:]]}"
 
 
 @cache
@@ -50,9 +89,8 @@ def fetch(address: str, most_bytes: int, timeout: float = 30, headers: Mapping[s
                     )
                 cause = f"the server answered {response.status_code} {response.reason_phrase}"
                 if response.status_code not in _PASSING:
-                    raise InputError(cause)
-                asked = response.headers.get("Retry-After", "")
-                pause = min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause
+                    raise RefusedError(cause)
+                pause = _asked_pause(response.headers.get("Retry-After", ""), cause) or pause
         except httpx.TimeoutException:
             cause = f"the server timed out after {timeout:g} s"
         except (httpx.HTTPError, httpx.InvalidURL) as error:
@@ -60,6 +98,16 @@ def fetch(address: str, most_bytes: int, timeout: float = 30, headers: Mapping[s
         if attempt < ATTEMPTS:
             time.sleep(pause)
     raise InputError(f"{cause}, {ATTEMPTS} times")
+
+
+def _asked_pause(retry_after: str, cause: str) -> float:
+    """In seconds. The header holds those, or a date."""
+    date = parsedate_tz(retry_after)
+    seconds = float(retry_after) if retry_after.isdecimal() else mktime_tz(date) - time.time() if date else 0
+    if seconds > _LONGEST_PAUSE:
+        moment = time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(time.time() + min(seconds, 1e9) + 59))
+        raise LaterError(f"{cause}, and asks to be left until {moment}: run again then, to go on from here")
+    return max(0, seconds)
 
 
 def _body(response: "httpx.Response", most_bytes: int, deadline: float) -> bytes:

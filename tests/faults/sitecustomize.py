@@ -2,19 +2,27 @@
 
 import ctypes
 import errno
+import multiprocessing
 import os
 import sys
 import time
 from pathlib import Path
 
 FOLDER = Path(os.environ["WENYUAN_TEST_FAULTS"])
+UNSEEN = list(filter(None, os.environ.get("WENYUAN_TEST_UNSEEN", "").split(os.pathsep)))
 
 
 def misbehave(event, arguments):
     if event != "open" or not isinstance(arguments[0], str | os.PathLike):
         return
     path = Path(arguments[0])
-    if path.name == "crash.png":
+    if any(path.is_relative_to(folder) for folder in UNSEEN):
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+    if path.name == "crash.png" or (path.name.startswith("blank-") and (FOLDER / "blanks-crash").exists()):
+        os.abort()
+    # A worker looks its own version up only while it reads a section together.
+    is_version = path.name == "METADATA" and path.parent.name.startswith("wenyuan")
+    if is_version and (FOLDER / "reading-crashes").exists() and multiprocessing.parent_process():
         os.abort()
     if path.name == "hang.png":
         ctypes.PyDLL(None).sleep(600)  # native code that holds the interpreter lock
@@ -26,4 +34,12 @@ def misbehave(event, arguments):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
 
 
+def stat(path, *, _stat=os.stat, **options):
+    if isinstance(path, str | os.PathLike) and any(Path(path).is_relative_to(folder) for folder in UNSEEN):
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+    return _stat(path, **options)
+
+
 sys.addaudithook(misbehave)
+if UNSEEN:
+    os.stat = stat

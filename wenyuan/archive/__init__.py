@@ -1,1 +1,1 @@
-"""The folder of Parquet tables that holds what was read and collected."""
+"""Storage: typed records in and out, checksums and commits. It knows nothing of the order of work."""

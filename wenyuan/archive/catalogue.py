@@ -1,89 +1,111 @@
-"""What an archive holds, from its page table alone."""
+"""What an archive holds, from its page table alone. It is read a section at a time."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
-from wenyuan.archive.rows import quality_of
-from wenyuan.archive.schemas import PAGES
-from wenyuan.archive.store import FORMAT_VERSION, Store
-from wenyuan.errors import ArchiveError
+from wenyuan.archive.corrections import Log
+from wenyuan.archive.page_row import Key, PageRow, page_rows
+from wenyuan.archive.schemas import TABLES
+from wenyuan.archive.store import Store
 
 _JUDGED = ("book", "page", "status", "characters", "confidence", "expected_accuracy")
 
 
-class Catalogue(NamedTuple):
-    pages: pa.Table
-    # For each section with a file that is missing or cut short, the tables concerned.
-    damaged: dict[str, list[str]]
+@dataclass
+class Totals:
+    """Of some pages. The means are by character."""
+
+    pages_done: int = 0
+    pages_failed: int = 0
+    characters: int = 0
+    _confident: float = 0
+    _right: float = 0
+
+    def count(self, row: PageRow) -> None:
+        self.pages_done += row.status == "done"
+        self.pages_failed += row.status == "failed"
+        self.characters += row.characters
+        self._confident += row.characters * (row.confidence or 0)
+        self._right += row.characters * row.quality[0]
+
+    def add(self, other: "Totals") -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + value)
+
+    @property
+    def expected_accuracy(self) -> float | None:
+        return round(self._right / self.characters, 4) if self.characters else None
+
+    def figures(self) -> dict[str, Any]:
+        counts = {name: getattr(self, name) for name in ("pages_done", "pages_failed", "characters")}
+        confidence = round(self._confident / self.characters, 4) if self.characters else None
+        return counts | {"confidence": confidence, "expected_accuracy": self.expected_accuracy}
 
 
-def read_catalogue(store: Store, columns: Sequence[str]) -> Catalogue:
-    """These columns of every page whose section can be listed. Glyph and feature files are checked by their footers."""
-    columns = list(dict.fromkeys([*columns, "section", "glyphs"]))
-    tables, damaged = [PAGES.empty_table().select(columns)], {}
-    for section in sorted({*store.parts("pages"), *store.parts("glyphs"), *store.parts("features")}):
-        try:
-            tables.append(store.read("pages", section, columns))
-        except ArchiveError:
-            damaged[section] = ["pages"]
-            continue
-        expected = pc.sum(tables[-1]["glyphs"]).as_py() or 0
-        if broken := [table for table in ("glyphs", "features") if store.rows(table, section) != expected]:
-            damaged[section] = broken
-    return Catalogue(pa.concat_tables(tables).combine_chunks(), damaged)
+def sections(store: Store) -> list[str]:
+    return sorted({part for table in TABLES for part in store.parts(table)})
 
 
-def summarize(pages: pa.Table) -> list[dict[str, Any]]:
-    """The totals of each book."""
-    pages = pages.append_column("failed", pc.equal(pages["status"], "failed"))
-    pages = pages.append_column("sure", pc.multiply(pages["characters"], pages["confidence"]))
-    accuracy = pc.coalesce(pages["expected_accuracy"], pages["confidence"].cast(pa.float64()))
-    pages = pages.append_column("right", pc.multiply(pages["characters"], accuracy))
-    sums = [("page", "count"), *((name, "sum") for name in ("failed", "characters", "sure", "right"))]
-    return [
-        {
-            "book": row["book"],
-            "pages_done": row["page_count"] - row["failed_sum"],
-            "pages_failed": row["failed_sum"],
-            "characters": row["characters_sum"] or 0,
-            "confidence": round(row["sure_sum"] / row["characters_sum"], 4) if row["characters_sum"] else None,
-            "expected_accuracy": round(row["right_sum"] / row["characters_sum"], 4) if row["characters_sum"] else None,
-        }
-        for row in pages.group_by("book", use_threads=False).aggregate(sums).to_pylist()
-    ]
+def damaged_tables(store: Store, section: str) -> list[str]:
+    """Those whose file is missing or changed. If the pages' is, the others are of no use, and are not checked."""
+    if not store.is_sound("pages", section):
+        return ["pages"]
+    return [table for table in ("glyphs", "features") if not store.is_sound(table, section)]
+
+
+def read_pages(store: Store, section: str, columns: Sequence[str] | None = None) -> list[PageRow]:
+    return page_rows(store.read("pages", section, columns), store.path)
+
+
+def all_pages(store: Store, columns: Sequence[str]) -> Iterator[PageRow]:
+    """These columns of every page whose section can be listed."""
+    for section in store.parts("pages"):
+        if store.is_sound("pages", section, thorough=True):
+            yield from read_pages(store, section, columns)
 
 
 def status(store: Store) -> dict[str, Any]:
     """The figures that `wenyuan status` prints."""
-    pages, damaged = read_catalogue(store, [*_JUDGED, "error", "model"])
-    books = summarize(pages)
-    sums = {name: sum(book[name] for book in books) for name in ("pages_done", "pages_failed", "characters")}
-
-    def mean(name: str) -> float | None:
-        total = sum(book["characters"] * (book[name] or 0) for book in books)
-        return round(total / sums["characters"], 4) if sums["characters"] else None
-
+    books, whole = defaultdict[str, Totals](Totals), Totals()
+    models: dict[str | None, None] = {}
+    set_aside: set[tuple[Key, str]] = set()
+    failures = []
+    for row in all_pages(store, [*_JUDGED, "error", "model", "set_aside"]):
+        books[row.book].count(row)
+        models[row.model] = None
+        set_aside.update((row.key, entry) for entry in row.set_aside or ())
+        if row.status == "failed":
+            failures.append({"book": row.book, "page": row.page, "error": row.error})
+    for totals in books.values():
+        whole.add(totals)
+    documents = [part for part in store.parts("documents") if store.is_sound("documents", part)]
     return {
-        "format_version": FORMAT_VERSION,
-        **sums,
-        "confidence": mean("confidence"),
-        "expected_accuracy": mean("expected_accuracy"),
-        "documents": sum(store.rows("documents", part) or 0 for part in store.parts("documents")),
-        "models": pc.unique(pages["model"]).drop_null().to_pylist(),
-        "damaged_files": [f"{table}/{section}.parquet" for section, tables in damaged.items() for table in tables],
-        "books": books,
-        "failures": pages.filter(pc.equal(pages["status"], "failed")).select(["book", "page", "error"]).to_pylist(),
+        "format_version": store.manifest().get("format_version"),
+        **whole.figures(),
+        "documents": sum(pq.read_metadata(store.file("documents", part)).num_rows for part in documents),
+        "models": list(filter(None, models)),
+        "damaged_files": [
+            f"{table}/{name}.parquet" for name in sections(store) for table in damaged_tables(store, name)
+        ],
+        "books": [{"book": book} | totals.figures() for book, totals in books.items()],
+        "failures": failures,
+        "corrections_set_aside": [
+            {"book": edit.book, "page": edit.page, "id": entry, "text": "".join(char for char, _ in edit.glyphs)}
+            for entry, edit in (Log(store.path).edits() if set_aside else ())
+            if ((edit.book, edit.page), entry) in set_aside
+        ],
     }
 
 
 def page_report(store: Store) -> list[dict[str, Any]]:
     """Every page with its expected accuracy and flags, worst first."""
     report = []
-    for row in read_catalogue(store, [*_JUDGED, "flags", "aside_accuracy"]).pages.to_pylist():
-        accuracy, flags = quality_of(row)
-        judged = {"expected_accuracy": accuracy, "flags": list(flags), "aside_accuracy": row["aside_accuracy"]}
-        report.append({"book": row["book"], "page": row["page"], **judged, "characters": row["characters"]})
+    for row in all_pages(store, [*_JUDGED, "flags", "aside_accuracy"]):
+        accuracy, flags = row.quality
+        judged = {"expected_accuracy": accuracy, "flags": list(flags), "aside_accuracy": row.aside_accuracy}
+        report.append({"book": row.book, "page": row.page, **judged, "characters": row.characters})
     return sorted(report, key=lambda page: page["expected_accuracy"])

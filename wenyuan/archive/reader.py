@@ -1,26 +1,30 @@
 """Reading an archive: as DataFrames, or page by page."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
 from wenyuan.archive import catalogue, corrections, rows
+from wenyuan.archive.applying import corrected
+from wenyuan.archive.edits import Edit
+from wenyuan.archive.page_row import PageRow
 from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.section import Section
 from wenyuan.archive.store import Store
-from wenyuan.errors import ArchiveError, InputError
+from wenyuan.errors import InputError
+from wenyuan.naming import natural_key
 from wenyuan.records import Page
-from wenyuan.scans.order import natural_key
-from wenyuan.scans.scan import Scan
+from wenyuan.scan import Scan
 
 if TYPE_CHECKING:
     import pandas as pd
-    from PIL.Image import Image
 
-_LISTED = ("book", "page", "status", "source", "member", "frame", "source_size", "source_modified")
+_LISTED = ("book", "page", "status", "source", "member", "frame", "source_size", "source_modified", "section", "origin")
 
 
 class Reading(NamedTuple):
@@ -31,6 +35,12 @@ class Reading(NamedTuple):
     page: Page
 
 
+class _Listed(NamedTuple):
+    section: str
+    number: int  # 0 for a page that failed
+    origin: str
+
+
 class Archive:
     """An archive, opened for reading. It may be read while a run writes to it."""
 
@@ -39,63 +49,63 @@ class Archive:
         self._section = lru_cache(maxsize=4)(lambda name: Section.load(self.store, name, tables=["glyphs"]))
 
     @cached_property
-    def _listing(self) -> dict[str, dict[str, rows.Row]]:
-        pages, damaged = catalogue.read_catalogue(self.store, _LISTED)
-        for section in (name for name, tables in damaged.items() if "pages" in tables):
-            raise ArchiveError(f"{self.store.file('pages', section)} is damaged: digitize its sources again")
-        books: dict[str, dict[str, rows.Row]] = {}
-        for row in sorted(pages.to_pylist(), key=lambda row: rows.scan_of(row).order):
-            if row["status"] == "done":
-                book = books.setdefault(row["book"], {})
-                book[row["page"]] = {"section": row["section"], "number": len(book) + 1}
-        return {book: books[book] for book in sorted(books, key=natural_key)}
+    def _listing(self) -> dict[str, dict[str, _Listed]]:
+        pages = [
+            row for name in catalogue.sections(self.store) for row in catalogue.read_pages(self.store, name, _LISTED)
+        ]
+        books: dict[str, dict[str, _Listed]] = {}
+        counts = Counter[str]()
+        for row in sorted(pages, key=lambda row: row.scan.order):
+            counts[row.book] += row.status == "done"
+            number = counts[row.book] if row.status == "done" else 0
+            books.setdefault(row.book, {})[row.page] = _Listed(row.section, number, row.origin)
+        return {book: books[book] for book in sorted(books, key=natural_key) if counts[book]}
 
     @property
     def books(self) -> list[str]:
         return list(self._listing)
 
-    def page_names(self, book: str) -> list[str]:
-        """The pages of a book that were read, in order."""
+    def page_names(self, book: str, failed: bool = False) -> list[str]:
+        """The pages of a book that were read, in order; or with those that `failed` too."""
         if book not in self._listing:
             raise InputError(f"the archive has no book named {book}: `wenyuan status` lists them")
-        return list(self._listing[book])
+        return [name for name, listed in self._listing[book].items() if listed.number or failed]
+
+    def origin_of(self, book: str) -> str:
+        """The folder or file from which a book was last read."""
+        return list(self._listing[book].values())[-1].origin
+
+    def texts(self, book: str) -> Iterator[tuple[PageRow, str]]:
+        """The row of each page of a book, failed or not, with its corrected text."""
+        for section, names in groupby(self.page_names(book, failed=True), lambda name: self.section_of(book, name)):
+            recorded = {row.key: row for row in catalogue.read_pages(self.store, section)}
+            for row in (recorded[book, name] for name in names):
+                is_corrected = row.status == "done" and row.key in self._edits
+                yield row, self.reading(*row.key).page.text if is_corrected else row.text or ""
 
     @cached_property
-    def _edits(self) -> dict[rows.Key, list[corrections.Edit]]:
+    def _edits(self) -> dict[tuple[str, str], list[tuple[str, Edit]]]:
         return corrections.Log(self.store.path).by_page()
 
     def section_of(self, book: str, name: str) -> str:
-        return self._listing[book][name]["section"]
+        return self._listing[book][name].section
 
     def reading(self, book: str, name: str) -> Reading:
         """A page, with its corrections applied."""
-        if name not in self._listing.get(book, ()):
+        if name not in self._listing.get(book, ()) or not self._listing[book][name].number:
             raise InputError(f"the archive has no page {name} in a book named {book}")
         listed = self._listing[book][name]
-        section = self._section(listed["section"])
+        section = self._section(listed.section)
         row = section.pages[book, name]
         page = rows.to_page(row, section.glyphs.get((book, name)))
-        return Reading(
-            book,
-            name,
-            listed["number"],
-            rows.scan_of(row),
-            corrections.corrected(page, self._edits.get((book, name), ())),
-        )
+        edits = corrections.in_force(self._edits.get((book, name), ()), row.set_aside)
+        return Reading(book, name, listed.number, row.scan, corrected(page, edits))
 
     def readings(self, books: Sequence[str] | None = None) -> Iterator[Reading]:
         """Every page in order, with only a few sections in memory."""
         for book in books or self.books:
             for name in self.page_names(book):
                 yield self.reading(book, name)
-
-    def show(self, book: str, name: str) -> "Image":
-        """A page's scan with its reading drawn on it."""
-        from wenyuan.export.overlay import draw_overlay
-        from wenyuan.scans.images import load_scan
-
-        reading = self.reading(book, name)
-        return draw_overlay(load_scan(reading.scan), reading.page)
 
     def status(self) -> dict[str, Any]:
         return catalogue.status(self.store)

@@ -1,75 +1,41 @@
 """Between records and the rows of the archive's tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from wenyuan.archive.page_row import Key, PageRow
 from wenyuan.archive.schemas import FEATURES, GLYPHS
-from wenyuan.reading.draft import MARKS, NOTE_HALVES, REGIONS, Cuts, Draft, joined
-from wenyuan.records import BLANK, Box, Glyph, Line, Mark, Page
-from wenyuan.scans.scan import Scan
+from wenyuan.drafts import MARKS, NOTE_HALVES, REGIONS, Cuts, Draft, joined
+from wenyuan.records import Box, Direction, Glyph, Line, Mark, Page
 
-Row = dict[str, Any]
-Key = tuple[str, str]  # book and page
 SIDES = ("left", "top", "right", "bottom")
 
 
-def key_of(row: Mapping[str, Any]) -> Key:
-    return row["book"], row["page"]
-
-
-def scan_of(row: Mapping[str, Any]) -> Scan:
-    return Scan(row["source"], row["source_size"], row["source_modified"], row["member"], row["frame"])
-
-
-def cut_by(row: Row) -> tuple:
-    """All that a page's cuts and features depend on."""
-    return tuple(
-        row[name] for name in ("source_sha256", "embedding_id", "layout_version", "forced_direction", "glyphs")
-    )
-
-
-def scan_columns(scan: Scan) -> Row:
-    return {
-        "source": scan.source,
-        "source_size": scan.size,
-        "source_modified": scan.modified,
-        "member": scan.member,
-        "frame": scan.frame,
-    }
-
-
-def draft_columns(draft: Draft) -> Row:
+def with_draft(row: PageRow, draft: Draft) -> PageRow:
+    """A page's row with all that drafting decides."""
     names = "width", "height", "direction", "skew", "embedding_id", "missed", "misplaced"
-    lists = {"unread": draft.unread.tolist(), "marks": draft.marks.tolist()}
-    return {name: getattr(draft, name) for name in names} | lists | {"glyphs": len(draft.cuts.line)}
+    row = replace(row, **{name: getattr(draft, name) for name in names})
+    return replace(row, unread=draft.unread.tolist(), marks=draft.marks.tolist(), glyphs=len(draft.cuts.line))
 
 
-def reading_columns(page: Page) -> Row:
+def with_reading(row: PageRow, page: Page) -> PageRow:
+    """A page's row with all that reading decides."""
     body = [glyph.confidence for line in page.lines if line.region == "body" for glyph in line.glyphs]
-    return {
-        "text": page.text,
-        "characters": len(body),
-        "confidence": sum(body) / len(body) if body else None,
-        "expected_accuracy": page.expected_accuracy,
-        "aside_accuracy": page.aside_accuracy,
-        "flags": list(page.flags),
-        "model_name": page.model,
-    }
-
-
-def quality_of(row: Mapping[str, Any]) -> tuple[float, tuple[str, ...]]:
-    """A page's expected accuracy and flags. For one from before they were kept, its mean confidence must serve."""
-    if row["status"] == "failed":
-        return 0.0, ("failed",)
-    if row["expected_accuracy"] is not None:
-        return row["expected_accuracy"], tuple(row["flags"])
-    if row["confidence"] is None:
-        return 1.0, (BLANK,)
-    return round(row["confidence"], 4), ("read by an earlier version",)
+    return replace(
+        row,
+        text=page.text,
+        characters=len(body),
+        confidence=sum(body) / len(body) if body else None,
+        expected_accuracy=page.expected_accuracy,
+        aside_accuracy=page.aside_accuracy,
+        flags=list(page.flags),
+        model_name=page.model,
+    )
 
 
 def by_page(table: pa.Table) -> Iterator[tuple[Key, pa.Table]]:
@@ -113,19 +79,19 @@ def to_cuts(features: pa.Table | None) -> Cuts:
     )
 
 
-def to_draft(row: Row, features: pa.Table | None) -> Draft:
+def to_draft(row: PageRow, features: pa.Table | None) -> Draft:
     return Draft(
-        *(row[name] for name in ("width", "height", "direction", "skew")),
+        *_geometry(row),
         cuts=to_cuts(features),
-        embedding_id=row["embedding_id"],
-        unread=np.array(row["unread"], int).reshape(-1, 4),
-        marks=np.array(row["marks"] or [], int).reshape(-1, 5),
-        missed=row["missed"] or 0.0,
-        misplaced=row["misplaced"] or 0.0,
+        embedding_id=row.embedding_id or "",
+        unread=np.array(row.unread, int).reshape(-1, 4),
+        marks=np.array(row.marks or [], int).reshape(-1, 5),
+        missed=row.missed or 0.0,
+        misplaced=row.misplaced or 0.0,
     )
 
 
-def to_page(row: Row, glyphs: pa.Table | None) -> Page:
+def to_page(row: PageRow, glyphs: pa.Table | None) -> Page:
     lines = []
     if glyphs is not None:
         names = ("line", "region", "char", "confidence", "half", "candidates", "probabilities", "gap")
@@ -136,16 +102,16 @@ def to_page(row: Row, glyphs: pa.Table | None) -> Page:
                 for _, _, char, confidence, half, candidates, chances, gap, box in members
             )
             lines.append(Line(tuple(read), region))
-    expected_accuracy, flags = quality_of(row)
+    expected_accuracy, flags = row.quality
     return Page(
-        *(row[name] for name in ("width", "height", "direction", "skew")),
+        *_geometry(row),
         lines=tuple(lines),
-        unread=tuple(Box(*box) for box in row["unread"]),
-        marks=tuple(Mark(MARKS[kind], Box(*box)) for *box, kind in row["marks"] or ()),
+        unread=tuple(Box(*box) for box in row.unread or ()),
+        marks=tuple(Mark(MARKS[kind], Box(*box)) for *box, kind in row.marks or ()),
         expected_accuracy=expected_accuracy,
-        aside_accuracy=row["aside_accuracy"],
+        aside_accuracy=row.aside_accuracy,
         flags=flags,
-        model=row["model_name"] or "",
+        model=row.model_name or "",
     )
 
 
@@ -158,7 +124,11 @@ def matrix(column: pa.ChunkedArray) -> np.ndarray:
     return column.combine_chunks().flatten().to_numpy().reshape(len(column), -1)
 
 
-def _places(key: Key, cuts: Cuts) -> Row:
+def _geometry(row: PageRow) -> tuple[int, int, Direction, float]:
+    return row.width or 0, row.height or 0, row.direction or "vertical", row.skew or 0.0
+
+
+def _places(key: Key, cuts: Cuts) -> dict[str, Any]:
     count = len(cuts.line)
     return {
         "book": [key[0]] * count,

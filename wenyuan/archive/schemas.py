@@ -51,6 +51,8 @@ PAGES = pa.schema(
         ("misplaced", pa.float64()),
         ("marks", pa.list_(pa.list_(pa.int32()))),
         ("model_name", pa.string()),
+        ("set_aside", pa.list_(pa.string())),
+        ("forced_turns", pa.int32()),
     ]
 )
 

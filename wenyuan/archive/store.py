@@ -1,23 +1,32 @@
-"""The archive's folder: its version, its lock, and all-or-nothing changes to its files."""
+"""The archive's folder: its version, its locks, and reading its files."""
 
 import json
 import os
-import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
-from wenyuan.archive.schemas import TABLES
-from wenyuan.errors import ArchiveError
+from wenyuan.archive import commits
+from wenyuan.archive.checksums import Checksum
+from wenyuan.archive.commits import MANIFEST, Writer
+from wenyuan.archive.tables import decode_table
+from wenyuan.errors import ArchiveError, BusyError
 from wenyuan.files import replacing
 
-FORMAT_VERSION = 1
-MANIFEST = "archive.json"
+FORMAT_VERSION = 2
+# Scans and texts are written independently.
+Half = Literal["scans", "corpus"]
+_FOLDERS: dict[Half, tuple[str, ...]] = {
+    "scans": ("pages", "glyphs", "features", "previous"),
+    "corpus": ("documents", "sources"),
+}
+# A file and its checksum are replaced one after the other, so a reader that falls between them looks again.
+_ATTEMPTS, _PAUSE = 3, 0.1
 
 
 def is_archive(path: Path) -> bool:
@@ -32,6 +41,10 @@ class Store:
         version = self.manifest().get("format_version", 0)
         if version > FORMAT_VERSION:
             raise ArchiveError(f"{path} has archive format {version}: upgrade Wenyuan to open it")
+        for half in _FOLDERS:
+            if commits.is_interrupted(self.path, half):
+                with suppress(Timeout, PermissionError), self._lock(half).acquire(timeout=0):
+                    commits.complete(self.path, half)
 
     @classmethod
     def create(cls, path: str | Path) -> Self:
@@ -52,10 +65,6 @@ class Store:
         except (ValueError, TypeError):
             raise ArchiveError(f'{self.path / MANIFEST} is damaged: replace it with {{"format_version": 1}}') from None
 
-    def update_manifest(self, **changes: Any) -> None:
-        with FileLock(self.path / ".manifest.lock"), replacing(self.path / MANIFEST) as partial:
-            partial.write_text(json.dumps(self.manifest() | changes, indent=2, ensure_ascii=False), "utf-8")
-
     def file(self, table: str, part: str) -> Path:
         return self.path / table / f"{part}.parquet"
 
@@ -64,77 +73,77 @@ class Store:
 
     def read(self, table: str, part: str, columns: Sequence[str] | None = None) -> pa.Table:
         try:
-            with pq.ParquetFile(self.file(table, part), page_checksum_verification=True) as file:
-                return _with_later_columns(file.read(columns, use_threads=False), Path(table).name, columns)
-        except (OSError, pa.ArrowInvalid) as error:
-            remedy = "run the command that wrote it again"
-            raise ArchiveError(f"{self.file(table, part)} is damaged or missing: {remedy}") from error
+            return decode_table(self.content(table, part), Path(table).name, columns)
+        except (OSError, pa.ArrowException) as error:
+            raise self._damage(table, part) from error
 
-    def rows(self, table: str, part: str) -> int | None:
-        """How many rows a file's footer promises, or None if the file is missing or cut short."""
+    def content(self, table: str, part: str) -> bytes:
+        """A file's bytes, which have been checked against its checksum."""
+        for _ in range(_ATTEMPTS):
+            try:
+                content = self.file(table, part).read_bytes()
+            except FileNotFoundError:
+                break
+            checksum = Checksum.load(self.path, f"{table}/{part}.parquet")
+            if checksum is None or checksum.holds_for(content):
+                return content
+            time.sleep(_PAUSE)
+        raise self._damage(table, part)
+
+    def is_sound(self, table: str, part: str, thorough: bool = False) -> bool:
+        """Whether a file is as it was written. Unless the check is `thorough`, one that is untouched is not read."""
+        checksum = Checksum.load(self.path, f"{table}/{part}.parquet")
         try:
-            return pq.read_metadata(self.file(table, part)).num_rows
-        except (OSError, pa.ArrowInvalid):
-            return None
+            status = self.file(table, part).stat()
+            if checksum is None:
+                self.read(table, part)
+            elif thorough or (status.st_size, status.st_mtime_ns) != (checksum.size, checksum.modified):
+                self.content(table, part)
+        except (OSError, ArchiveError):
+            return False
+        return True
+
+    def is_busy(self, half: Half) -> bool:
+        try:
+            with self._lock(half).acquire(timeout=0):
+                return False
+        except Timeout:
+            return True
 
     @contextmanager
-    def writing(self, half: str) -> Iterator["Writer"]:
-        """Be the only writer of the `scans` or of the `corpus`. The lock ends with the process, however that ends."""
+    def writing(self, half: Half, wait: bool = False) -> Iterator[Writer]:
+        """Be the only writer of half the archive. The lock ends with the process, however that ends."""
         try:
-            lock = FileLock(self.path / f".{half}.lock").acquire(timeout=0)
+            # A reader may hold the lock for a moment, to complete a commit.
+            lock = self._lock(half).acquire(timeout=-1 if wait else 1)
         except Timeout:
-            raise ArchiveError(f"another run is writing to {self.path}: wait for it to end, or stop it") from None
+            raise BusyError(f"another run is writing to {self.path}: wait for it to end, or stop it") from None
         with lock:
-            writer = Writer(self, self.path / "work" / half)
-            writer.recover()
+            writer = Writer(self.path, half)
+            writer.recover(_FOLDERS[half])
+            self._upgrade(writer, half)
             yield writer
 
+    def stored_files(self, half: Half) -> Iterator[tuple[str, str]]:
+        """The table and part of each Parquet file."""
+        for folder in _FOLDERS[half]:
+            for path in sorted((self.path / folder).rglob("[!._]*.parquet")):
+                yield path.parent.relative_to(self.path).as_posix(), path.stem
 
-class Writer:
-    """A change is written to a staging folder, in the archive's own shape, and made real by renaming that folder."""
+    def _upgrade(self, writer: Writer, half: Half) -> None:
+        """Give the sound files of format 1 their checksums. No table changes, so this can stop at any point."""
+        if half in self.manifest().get("generations", ()):
+            return
+        for table, part in self.stored_files(half):
+            if self.is_sound(table, part):
+                writer.record(f"{table}/{part}.parquet")
+        writer.commit(manifest={"format_version": FORMAT_VERSION})
 
-    def __init__(self, store: Store, work: Path) -> None:
-        self.store, self.work = store, work
+    def _lock(self, half: Half) -> FileLock:
+        return FileLock(self.path / f".{half}.lock")
 
-    def staging(self) -> Path:
-        return self.work / "staging" / os.urandom(8).hex()
-
-    def commit(self, staging: Path) -> None:
-        staging.rename(self.work / "committed")
-        self._apply()
-
-    def write(self, files: Mapping[str, pa.Table]) -> None:
-        """Commit tables under their paths within the archive."""
-        staging = self.staging()
-        for name, table in files.items():
-            write_table(staging / name, table)
-        self.commit(staging)
-
-    def recover(self) -> None:
-        """Finish a commit that was interrupted, and discard changes that were never committed."""
-        self._apply()
-        shutil.rmtree(self.work / "staging", ignore_errors=True)
-
-    def _apply(self) -> None:
-        committed = self.work / "committed"
-        for source in sorted(path for path in committed.rglob("*") if path.is_file()):
-            target = self.store.path / source.relative_to(committed)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            source.replace(target)
-        shutil.rmtree(committed, ignore_errors=True)
-
-
-def _with_later_columns(rows: pa.Table, table: str, columns: Sequence[str] | None) -> pa.Table:
-    """Add, as nulls, the wanted columns that did not exist when a file was written."""
-    if table not in TABLES:
-        return rows
-    wanted = list(columns or TABLES[table].names)
-    for name in wanted:
-        if name not in rows.schema.names:
-            rows = rows.append_column(TABLES[table].field(name), pa.nulls(len(rows), TABLES[table].field(name).type))
-    return rows.select(wanted)
-
-
-def write_table(path: Path, table: pa.Table) -> None:
-    with replacing(path) as partial:
-        pq.write_table(table, partial, compression="zstd", write_page_checksum=True)
+    def _damage(self, table: str, part: str) -> ArchiveError:
+        # A disk can change a file's content and not its time. Touching it makes the next quick check read it.
+        with suppress(OSError):
+            os.utime(self.file(table, part))
+        return ArchiveError(f"{self.file(table, part)} is damaged or missing: run the command that wrote it again")

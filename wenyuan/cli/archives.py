@@ -2,26 +2,30 @@
 
 import json
 import time
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
+from wenyuan import remote
 from wenyuan.cli import options
-from wenyuan.cli.console import counted, fail_if_any, print_table
+from wenyuan.cli.console import counted, fail_if_any, print_table, tell
 from wenyuan.cli.doubts import tell_doubts, tell_models
 from wenyuan.cli.launch import run_flow
 from wenyuan.errors import ArchiveError, InputError
 from wenyuan.web import is_address
 
 app = typer.Typer()
+Sources = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="SOURCE...", help="Images, PDFs, ZIPs, folders, IIIF manifests, or addresses such as s3://."
+    ),
+]
 
 
 @app.command()
 def digitize(
-    sources: Annotated[
-        list[str], typer.Argument(metavar="SOURCE...", help="Images, PDFs, ZIPs, folders, or IIIF manifests.")
-    ],
+    sources: Sources,
     archive: options.ArchiveOption,
     model: options.ArchiveModel = None,
     workers: options.Workers = None,
@@ -32,15 +36,12 @@ def digitize(
     """Read new and changed pages into an archive, as a Prefect flow."""
     from wenyuan.archive.store import Store
 
-    for source in sources:
-        if not (is_address(source) or Path(source).exists()):
-            raise InputError(f"{source} does not exist")
-    model, started = options.model_path(model), time.monotonic()
+    sources, model, started = _located(sources), options.model_path(model), time.monotonic()
     with Store.create(archive).writing("scans"):
         pass  # An archive that is in use is refused before any server starts.
     report = run_flow(
         "digitize:digitize",
-        sources=[source if is_address(source) else str(Path(source).resolve()) for source in sources],
+        sources=sources,
         archive=str(archive.resolve()),
         model=model,
         workers=workers,
@@ -48,8 +49,6 @@ def digitize(
         direction=direction,
         page_timeout=page_timeout,
     )
-    if not (report.up_to_date or report.left or report.outcome.pages_read or report.outcome.failures):
-        raise InputError(f"no page was found in {', '.join(sources)}")
     _summarize(report, time.monotonic() - started)
 
 
@@ -74,11 +73,11 @@ def reprocess(
 
     store, model, started = Store(archive), options.model_path(model), time.monotonic()
     if dry_run:
-        from wenyuan.archive.planning import choose_model
-        from wenyuan.archive.reprocessing import Selection, plan_reprocessing
+        from wenyuan.pipeline.model_choice import ModelChoice
+        from wenyuan.pipeline.reprocessing import Selection, plan_reprocessing
 
-        selection = Selection(books or (), below_confidence, failed)
-        plan = plan_reprocessing(store, choose_model(store, model), selection, direction, from_scans)
+        selection = Selection(books or (), below_confidence, failed, direction, from_scans)
+        plan = plan_reprocessing(ModelChoice(store, model), selection)
         print(
             f"Would read {counted(plan.count('draft'), 'page')} from scans "
             f"and {plan.count('reread'):,} from stored features."
@@ -112,7 +111,10 @@ def _summarize(report: Any, seconds: float) -> None:
         print(
             f"{counted(outcome.characters_changed, 'character')} changed on {counted(outcome.pages_changed, 'page')}."
         )
-    print(f"{report.up_to_date:,} up to date, {len(failures):,} failed.", flush=True)
+    waiting = f", {report.waiting:,} waiting" if report.waiting else ""
+    print(f"{report.up_to_date:,} up to date, {len(failures):,} failed{waiting}.", flush=True)
+    for page, count in outcome.set_aside.items():
+        tell(f"{page} is now another scan: set aside {counted(count, 'correction')}, which `status` lists.")
     tell_models(outcome.models)
     tell_doubts(outcome.worst, outcome.pages_doubtful)
     fail_if_any(failures, "page")
@@ -121,11 +123,49 @@ def _summarize(report: Any, seconds: float) -> None:
 @app.command()
 def restore(archive: options.ArchivePath) -> None:
     """Put back the reading that the last reprocess replaced."""
-    from wenyuan.archive import reprocessing
     from wenyuan.archive.store import Store
+    from wenyuan.pipeline import previous
 
-    with Store(archive).writing("scans") as writer:
-        print(f"Restored {counted(reprocessing.restore(writer), 'page')}.")
+    store = Store(archive)
+    with store.writing("scans") as writer:
+        print(f"Restored {counted(previous.restore(store, writer), 'page')}.")
+
+
+@app.command()
+def verify(archive: options.ArchivePath) -> None:
+    """Check every stored file against its checksum."""
+    from wenyuan.archive.store import Store
+    from wenyuan.pipeline.verify import verify
+
+    checked = list(verify(Store(archive)))
+    damaged = [each.name for each in checked if not each.is_sound]
+    print("".join(f"damaged: {name}\n" for name in damaged) + f"Checked {counted(len(checked), 'file')}.")
+    if damaged:
+        remedy = "`digitize` mends the tables of pages; take any other file from a backup"
+        raise ArchiveError(f"{counted(len(damaged), 'file')} damaged or missing, first {damaged[0]}. {remedy}")
+
+
+@app.command()
+def estimate(
+    sources: Sources, model: options.Model = "auto", workers: options.Workers = None, as_json: options.Json = False
+) -> None:
+    """Estimate the pages, hours, disk and accuracy of a digitization, from a sample."""
+    from wenyuan.pipeline.estimate import estimate
+    from wenyuan.threads import cores
+
+    found = estimate(_located(sources), model, workers or cores())._asdict()
+    if as_json:
+        print(json.dumps(found))
+    else:
+        print_table([found])
+
+
+def _located(sources: list[str]) -> list[str]:
+    """Sources by names that do not depend on the working folder."""
+    for source in sources:
+        if not (is_address(source) or remote.examine(source)):
+            raise InputError(f"{source} does not exist")
+    return [source if is_address(source) else remote.absolute(source) for source in sources]
 
 
 @app.command()
@@ -149,27 +189,6 @@ def status(
         print_table([{name: value for name, value in found.items() if not isinstance(value, list)}])
         print_table(found["books"][:200], "Books" if len(found["books"]) <= 200 else "The first 200 books")
         print_table(found["failures"][:200], "Failed pages (--json lists all)")
+        print_table(found["corrections_set_aside"][:200], "Corrections set aside, as their scan was replaced")
     if found["damaged_files"]:
         raise ArchiveError(f"damaged: {', '.join(found['damaged_files'])}. Run digitize again to redo their pages")
-
-
-@app.command()
-def export(
-    archive: options.ArchivePath,
-    out: Annotated[Path, typer.Option(help="The folder to write.", file_okay=False)],
-    format: Annotated[Literal["txt", "page", "alto", "hocr", "tei", "pdf"], typer.Option()] = "txt",
-    books: options.Books = None,
-    notes: Annotated[
-        Literal["inline", "marked"], typer.Option(help="In txt, marked notes are (right/left).")
-    ] = "inline",
-) -> None:
-    """Write an archive's books as text, XML or searchable PDF."""
-    from wenyuan.archive.reader import Archive
-    from wenyuan.export import formats
-
-    opened = Archive(archive)
-    if not opened.books:
-        raise InputError(f"{archive} holds no page that was read")
-    written, failures = formats.export(opened, format, out, books, notes == "marked")
-    print(f"Wrote {counted(written, 'page')} to {out}.")
-    fail_if_any(failures, "scan")

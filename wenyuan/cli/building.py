@@ -70,5 +70,17 @@ def build_detector(
     print(f"Wrote the detector to {out}.")
 
 
+@app.command()
+def build_punctuator(
+    texts: Annotated[Path, typer.Argument(exists=True, help="A folder of punctuated texts, a paragraph a line.")],
+    out: Out,
+    work: Work = Path("build/training"),
+    passes: Annotated[float | None, typer.Option(min=0, help="How many times it goes through the texts.")] = None,
+) -> None:
+    """Build the punctuator, as a Prefect flow. Needs the `train` extra."""
+    run_flow("training:build_punctuator", **_resolved(texts=texts, work=work, out=out), passes=passes)
+    print(f"Wrote the punctuator to {out}.")
+
+
 def _resolved(**paths: Path | None) -> dict[str, str]:
     return {name: str(path.resolve()) for name, path in paths.items() if path}

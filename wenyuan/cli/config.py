@@ -7,6 +7,7 @@ from typing import Any
 
 from wenyuan.errors import InputError
 from wenyuan.files import read_text
+from wenyuan.remote import is_remote
 from wenyuan.web import is_address
 
 # Each kind of deployment: its flow in wenyuan.flows, and the parameters that it sets unless the file does.
@@ -44,7 +45,7 @@ def _deployment(name: str, table: Any, path: Path) -> Deployment:
     from wenyuan.models import SHIPPED
 
     def located(value: Any) -> Any:
-        if not isinstance(value, str) or is_address(value):
+        if not isinstance(value, str) or is_address(value) or is_remote(value):
             return value
         return str((path.parent / Path(value).expanduser()).resolve())
 

@@ -20,5 +20,5 @@ def tell_doubts(pages: Sequence[DoubtfulPage], total: int) -> None:
             f"{counted(total, 'page')} may be badly read"
             + (f"; the worst {_MOST_NAMED}:" if total > _MOST_NAMED else ":")
         )
-    for page in sorted(pages)[:_MOST_NAMED]:
+    for page in sorted(pages, key=lambda page: page.expected_accuracy)[:_MOST_NAMED]:
         tell(f"  {page.name}: expected accuracy {page.expected_accuracy:.2f} ({', '.join(page.flags)})")

@@ -27,7 +27,7 @@ def train(
     workers: options.Workers = None,
 ) -> None:
     """Fit LDA and MQDF to labelled glyphs, as a Prefect flow."""
-    from wenyuan.glyphs.sets import labelled, read_set
+    from wenyuan.training.sets import labelled, read_set
 
     next(labelled(read_set(glyph_set)))  # A set that cannot be used is refused before any server starts.
     paths = {"glyph_set": str(glyph_set.resolve()), "out": str(out.resolve())}
@@ -39,9 +39,9 @@ def train(
 def classify(glyph_set: GlyphSet, out: options.LinesOut, model: options.Model = "classical") -> None:
     """Write a JSON line with the id, label and confidence of each glyph."""
     from wenyuan.files import replacing
-    from wenyuan.glyphs.classify import classify
-    from wenyuan.glyphs.sets import read_set
     from wenyuan.models import load_model
+    from wenyuan.training.classify import classify
+    from wenyuan.training.sets import read_set
 
     failures = []
     with replacing(out) as partial, partial.open("w", encoding="utf-8") as lines:
@@ -55,9 +55,9 @@ def classify(glyph_set: GlyphSet, out: options.LinesOut, model: options.Model = 
 @app.command()
 def evaluate(glyph_set: GlyphSet, model: options.Model = "classical", as_json: options.Json = False) -> None:
     """Measure a model against labelled glyphs: accuracy and the commonest confusions."""
-    from wenyuan.glyphs.classify import classify
-    from wenyuan.glyphs.sets import labelled, read_set
     from wenyuan.models import load_model
+    from wenyuan.training.classify import classify
+    from wenyuan.training.sets import labelled, read_set
 
     results = classify(labelled(read_set(glyph_set)), load_model(model).recognizer)
     pairs = Counter((each.sample.char, each.label or "(unreadable)") for each in results)

@@ -25,6 +25,10 @@ def keep(port: int) -> None:
     environment |= {"PREFECT_API_URL": f"http://127.0.0.1:{port}/api", "PREFECT_SERVER_UI_API_URL": "/api"}
     # Prefect unpacks its dashboard beside its own code, which a shared install cannot write to.
     environment.setdefault("PREFECT_UI_STATIC_DIRECTORY", str(folder / "dashboard"))
+    # A deployment's slot is in the database. Were its lease only in memory, a restart would leave it held for ever.
+    environment.setdefault(
+        "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE", "prefect.server.concurrency.lease_storage.filesystem"
+    )
     environment.pop("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", None)
     command = [sys.executable, "-m", "prefect", "server", "start", "--host", "127.0.0.1", "--port", str(port)]
     for _ in range(_MOST_RESTARTS):

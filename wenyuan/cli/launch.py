@@ -7,27 +7,34 @@ from contextlib import contextmanager
 from typing import Any
 
 from wenyuan.cli.console import progress_bar, tell
-from wenyuan.errors import ServerError
+from wenyuan.errors import NothingReadError, ServerError
+from wenyuan.web import concealed
 
 # How long the server is given to store the last task records, and the longest that it holds a batch of them.
 _RECORD_SECONDS, _FLUSH_SECONDS = 8, 1.05
 
 
 @contextmanager
-def connected() -> Iterator[None]:
+def connected() -> Iterator[str]:
     """Have a server that answers, and say where its dashboard is."""
     from wenyuan.cli.server import prefect_server
 
     with prefect_server() as dashboard:
+        import httpx
         from prefect import get_client
 
-        with get_client(sync_client=True) as client:
-            if problem := client.api_healthcheck():
-                raise ServerError(
-                    f"no Prefect server answers at {dashboard} ({problem}): start it, or unset PREFECT_API_URL"
-                )
+        try:
+            with get_client(sync_client=True) as client:
+                # `/health` answers without the password.
+                client.request("POST", "/flows/count", json={})
+        except httpx.HTTPError as error:
+            if isinstance(error, httpx.HTTPStatusError) and error.response.status_code in (401, 403):
+                remedy = "set PREFECT_API_AUTH_STRING to USER:PASSWORD"
+                raise ServerError(f"the Prefect server at {dashboard} wants its password: {remedy}") from None
+            remedy = "start it, or unset PREFECT_API_URL"
+            raise ServerError(f"no Prefect server answers at {dashboard} ({error}): {remedy}") from None
         tell(f"Dashboard: {dashboard}")
-        yield
+        yield dashboard
 
 
 def load_flow(name: str) -> Any:
@@ -36,16 +43,34 @@ def load_flow(name: str) -> Any:
     return getattr(importlib.import_module(f"wenyuan.flows.{module}"), function)
 
 
+def without_keys(parameters: dict[str, Any]) -> dict[str, Any]:
+    """A flow's parameters as the dashboard may show them."""
+
+    def shown(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(shown, value))
+        return concealed(value) if isinstance(value, str) else value
+
+    return {name: shown(value) for name, value in parameters.items()}
+
+
 def run_flow(name: str, /, **parameters: Any) -> Any:
     """Run a flow with a progress bar, and return its result."""
     import httpx
 
     runs = []
-    with connected():
-        flow = load_flow(name).with_options(on_running=[lambda flow, flow_run, state: runs.append(flow_run.id)])
+
+    def announce(flow: Any, flow_run: Any, state: Any) -> None:
+        runs.append(flow_run.id)
+        tell(f"This run: {dashboard}/runs/flow-run/{flow_run.id} (Ctrl-C cancels it; finished work is kept)")
+
+    with connected() as dashboard:
+        flow = load_flow(name).with_options(on_running=[announce])
         try:
             with progress_bar():
-                return flow(**parameters)
+                return flow(**without_keys(parameters))
+        except NothingReadError as error:
+            return error.result  # The command lists the failures.
         except httpx.HTTPError as error:
             raise ServerError(
                 f"the Prefect server was lost ({error}). Finished work is kept: run the command again"
@@ -53,6 +78,7 @@ def run_flow(name: str, /, **parameters: Any) -> Any:
         finally:
             for run in runs[:1]:
                 _settle(run)
+                tell("To see this run again, start `wenyuan dashboard` and open its address.")
 
 
 def _settle(run: Any) -> None:

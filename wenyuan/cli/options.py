@@ -8,6 +8,7 @@ import typer
 from wenyuan.records import Direction
 
 MODEL_HELP = "auto, classical, classical-mqdf, modern, or a model file."
+TRANSCRIPT_HELP = "An e-text: one file, page texts, PAGE or ALTO, or an eScriptorium export."
 ArchivePath = Annotated[Path, typer.Argument(metavar="ARCHIVE", help="The archive's folder.")]
 ArchiveOption = Annotated[Path, typer.Option("--archive", help="The archive's folder. It is made if it is new.")]
 Model = Annotated[str, typer.Option(help=MODEL_HELP)]

@@ -28,14 +28,13 @@ def read(
     overlay: Annotated[bool, typer.Option("--overlay", help="Also draw the reading in STEM.overlay.png.")] = False,
 ) -> None:
     """Read pages and print their text."""
-    from wenyuan.compiled import do_without_blas, on_first_compile
+    from wenyuan.compiled import on_first_compile
     from wenyuan.files import replacing
     from wenyuan.reading.book import read_book
     from wenyuan.scans.images import load_scan
     from wenyuan.scans.sources import loose_pages, page_name
     from wenyuan.threads import cores
 
-    do_without_blas()
     on_first_compile(lambda: tell("Compiling for this machine. That takes up to a minute, and is done once."))
     scans, taken, failures = loose_pages(images), set[str](), []
     models, doubtful = Counter[str](), []
@@ -75,7 +74,7 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Measure readings against transcriptions."""
-    from wenyuan.export.evaluation import compare, find_readings, find_truths
+    from wenyuan.pipeline.evaluation import compare, find_readings, find_truths
 
     truths = find_truths(truth)
     result = compare(truths, find_readings(truths, truth, readings, model))

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -17,7 +17,7 @@ app = typer.Typer()
 def learn(
     archive: options.ArchivePath,
     out: options.ModelOut,
-    transcript: Annotated[Path | None, typer.Option(help="An e-text: one file, page texts, or PAGE XML.")] = None,
+    transcript: Annotated[Path | None, typer.Option(help=options.TRANSCRIPT_HELP)] = None,
     books: options.Books = None,
     model: options.ArchiveModel = None,
     collation: Annotated[
@@ -28,15 +28,20 @@ def learn(
     ] = None,
 ) -> None:
     """Learn a scribe's hand from a transcription and corrections."""
-    from wenyuan.archive.planning import choose_model
     from wenyuan.archive.reader import Archive
-    from wenyuan.learning import lessons, reports
-    from wenyuan.learning.transcripts import read_transcript
+    from wenyuan.edition.collation import align_pages, findings, keep_leaf_marks
+    from wenyuan.edition.transcripts import read_transcript
+    from wenyuan.export.differences import write_table
     from wenyuan.models import load_model
+    from wenyuan.pipeline.model_choice import ModelChoice
+    from wenyuan.training.learning import lessons
+    from wenyuan.training.learning.labelled import write_glyphs
 
     opened = Archive(archive)
-    base = load_model(choose_model(opened.store, model, exact=True))
-    pages = list(lessons.gather(opened, read_transcript(transcript) if transcript else None, books))
+    base = load_model(ModelChoice(opened.store, model, exact=True).for_book(books[0] if books else None))
+    text = read_transcript(transcript) if transcript else None
+    compared = list(align_pages(opened, text, books))
+    pages = list(lessons.gather(compared))
     aligned = sum(page.alignment is not None for page in pages)
     if transcript and not aligned:
         raise InputError(f"no page aligns with {transcript}: it seems to be another text")
@@ -44,11 +49,13 @@ def learn(
     if not taught:
         raise InputError("there is nothing to learn from: give --transcript, or make corrections with `wenyuan review`")
     base = lessons.base_model(base, taught)
-    if transcript:
+    if text:
         collation = collation or Path(f"{out}.collation.csv")
         print(f"Aligned {aligned:,} of {counted(len(pages), 'page')}.")
-        listed = reports.write_collation(collation, pages)
-        print(f"{collation} lists {listed:,} differences and stretches that did not align.")
+        keep_leaf_marks(opened, compared, text)
+        listed = [finding for page in compared for finding in findings(page, base)]
+        write_table(collation, listed, opened)
+        print(f"{collation} lists {len(listed):,} differences and stretches that did not align.")
     with progress_bar():
         learned, trial = lessons.learn_and_test(base, taught)
     if trial:
@@ -61,64 +68,88 @@ def learn(
     labelled = sum(len(page.labels) for page in taught)
     print(f"Learned from {counted(labelled, 'glyph')}, and added {counted(added, 'character')}.")
     print(f"Apply it with: wenyuan reprocess {archive} --model {out}")
-    fail_if_any(reports.write_glyphs(glyphs, pages) if glyphs else [], "scan")
+    fail_if_any(write_glyphs(glyphs, pages) if glyphs else [], "scan")
 
 
 @app.command()
 def review(
     archive: options.ArchivePath,
     books: options.Books = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="Default: any free port.")] = 0,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Default: 8470 if there are users, else any.")
+    ] = None,
+    host: Annotated[str | None, typer.Option(help="Listen on this address. Everyone must then log in.")] = None,
+    certificate: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="For TLS, as PEM.")] = None,
+    key: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="The certificate's key.")] = None,
 ) -> None:
-    """Proofread in a browser. The app listens on loopback and needs no network."""
-    from wenyuan.archive.reader import Archive
-    from wenyuan.review import queries
-    from wenyuan.review.index import Index
+    """Proofread in a browser. By default the app listens on loopback, and needs no login."""
     from wenyuan.review.server import ReviewServer
-    from wenyuan.review.views import Views
+    from wenyuan.search.index import Index
 
-    index = Index(Archive(archive), books)
-    if len(index.glyphs) == 0:
+    if (certificate is None) != (key is None):
+        raise InputError("give both --certificate and --key, or neither")
+    with progress_bar():
+        index = Index(archive, books)
+    if not index.books:
         raise InputError(f"{archive} holds no glyph to proofread")
-    queries.like_glyph(index, int(index.glyphs["row"].argmax()), 1)  # Loads the embeddings before anyone waits.
-    with ReviewServer(Views(index), port) as server:
-        print(f"Proofread at http://127.0.0.1:{server.server_port}/ (Ctrl-C stops)", flush=True)
-        server.serve_forever()
+    server = ReviewServer(index, port, host, (certificate, key) if certificate and key else None)
+    print(f"Proofread at {server.url}/ (Ctrl-C stops)", flush=True)
+    if host and not certificate:
+        tell("warning: without --certificate, logins cross the network unencrypted.")
+    server.serve()
 
 
 @app.command()
 def search(
     archive: options.ArchivePath,
-    query: Annotated[str | None, typer.Argument(help="A phrase, in any variant forms or simplified.")] = None,
+    query: Annotated[
+        str | None, typer.Argument(help="A phrase in any forms. ? is any character, and a space divides terms.")
+    ] = None,
     image: Annotated[Path | None, typer.Option(help="Find the shape of the character in this image instead.")] = None,
     books: options.Books = None,
     limit: Annotated[int, typer.Option(min=1, help="The most matches to list.")] = 100,
     as_json: options.Json = False,
+    offset: Annotated[int, typer.Option(min=0, help="Pass over so many matches first.")] = 0,
+    text: Annotated[Literal["all", "main", "notes"], typer.Option(help="Only the main text or the notes.")] = "all",
 ) -> None:
-    """Find a phrase or a shape, and say where it stands on the scans."""
-    from wenyuan.archive.reader import Archive
-    from wenyuan.review.index import Index
-    from wenyuan.review.views import Views
+    """Find a phrase or a shape, and say where it stands on the scans or in the documents."""
     from wenyuan.scans.images import load_scan
     from wenyuan.scans.sources import file_scan
+    from wenyuan.search import hits, phrases, shapes
+    from wenyuan.search.index import Index
 
     if (query is None) == (image is None):
         raise InputError("give either a phrase or --image")
-    views = Views(Index(Archive(archive), books))
-    found = views.like_image(load_scan(file_scan(image)), limit) if image else views.search(str(query), limit)
-    hits = [
-        dict(zip(("book", "page"), views.index.pages[hit["page"]], strict=False))
-        | {
-            "line": hit["line"] + 1,
-            "before": hit["before"],
-            "match": hit.get("match", hit["char"]),
-            "after": hit["after"],
-        }
-        | {"boxes": hit.get("boxes", [hit["box"]])}
-        for hit in found["glyphs"]
-    ]
+    with progress_bar():
+        index = Index(archive, books)
+    with index.current():
+        if image:
+            places = shapes.like_image(index, load_scan(file_scan(image)), offset + limit)
+            found = phrases.Found([phrases.PageHit([place]) for place in places[offset:]], len(places))
+        else:
+            found = phrases.find(index, str(query), range(offset, offset + limit), layer=text, documents=True)
+        matches = [_match(hits.hit_answer(index, hit)) for hit in found.hits]
     if as_json:
-        print(json.dumps({"total": found["total"], "matches": hits}, ensure_ascii=False))
+        print(json.dumps({"total": found.total, "matches": matches}, ensure_ascii=False))
         return
-    print_table(hit | {"boxes": "{},{} {},{}".format(*hit["boxes"][0][:2], *hit["boxes"][-1][2:])} for hit in hits)
-    tell(f"{found['total']:,} found" + (f"; the first {limit:,} are listed." if found["total"] > limit else "."))
+    print_table(map(_row, matches))
+    listed = f"; {offset + 1:,} to {offset + len(matches):,} are listed" if 0 < len(matches) < found.total else ""
+    tell(f"{found.total:,} found{listed}.")
+
+
+def _match(hit: dict[str, Any]) -> dict[str, Any]:
+    text = {name: hit[name] for name in ("before", "match", "after")}
+    if "document" in hit:
+        place = {"book": hit["source"], "page": hit["document"], "line": None}
+        return place | text | {"boxes": [], "leaf": "", "document": hit["document"]}
+    parts = [{"page": part["name"], "leaf": part["label"], "boxes": part["boxes"]} for part in hit["parts"]]
+    place = {"book": hit["book"], "page": hit["name"], "line": hit["line"] + 1}
+    return place | text | {"boxes": hit["boxes"], "leaf": hit["label"], "parts": parts}
+
+
+def _row(match: dict[str, Any]) -> dict[str, Any]:
+    boxes = match["boxes"]
+    corners = "{},{} {},{}".format(*boxes[0][:2], *boxes[-1][2:]) if boxes else ""
+    return {name: match[name] for name in ("book", "page", "leaf", "line", "before", "match", "after")} | {
+        "boxes": corners
+    }

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from wenyuan.cli.config import Deployment, read_config
-from wenyuan.cli.console import tell
-from wenyuan.cli.launch import connected, load_flow
+from wenyuan.cli.console import counted, tell
+from wenyuan.cli.launch import connected, load_flow, without_keys
 from wenyuan.errors import InputError
 
 app = typer.Typer()
@@ -24,7 +24,11 @@ def serve(
     with connected():
         import prefect
 
+        from wenyuan.tasks.deployments import close_lost_runs
+
         deployments = [_to_prefect(deployment, config) for deployment in wanted]
+        if lost := close_lost_runs(each.full_name for each in deployments):
+            tell(f"Closed {counted(lost, 'run')} that had been lost.")
         for deployment in wanted:
             schedule = deployment.cron or (
                 f"every {deployment.every:g} s" if deployment.every else "from the dashboard"
@@ -57,7 +61,7 @@ def _to_prefect(deployment: Deployment, config: Path) -> Any:
             schedule = Interval(deployment.every, timezone=deployment.timezone)
         return flow.to_deployment(
             deployment.name,
-            parameters=deployment.parameters,
+            parameters=without_keys(deployment.parameters),
             schedule=schedule,
             concurrency_limit=ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW),
             entrypoint_type=EntrypointType.MODULE_PATH,

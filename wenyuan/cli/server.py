@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+import tomllib
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -52,13 +53,13 @@ def is_leased(folder: Path) -> bool:
 
 @contextmanager
 def prefect_server() -> Iterator[str]:
-    """Yield the dashboard's address: that of PREFECT_API_URL if it is set, else of a server on loopback.
+    """Yield the dashboard's address: that of PREFECT_API_URL, in the environment or a profile, or one on loopback.
 
     A server started here is shared by all commands, and stops when the last of them ends, however it ends.
     """
     for name, value in _QUIET.items():
         os.environ.setdefault(name, value)
-    if given := os.environ.get("PREFECT_API_URL"):
+    if given := os.environ.get("PREFECT_API_URL") or _profile_address():
         yield given.rstrip("/").removesuffix("/api")
         return
     folder = state_folder()
@@ -78,6 +79,17 @@ def prefect_server() -> Iterator[str]:
             last = not is_leased(folder)
         if keeper and last:
             _wait_for(keeper)
+
+
+def _profile_address() -> str | None:
+    """PREFECT_API_URL of the active profile. Prefect would know, but once imported it takes no other address."""
+    path = Path(os.environ.get("PREFECT_PROFILES_PATH") or state_folder().parent / "profiles.toml").expanduser()
+    try:
+        settings = tomllib.loads(path.read_text("utf-8")) if path.exists() else {}
+    except tomllib.TOMLDecodeError as error:
+        raise ServerError(f"{path} is not valid TOML: {error}") from None
+    profile = os.environ.get("PREFECT_PROFILE") or settings.get("active")
+    return settings.get("profiles", {}).get(profile, {}).get("PREFECT_API_URL")
 
 
 def _find_or_start(folder: Path) -> tuple[str, subprocess.Popen | None]:

@@ -1,4 +1,4 @@
-"""The archive's documents: taking in what is new, and giving them back."""
+"""The archive's documents: taking in what is new."""
 
 import json
 from collections import Counter, deque
@@ -11,8 +11,11 @@ import numpy as np
 import pyarrow as pa
 
 from wenyuan import progress
-from wenyuan.archive.store import Store, Writer, is_archive
+from wenyuan.archive.commits import Writer
+from wenyuan.archive.store import Store, is_archive
+from wenyuan.archive.tables import encode_table
 from wenyuan.corpus import duplicates, sources
+from wenyuan.corpus.archived import archived_documents
 from wenyuan.corpus.documents import Document, Layout, in_shards
 from wenyuan.corpus.model import TextModel
 from wenyuan.errors import InputError
@@ -50,22 +53,7 @@ class Intake:
     unchanged_sources: int = 0
     predicted: Counter[str] = field(default_factory=Counter)
     failures: list[tuple[str, str]] = field(default_factory=list)
-
-
-def archived_documents(path: Path, layout: Layout) -> Iterator[Document]:
-    """An archive's documents, then each digitized book as one. A book inside a folder has that folder as its label."""
-    store = Store(path)
-    for part in store.parts("documents"):
-        for row in store.read("documents", part, ["id", "text", "label", "source"]).to_pylist():
-            yield Document(**row)
-    if store.parts("pages"):
-        from wenyuan.archive.reader import Archive
-
-        archive = Archive(path)
-        for book in archive.books:
-            # Columns break in the middle of words, so they are joined.
-            text = "".join(reading.page.text for reading in archive.readings([book])).replace("\n", "")
-            yield Document(book, text, book.rpartition("/")[0].partition("/")[0] or layout.label, str(path))
+    known: int = 0  # documents that the archive already had
 
 
 class Collector:
@@ -76,7 +64,7 @@ class Collector:
         self.intake = Intake()
         self._finder, self._keys = duplicates.DuplicateFinder(), set[int]()
         self._waiting_keys: deque[int] = deque()  # of documents that were yielded and are not yet stored
-        store = writer.store
+        self.store = store = Store(writer.archive)
         for part in store.parts("documents"):
             stored = store.read("documents", part, ["key", "digest", "signature"])
             self._keys.update(stored["key"].to_pylist())
@@ -117,17 +105,21 @@ class Collector:
 
     def finish(self) -> Intake:
         """Record the sources as read. Until then a run that is stopped reads them again, and doubles nothing."""
-        self.writer.write({"sources/sources.parquet": pa.Table.from_pylist(list(self._sources.values()), SOURCES)})
+        self._commit("sources/sources.parquet", pa.Table.from_pylist(list(self._sources.values()), SOURCES))
         return self.intake
 
     def _append(self, table: pa.Table) -> None:
-        store = self.writer.store
+        store = self.store
         last = (store.parts("documents") or ["000000"])[-1]
         if store.file("documents", last).exists() and store.file("documents", last).stat().st_size < _FULL_PART_BYTES:
             table = pa.concat_tables([store.read("documents", last).cast(DOCUMENTS), table])
         else:
             last = f"{int(last) + 1:06}"
-        self.writer.write({f"documents/{last}.parquet": table})
+        self._commit(f"documents/{last}.parquet", table)
+
+    def _commit(self, name: str, table: pa.Table) -> None:
+        self.writer.stage({name: encode_table(table)})
+        self.writer.commit()
 
     def _new_in(self, source: str) -> Iterator[Document]:
         if is_address(source):
@@ -171,6 +163,7 @@ class Collector:
                 key = duplicates.digest(f"{source}\0{document.id if is_address(source) else document.text}")
                 occurrences[key] += 1
                 key ^= 0 if is_address(source) else occurrences[key]
+                self.intake.known += key in self._keys
                 if key not in self._keys:
                     self._keys.add(key)
                     self._waiting_keys.append(key)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import scipy.sparse
 
-from wenyuan.archive.store import write_table
+from wenyuan.archive.tables import write_table
 from wenyuan.corpus.documents import Document, in_shards
 from wenyuan.corpus.duplicates import DuplicateFinder
 from wenyuan.corpus.model import Vectorizer

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from wenyuan.archive.store import is_archive
 from wenyuan.corpus import tables
+from wenyuan.corpus.archived import archived_documents
 from wenyuan.corpus.documents import Document, Layout, clean
 from wenyuan.errors import InputError
 from wenyuan.files import BAD_NAME, decode, has_text_name
-from wenyuan.scans.order import natural_key
+from wenyuan.naming import natural_key
 from wenyuan.web import is_address
 
 MAX_TEXT_BYTES = 200 << 20
@@ -53,8 +54,6 @@ def read_documents(sources: Iterable[str | Path], layout: Layout = Layout()) -> 
             except InputError as error:
                 yield Document(str(source), "", None, str(source), str(error))
         elif is_archive(Path(source)):
-            from wenyuan.corpus.collection import archived_documents
-
             yield from archived_documents(Path(source), layout)
         else:
             for path, folder in find_files(source):

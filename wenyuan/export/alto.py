@@ -4,19 +4,27 @@ from collections.abc import Iterator
 
 from wenyuan.archive.reader import Reading
 from wenyuan.export import markup
+from wenyuan.export.delivery import Delivery
 from wenyuan.export.markup import enclosing, text_of, xml
-from wenyuan.records import Box, Glyph, Line
+from wenyuan.records import Box, Glyph, Line, Page
 
+_NAMESPACE, _SCHEMA = "http://www.loc.gov/standards/alto/ns-v4#", "http://www.loc.gov/standards/alto/v4/alto-4-4.xsd"
 _TAGS = ("body", "strip", "margin", "red", "note-right", "note-left")
 
 
-def alto(reading: Reading) -> Iterator[str]:
+def write(delivery: Delivery) -> None:
+    for reading, _ in delivery.edition.pages():
+        delivery.write_text(f"{reading.book}/{reading.name}", ".xml", alto(reading, delivery.image_name(reading)))
+
+
+def alto(reading: Reading, image: str) -> Iterator[str]:
     page, blocks = reading.page, markup.blocks(reading.page)
     direction = f'BASEDIRECTION="{"ttb" if page.direction == "vertical" else "ltr"}"'
     yield markup.DECLARATION
-    yield '<alto xmlns="http://www.loc.gov/standards/alto/ns-v4#" SCHEMAVERSION="4.4">\n'
+    yield f'<alto xmlns="{_NAMESPACE}" {markup.SCHEMA_INSTANCE} xsi:schemaLocation="{_NAMESPACE} {_SCHEMA}" '
+    yield 'SCHEMAVERSION="4.4">\n'
     yield "<Description><MeasurementUnit>pixel</MeasurementUnit><sourceImageInformation>"
-    yield f"<fileName>{xml(markup.image_name(reading.scan))}</fileName></sourceImageInformation>"
+    yield f"<fileName>{xml(image)}</fileName></sourceImageInformation>"
     yield '<Processing ID="reading"><processingSoftware><softwareName>Wenyuan</softwareName>'
     yield f"<softwareVersion>{markup.software_version()}</softwareVersion>"
     yield "</processingSoftware></Processing></Description>\n"
@@ -28,17 +36,18 @@ def alto(reading: Reading) -> Iterator[str]:
     yield f"<PrintSpace {_place(Box(0, 0, page.width, page.height))}>\n"
     for number, (region, lines) in enumerate(blocks):
         box = enclosing(glyph for line in lines for glyph in line.glyphs)
-        yield f'<TextBlock ID="b{number}" TAGREFS="{region}" LANG="zh" {_place(box)} {direction}>\n'
+        yield f'<TextBlock ID="b{number}" TAGREFS="{region}" LANG="zh" {_place(box)} {direction}>{_shape(box)}\n'
         for index, line in enumerate(lines):
-            yield from _line(line, f"b{number}l{index}", direction)
+            yield from _line(line, page, f"b{number}l{index}", direction)
         yield "</TextBlock>\n"
     for number, box in enumerate(page.unread):
         yield f'<Illustration ID="unread{number}" TYPE="unread" {_place(box)}/>\n'
     yield "</PrintSpace></Page></Layout></alto>\n"
 
 
-def _line(line: Line, name: str, direction: str) -> Iterator[str]:
-    yield f'<TextLine ID="{name}" {_place(enclosing(line.glyphs))} {direction}>\n'
+def _line(line: Line, page: Page, name: str, direction: str) -> Iterator[str]:
+    box, baseline = enclosing(line.glyphs), " ".join(f"{x} {y}" for x, y in markup.baseline(line, page))
+    yield f'<TextLine ID="{name}" {_place(box)} BASELINE="{baseline}" {direction}>{_shape(box)}\n'
     for number, word in enumerate(markup.words(line)):
         note = f' TAGREFS="note-{word[0].note}"' if word[0].note else ""
         yield f'<String ID="{name}w{number}" CONTENT="{xml(text_of(word))}" {_place(enclosing(word))} '
@@ -58,6 +67,11 @@ def _glyphs(glyph: Glyph, name: str) -> str:
         f'GC="{glyph.confidence:.4f}">{variants}</Glyph>\n'
         for index, point in enumerate(glyph.char)
     )
+
+
+def _shape(box: Box) -> str:
+    left, top, right, bottom = box
+    return f'<Shape><Polygon POINTS="{left} {top} {right} {top} {right} {bottom} {left} {bottom}"/></Shape>'
 
 
 def _place(box: Box) -> str:

@@ -1,62 +1,75 @@
 """Writing an archive's books in a chosen format."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from itertools import chain
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from wenyuan.archive.reader import Archive, Reading
+from wenyuan.archive.catalogue import all_pages
+from wenyuan.archive.reader import Archive
+from wenyuan.edition.book import Edition
 from wenyuan.errors import InputError
-from wenyuan.export.alto import alto
-from wenyuan.export.hocr import hocr
-from wenyuan.export.page_xml import page_xml
-from wenyuan.export.tei import tei
-from wenyuan.export.text import page_text
-from wenyuan.files import replacing
+from wenyuan.export.delivery import Delivery, Format, Options
+from wenyuan.export.destination import Destination
 
-Format = Literal["txt", "page", "alto", "hocr", "tei", "pdf"]
-_BOOK_FORMATS = {"hocr": (".hocr", hocr), "tei": (".xml", tei)}
+
+class _Writer(NamedTuple):
+    module: str  # which has a function `write`. Some are slow to import.
+    suffix: str
+    is_one_file: bool = False
+    is_edition: bool = False  # whether it can be punctuated, and hold the main text or the notes alone
+    punctuated: bool = False  # by default
+
+
+_WRITERS: dict[Format, _Writer] = {
+    "txt": _Writer("text", ".txt", is_edition=True),
+    "mandoku": _Writer("mandoku", ".txt", is_edition=True),
+    "html": _Writer("reading_edition", ".html", is_one_file=True, is_edition=True, punctuated=True),
+    "docx": _Writer("word", ".docx", is_one_file=True, is_edition=True, punctuated=True),
+    "tei": _Writer("tei", ".xml", is_one_file=True, is_edition=True),
+    "parquet": _Writer("glyph_table", ".parquet", is_one_file=True, is_edition=True),
+    "page": _Writer("page_xml", ".xml"),
+    "alto": _Writer("alto", ".xml"),
+    "hocr": _Writer("hocr", ".hocr", is_one_file=True),
+    "pdf": _Writer("pdf", ".pdf", is_one_file=True),
+    "iiif": _Writer("iiif", ".json"),
+    "mets": _Writer("mets", ".xml"),
+}
+_USUAL = Options()
 
 
 class Exported(NamedTuple):
     pages: int
-    failures: list[tuple[str, str]]  # scans that a PDF needed and could not open
+    failures: list[tuple[str, str]]  # scans that were needed and could not be opened
 
 
 def export(
-    archive: Archive, format: Format, out: Path, books: Sequence[str] | None = None, mark_notes: bool = False
+    archive: Archive, format: Format, out: str | Path, books: Sequence[str] | None = None, options: Options = _USUAL
 ) -> Exported:
-    """Write OUT/BOOK/PAGE.txt or .xml for each page, or OUT/BOOK.hocr, .xml or .pdf for each book."""
-    page_formats: dict[str, tuple[str, Callable[[Reading], Iterable[str]]]] = {
-        "txt": (".txt", lambda reading: [page_text(reading.page, mark_notes)]),
-        "page": (".xml", page_xml),
-        "alto": (".xml", alto),
-    }
-    if format not in (*page_formats, *_BOOK_FORMATS, "pdf"):
+    """docs/editions.md says which files each format writes. What is wrong is refused before any is written."""
+    if format not in _WRITERS:
         raise InputError(f"no format is named {format!r}")
-    books, failures = books or archive.books, []
-    pages = sum(len(archive.page_names(book)) for book in books)
+    writer, books = _WRITERS[format], books or archive.books
+    if not writer.is_edition and (options.punctuated or options.layers != "both"):
+        raise InputError(f"{format} holds the page as it is: it takes neither --punctuation nor --text")
+    punctuated = writer.punctuated if options.punctuated is None else options.punctuated
+    has_images = options.images or format in ("html", "iiif", "mets")
+    destination = Destination(out, _sources(archive, (writer.suffix, *(".jpg", ".png") * has_images)))
     for book in books:
-        readings = archive.readings([book])
-        if format in page_formats:
-            suffix, write_page = page_formats[format]
-            for reading in readings:
-                _write(out / book / f"{reading.name}{suffix}", write_page(reading))
-        elif format in _BOOK_FORMATS:
-            suffix, write_book = _BOOK_FORMATS[format]
-            _write(out / f"{book}{suffix}", write_book(book, readings))
-        else:
-            from wenyuan.export.pdf import write_pdf
-
-            target = out / f"{book}.pdf"
-            if target.exists() and target.resolve() == Path(
-                archive.reading(book, archive.page_names(book)[0]).scan.source
-            ):
-                raise InputError(f"{target} is the book's own scan: export to another folder")
-            with replacing(target) as partial, partial.open("wb") as stream:
-                failures += write_pdf(stream, book, readings)
-    return Exported(pages, failures)
+        Edition(archive, book).record  # noqa: B018 - a wrong book.toml raises
+        if writer.is_one_file:
+            destination.place(book, writer.suffix)
+    write: Callable[[Delivery], None] = import_module(f"wenyuan.export.{writer.module}").write
+    failures: list[tuple[str, str]] = []
+    for book in books:
+        write(Delivery(Edition(archive, book, options.layers, punctuated), destination, options, failures))
+    return Exported(sum(len(archive.page_names(book)) for book in books), failures)
 
 
-def _write(path: Path, parts: Iterable[str]) -> None:
-    with replacing(path, flush=False) as partial, partial.open("w", encoding="utf-8", newline="\n") as stream:
-        stream.writelines(parts)
+def _sources(archive: Archive, suffixes: tuple[str, ...]) -> set[str]:
+    """The archive's scans and texts whose names end so."""
+    store = archive.store
+    scans = (row.source for row in all_pages(store, ["book", "page", "source"]))
+    texts = store.read("sources", "sources")["source"].to_pylist() if store.parts("sources") else []
+    return {source for source in chain(scans, texts) if source.lower().endswith(suffixes)}

@@ -1,25 +1,41 @@
-"""hOCR, as XHTML: one file for a book."""
+"""hOCR, as XHTML: one file for a book, or for each page."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from wenyuan.archive.reader import Reading
+from wenyuan.edition.leaves import Leaf
 from wenyuan.export import markup
+from wenyuan.export.delivery import Delivery
 from wenyuan.export.markup import enclosing, xml
 from wenyuan.records import Glyph, Line
 
 _CLASSES = {"body": "ocr_carea", "strip": "ocr_header", "margin": "ocr_textfloat", "red": "ocr_textfloat"}
 
 
-def hocr(book: str, readings: Iterable[Reading]) -> Iterator[str]:
+def write(delivery: Delivery) -> None:
+    edition = delivery.edition
+    pages = ((reading, delivery.image_name(reading)) for reading, _ in edition.pages())
+    if not delivery.options.by_page:
+        delivery.write_text(edition.book, ".hocr", hocr(edition.record.title, pages, edition.leaves))
+    for page in pages:
+        delivery.write_text(
+            f"{edition.book}/{page[0].name}", ".hocr", hocr(edition.record.title, [page], edition.leaves)
+        )
+
+
+def hocr(book: str, pages: Iterable[tuple[Reading, str]], leaves: Mapping[str, Leaf]) -> Iterator[str]:
+    """Each page comes with the name of its image."""
     capabilities = " ".join(("ocr_page", *dict.fromkeys(_CLASSES.values()), "ocr_line ocrx_word ocrx_cinfo ocrp_wconf"))
     yield markup.DECLARATION
     yield f'<!DOCTYPE html>\n<html xmlns="http://www.w3.org/1999/xhtml" lang="zh"><head><title>{xml(book)}</title>\n'
     yield f'<meta charset="utf-8"/><meta name="ocr-system" content="Wenyuan {markup.software_version()}"/>\n'
     yield f'<meta name="ocr-capabilities" content="{capabilities}"/></head><body>\n'
-    for reading in readings:
+    for reading, image in pages:
         page, name = reading.page, f"page{reading.number}"
-        image = xml(markup.image_name(reading.scan).replace('"', "%22").replace(";", "%3B"))
-        title = f"image &quot;{image}&quot;; bbox 0 0 {page.width} {page.height}; ppageno {reading.number - 1}"
+        image = _quoted(image)
+        title = f"image {image}; bbox 0 0 {page.width} {page.height}; ppageno {reading.number - 1}"
+        if label := leaves.get(reading.name, Leaf()).cited:
+            title += f"; lpageno {_quoted(label)}"
         style = ' style="writing-mode: vertical-rl"' if page.direction == "vertical" else ""
         yield f'<div class="ocr_page" id="{name}" title="{title}"{style}>\n'
         for region, lines in markup.blocks(page):
@@ -29,6 +45,10 @@ def hocr(book: str, readings: Iterable[Reading]) -> Iterator[str]:
             yield "</div>\n"
         yield "</div>\n"
     yield "</body></html>\n"
+
+
+def _quoted(text: str) -> str:
+    return xml('"{}"'.format(text.replace('"', "%22").replace(";", "%3B")))
 
 
 def _line(line: Line) -> str:

@@ -6,12 +6,11 @@ from functools import cache, lru_cache
 from html import escape
 from importlib.metadata import version
 from itertools import groupby
-from pathlib import Path
 
-from wenyuan.records import Box, Glyph, Line, Page, Region
-from wenyuan.scans.scan import Scan
+from wenyuan.records import Box, Glyph, Line, Page, Region, quarter_turns
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+SCHEMA_INSTANCE = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -23,11 +22,27 @@ def software_version() -> str:
 @lru_cache(maxsize=1 << 15)
 def xml(text: str) -> str:
     """Text for an element or an attribute."""
-    return escape(_NOT_XML.sub("\ufffd", text))
+    return escape(storable(text))
 
 
-def image_name(scan: Scan) -> str:
-    return (scan.member or Path(scan.source).name) + (f"#page={scan.frame}" if scan.frame else "")
+def storable(text: str) -> str:
+    """With U+FFFD for each code point that XML cannot hold."""
+    return _NOT_XML.sub("\ufffd", text)
+
+
+def media_type(name: str) -> str:
+    return {"jpg": "image/jpeg", "png": "image/png", "xml": "application/alto+xml"}[name.rpartition(".")[2]]
+
+
+def baseline(line: Line, page: Page) -> list[tuple[int, int]]:
+    """From a line's head to its foot: through the middle of a column, or under a horizontal line."""
+    left, top, right, bottom = enclosing(line.glyphs)
+    x, y, turns = (left + right) // 2, (top + bottom) // 2, quarter_turns(page.skew)
+    if page.direction == "vertical":
+        ends = [(x, top), (right, y), (x, bottom), (left, y)]
+        return [ends[turns], ends[turns - 2]]
+    corners = [(left, bottom), (left, top), (right, top), (right, bottom)]
+    return [corners[turns], corners[turns - 1]]
 
 
 def enclosing(glyphs: Iterable[Glyph]) -> Box:

@@ -1,101 +1,128 @@
-"""Searchable PDF: each scan under invisible text that lies on its glyphs."""
+"""Searchable PDF/A-2: each scan under invisible text that lies on its glyphs."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from contextlib import ExitStack
 from itertools import groupby
-from statistics import median
-from typing import BinaryIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pikepdf
+from pikepdf import Array, Dictionary, Name
+from PIL import ImageCms
 
 from wenyuan.archive.reader import Reading
+from wenyuan.edition.book import Edition, reliable_asides
 from wenyuan.errors import InputError
-from wenyuan.export.markup import enclosing, software_version
+from wenyuan.export.delivery import Delivery
+from wenyuan.export.markup import enclosing, software_version, storable
 from wenyuan.export.pdf_font import InvisibleFont
-from wenyuan.export.pdf_images import pdf_image
-from wenyuan.export.pdf_objects import PdfWriter, text_string
-from wenyuan.records import Box, Glyph, Line, Page, quarter_turns
+from wenyuan.export.pdf_images import USUAL_DPI, PdfImage, pdf_image
+from wenyuan.export.pdf_text import invisible_text
+from wenyuan.records import Line, quarter_turns
 
 _LONGEST_PAGE = 14_400  # points: the format's limit
+# pikepdf holds new images in memory until it saves, so pages go to a file of their own after this many bytes.
+_PART_BYTES = 64 << 20
+_PRINTED = 4  # the flag that PDF/A asks of an annotation
 
 
-def write_pdf(stream: BinaryIO, book: str, readings: Iterable[Reading]) -> list[tuple[str, str]]:
-    """Write a book a page at a time. Returns the scans that could not be opened; their pages hold the text alone."""
-    pdf, pages, failures = PdfWriter(stream), [], []
-    tree, font = pdf.reserve(), InvisibleFont(pdf)
-    for reading in readings:
-        page, resources, picture, dpi = reading.page, f"/Font<</F {font.number} 0 R>>", "", 300.0
+class _Pages:
+    """A book's pages, in temporary files."""
+
+    def __init__(self, delivery: Delivery, folder: Path) -> None:
+        self.font, self.files = InvisibleFont(), list[Path]()
+        self.is_archival, self.vertical_lead = True, 0
+        self._failures, self._folder = delivery.failures, folder
+        self._part, self._images = pikepdf.new(), list[PdfImage]()
+
+    def add(self, reading: Reading) -> None:
+        page, pdf = reading.page, self._part
+        images, picture, dpi = Dictionary(), "", USUAL_DPI
         try:
-            image = pdf_image(reading.scan)
-            resources += f"/XObject<</Scan {pdf.add(image.entries, image.data)} 0 R>>"
-            picture, dpi = f"q {page.width} 0 0 {page.height} 0 0 cm {image.matrix} cm /Scan Do Q\n", image.dpi
+            image = pdf_image(pdf, reading.scan)
+            images.Scan, dpi = image.xobject, image.dpi
+            picture = f"q {page.width} 0 0 {page.height} 0 0 cm {image.matrix} cm /Scan Do Q\n"
+            self._images.append(image)
+            self.is_archival &= image.is_archival
         except InputError as error:
-            failures.append((str(reading.scan), str(error)))
+            self._failures.append((str(reading.scan), str(error)))
         scale = min(72 / dpi, _LONGEST_PAGE / max(page.width, page.height))
-        content = pdf.add_compressed(
-            f"{scale:.6f} 0 0 {scale:.6f} 0 0 cm\n{picture}{''.join(_text(page, font))}".encode()
+        content = f"q {scale:.6f} 0 0 {scale:.6f} 0 0 cm\n{picture}{''.join(invisible_text(page, self.font))}Q"
+        sheet = Dictionary(Type=Name.Page, MediaBox=[0, 0, page.width * scale, page.height * scale])
+        sheet.Resources, sheet.Contents = Dictionary(XObject=images), pdf.make_stream(content.encode())
+        sheet.Rotate = -90 * quarter_turns(page.skew) % 360
+        if asides := reliable_asides(page):
+            sheet.Annots = [_annotation(pdf, line, page.height, scale) for line in asides]
+        pdf.pages.append(pikepdf.Page(pdf.make_indirect(sheet)))
+        self.vertical_lead += len(page.lines) * (1 if page.direction == "vertical" else -1)
+        if sum(image.size for image in self._images) > _PART_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        self.files.append(self._folder / f"{len(self.files)}.pdf")
+        self._part.save(self.files[-1])
+        self._part, self._images = pikepdf.new(), []
+
+
+def write(delivery: Delivery) -> None:
+    """A page whose scan cannot be opened holds the text alone."""
+    edition = delivery.edition
+    with TemporaryDirectory() as folder, ExitStack() as opened, pikepdf.new() as pdf:
+        pages = _Pages(delivery, Path(folder))
+        for reading, _ in edition.pages():
+            pages.add(reading)
+        pages.flush()
+        for file in pages.files:
+            pdf.pages.extend(opened.enter_context(pikepdf.open(file)).pages)
+        font = pages.font.embed(pdf)
+        for page in pdf.pages:
+            page.obj.Resources.Font = Dictionary(F=font)
+        pdf.Root.ViewerPreferences = Dictionary(
+            Direction=Name.R2L if pages.vertical_lead > 0 else Name.L2R, DisplayDocTitle=True
         )
-        box = f"/MediaBox[0 0 {page.width * scale:.4f} {page.height * scale:.4f}]"
-        box += f"/Rotate {-90 * turns % 360}" if (turns := quarter_turns(page.skew)) else ""
-        pages.append(pdf.add(f"/Type/Page/Parent {tree} 0 R{box}/Resources<<{resources}>>/Contents {content} 0 R"))
-    font.finish()
-    pdf.add(f"/Type/Pages/Count {len(pages)}/Kids[{' '.join(f'{page} 0 R' for page in pages)}]", number=tree)
-    info = pdf.add(f"/Title{text_string(book)}/Producer(Wenyuan {software_version()})")
-    pdf.finish(pdf.add(f"/Type/Catalog/Pages {tree} 0 R/Lang(zh)"), info)
-    return failures
+        _add_leaves(pdf, edition)
+        _add_record(pdf, edition, pages.is_archival)
+        with delivery.destination.writing(edition.book, ".pdf") as path:
+            pdf.save(path, min_version="1.7")
 
 
-def _text(page: Page, font: InvisibleFont) -> Iterator[str]:
-    """Extractors guess words and order from geometry, so each line is set as one unbroken row of one size.
-
-    A column is a row turned a quarter clockwise. A note's two halves follow each other within the note's length.
-    """
-    vertical = page.direction == "vertical"
-    for _ in range(quarter_turns(page.skew)):
-        yield f"0 -1 1 0 0 {page.height} cm\n"
-        page = _turned(page)
-    for line in sorted(page.lines, key=lambda line: line.region != "body"):
-        box = enclosing(line.glyphs)
-        edges = _edges(line, vertical)
-        size = min(
-            box.right - box.left if vertical else box.bottom - box.top,
-            1.2 * median(b - a for a, b in zip(edges, edges[1:], strict=False)),
-        )
-        if vertical:
-            origin = f"0 -1 1 0 {(box.left + box.right - size) / 2:.2f} {page.height - edges[0]:.2f}"
-        else:
-            origin = f"1 0 0 1 {edges[0]:.2f} {page.height - (box.top + box.bottom + size) / 2:.2f}"
-        yield f"BT 3 Tr /F {size:.2f} Tf {origin} Tm\n"
-        for glyph, start, end in zip(line.glyphs, edges, edges[1:], strict=False):
-            yield f"{100 * (end - start) / size:.2f} Tz {font.code(glyph.char)} Tj\n"
-        yield "ET\n"
+def _annotation(pdf: pikepdf.Pdf, line: Line, height: int, scale: float) -> Dictionary:
+    """A strip, a margin or a red note, where it can be read and does not run into the text."""
+    left, top, right, bottom = enclosing(line.glyphs)
+    place = [left * scale, (height - bottom) * scale, right * scale, (height - top) * scale]
+    blank = pdf.make_stream(b"", Type=Name.XObject, Subtype=Name.Form, BBox=place, Resources=Dictionary())
+    return Dictionary(
+        Type=Name.Annot, Subtype=Name.Square, Rect=place, Contents=line.text, F=_PRINTED, AP=Dictionary(N=blank)
+    )
 
 
-def _turned(page: Page) -> Page:
-    """The page after a quarter turn anticlockwise."""
+def _add_leaves(pdf: pikepdf.Pdf, edition: Edition) -> None:
+    names = edition.archive.page_names(edition.book)
+    labels = (Dictionary(P=edition.leaves[name].cited or name) for name in names)
+    pdf.Root.PageLabels = Dictionary(Nums=Array([part for pair in enumerate(labels) for part in pair]))
+    with pdf.open_outline() as outline:
+        for juan, numbers in groupby(range(len(names)), key=lambda number: edition.leaves[names[number]].cited_juan):
+            if juan:
+                outline.root.append(pikepdf.OutlineItem(juan, next(numbers)))
 
-    def turned(glyph: Glyph) -> Glyph:
-        left, top, right, bottom = glyph.box
-        return replace(glyph, box=Box(top, page.width - right, bottom, page.width - left))
 
-    lines = tuple(replace(line, glyphs=tuple(map(turned, line.glyphs))) for line in page.lines)
-    return replace(page, width=page.height, height=page.width, lines=lines)
-
-
-def _edges(line: Line, vertical: bool) -> list[float]:
-    """Where each glyph's stretch of the line begins, and where the last ends."""
-
-    def span(glyphs: list[Glyph]) -> tuple[float, float]:
-        box = enclosing(glyphs)
-        return (box.top, box.bottom) if vertical else (box.left, box.right)
-
-    spans = []
-    for is_note, members in groupby(line.glyphs, key=lambda glyph: glyph.note is not None):
-        glyphs = list(members)
-        start, end = span(glyphs)
-        step = (end - start) / len(glyphs)
-        spans += [
-            (start + n * step, start + (n + 1) * step) if is_note else span([each]) for n, each in enumerate(glyphs)
-        ]
-    edges = [spans[0][0]]
-    for (_, end), (start, _) in zip(spans, [*spans[1:], spans[-1][::-1]], strict=True):
-        edges.append(max(edges[-1] + 1, (end + start) / 2))
-    return edges
+def _add_record(pdf: pikepdf.Pdf, edition: Edition, is_archival: bool) -> None:
+    record = {name: storable(value) for name, value in edition.record.described().items()}
+    pdf.Root.Lang = edition.language
+    profile = pdf.make_stream(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes(), N=3)
+    intent = Dictionary(
+        Type=Name.OutputIntent, S=Name.GTS_PDFA1, OutputConditionIdentifier="sRGB", DestOutputProfile=profile
+    )
+    pdf.Root.OutputIntents = [intent]
+    about = "; ".join(record[name] for name in ("edition", "date", "institution", "shelfmark") if name in record)
+    fields = {
+        "dc:title": record["title"],
+        "dc:creator": [record["author"]] if "author" in record else None,
+        "dc:description": about,
+        "dc:identifier": record.get("shelfmark"),
+        "dc:rights": record.get("rights"),
+        "pdf:Producer": f"Wenyuan {software_version()}",
+        "pdfaid:part": "2" * is_archival,
+        "pdfaid:conformance": "B" * is_archival,
+    }
+    with pdf.open_metadata(set_pikepdf_as_editor=False) as metadata:
+        metadata.update({name: value for name, value in fields.items() if value})

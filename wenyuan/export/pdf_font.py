@@ -3,9 +3,9 @@
 import io
 from functools import cache
 
-from wenyuan.export.pdf_objects import PdfWriter
+import pikepdf
+from pikepdf import Dictionary, Name
 
-_SYSTEM = "/CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>"
 _CMAP = """/CIDInit /ProcSet findresource begin 12 dict begin begincmap
 /CIDSystemInfo <</Registry (Adobe) /Ordering (UCS) /Supplement 0>> def /CMapName /Adobe-Identity-UCS def /CMapType 2 def
 1 begincodespacerange <0000> <FFFF> endcodespacerange
@@ -15,35 +15,46 @@ _CMAP = """/CIDInit /ProcSet findresource begin 12 dict begin begincmap
 class InvisibleFont:
     """Each glyph is one unit square, above the baseline. Codes are given out as characters are met."""
 
-    def __init__(self, pdf: PdfWriter) -> None:
-        self._pdf, self._codes = pdf, dict[str, int]()
-        self.number = pdf.reserve()
+    def __init__(self) -> None:
+        self._codes: dict[str, int] = {}
 
     def code(self, text: str) -> str:
         return f"<{self._codes.setdefault(text, len(self._codes) + 1):04X}>"
 
-    def finish(self) -> None:
-        pdf, program = self._pdf, _program()
+    def embed(self, pdf: pikepdf.Pdf) -> pikepdf.Object:
         pairs = [f"<{code:04X}> <{text.encode('utf-16-be').hex()}>\n" for text, code in self._codes.items()]
         groups = (pairs[start : start + 100] for start in range(0, len(pairs), 100))
-        to_unicode = pdf.add_compressed(
-            _CMAP.format("".join(f"{len(g)} beginbfchar\n{''.join(g)}endbfchar\n" for g in groups)).encode()
+        to_unicode = _CMAP.format("".join(f"{len(group)} beginbfchar\n{''.join(group)}endbfchar\n" for group in groups))
+        descriptor = Dictionary(
+            Type=Name.FontDescriptor,
+            FontName=Name.Invisible,
+            Flags=4,
+            FontBBox=[0, 0, 1000, 1000],
+            ItalicAngle=0,
+            Ascent=1000,
+            Descent=-1,
+            CapHeight=1000,
+            StemV=80,
+            FontFile2=pdf.make_stream(_program(), Length1=len(_program())),
         )
-        file = pdf.add_compressed(program, f"/Length1 {len(program)}")
-        descriptor = pdf.add(
-            "/Type/FontDescriptor/FontName/Invisible/Flags 4/FontBBox[0 0 1000 1000]/ItalicAngle 0/Ascent 1000"
-            f"/Descent -1/CapHeight 1000/StemV 80/FontFile2 {file} 0 R"
+        descendant = Dictionary(
+            Type=Name.Font,
+            Subtype=Name.CIDFontType2,
+            BaseFont=Name.Invisible,
+            CIDSystemInfo=Dictionary(Registry="Adobe", Ordering="Identity", Supplement=0),
+            DW=1000,
+            FontDescriptor=pdf.make_indirect(descriptor),
+            CIDToGIDMap=pdf.make_stream(b"\0\1" * (len(self._codes) + 1)),
         )
-        glyphs = pdf.add_compressed(b"\0\1" * (len(self._codes) + 1))
-        descendant = pdf.add(
-            f"/Type/Font/Subtype/CIDFontType2/BaseFont/Invisible{_SYSTEM}/DW 1000"
-            f"/FontDescriptor {descriptor} 0 R/CIDToGIDMap {glyphs} 0 R"
+        font = Dictionary(
+            Type=Name.Font,
+            Subtype=Name.Type0,
+            BaseFont=Name.Invisible,
+            Encoding=Name("/Identity-H"),
+            DescendantFonts=[pdf.make_indirect(descendant)],
+            ToUnicode=pdf.make_stream(to_unicode.encode()),
         )
-        pdf.add(
-            f"/Type/Font/Subtype/Type0/BaseFont/Invisible/Encoding/Identity-H/DescendantFonts[{descendant} 0 R]"
-            f"/ToUnicode {to_unicode} 0 R",
-            number=self.number,
-        )
+        return pdf.make_indirect(font)
 
 
 @cache

@@ -2,16 +2,18 @@
 
 import io
 import zlib
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pikepdf
+from pikepdf import Dictionary, Name
 from PIL import ExifTags, Image, TiffImagePlugin
 
-from wenyuan.scans import images
-from wenyuan.scans.scan import Scan
+from wenyuan.scan import Scan
+from wenyuan.scans import images, pdfs
+from wenyuan.scans.decoding import naming_the_cause
 
-_SPACES = {"L": "/DeviceGray", "RGB": "/DeviceRGB", "CMYK": "/DeviceCMYK"}
+_SPACES = {"L": Name.DeviceGray, "RGB": Name.DeviceRGB, "CMYK": Name.DeviceCMYK}
 # For each EXIF orientation, the matrix that puts the stored image upright in the unit square.
 _UPRIGHT = {
     1: "1 0 0 1 0 0",
@@ -23,63 +25,97 @@ _UPRIGHT = {
     7: "0 1 1 0 0 0",
     8: "0 1 -1 0 1 0",
 }
-_USUAL_DPI = 300.0
+USUAL_DPI = 300.0
+# PDF/A allows neither beside an sRGB output intent.
+_NOT_ARCHIVAL = b"/DeviceCMYK", b"/LZWDecode"
 
 
 class PdfImage(NamedTuple):
-    entries: str
-    data: bytes
-    matrix: str = _UPRIGHT[1]
-    dpi: float = _USUAL_DPI
+    xobject: pikepdf.Object
+    size: int  # in bytes
+    matrix: str = _UPRIGHT[1]  # which puts it upright in the unit square
+    dpi: float = USUAL_DPI
+    is_archival: bool = True
+    source: pikepdf.Pdf | None = None  # which must stay open until the image is saved
 
 
-def pdf_image(scan: Scan) -> PdfImage:
-    if Path(scan.source).suffix.lower() == ".pdf":
-        from wenyuan.scans import pdfs
-
-        with images.naming_the_cause():
-            jpeg, dpi = pdfs.sole_jpeg(scan.source, scan.frame)
-            found = _as_stored(Image.open(io.BytesIO(jpeg)), jpeg, oriented=False) if jpeg else None
-        return (found or _lossless(images.load_scan(scan)))._replace(dpi=dpi)
+def pdf_image(pdf: pikepdf.Pdf, scan: Scan) -> PdfImage:
+    if scan.suffix == ".pdf":
+        with naming_the_cause():
+            scale, is_scan = pdfs.layers_of(scan)
+            found = _own_images(pdf, pdfs.extract_page(scan)) if is_scan else _lossless(pdf, images.load_scan(scan))
+        return found._replace(dpi=72 * scale)
+    if images.document_module(scan):
+        return _lossless(pdf, images.load_scan(scan))
     with images.opened(scan) as image:
         stated = float(image.info.get("dpi", (0,))[0])
-        stored = image.format in ("JPEG", "MPO", "JPEG2000")
-        found = _as_stored(image, images.encoded(scan)) if stored else None
-        # 72 and 96 are what programs write when they do not know.
-        return (found or _lossless(images.to_pixels(image)))._replace(dpi=stated if stated > 96 else _USUAL_DPI)
+        is_kept = image.format in ("JPEG", "MPO", "JPEG2000") and image.mode in _SPACES
+        found = _as_stored(pdf, image, images.encoded(scan)) if is_kept else _lossless(pdf, images.to_pixels(image))
+    # 72 and 96 are what programs write when they do not know.
+    return found._replace(dpi=stated if stated > 96 else USUAL_DPI)
 
 
-def _entries(width: int, height: int, rest: str) -> str:
-    return f"/Type/XObject/Subtype/Image/Width {width}/Height {height}{rest}"
+def _own_images(pdf: pikepdf.Pdf, content: bytes) -> PdfImage:
+    """A PDF's page with its images as they are, and without its text."""
+    source = pikepdf.open(io.BytesIO(content))
+    page = source.pages[0]
+    media, crop = pikepdf.Rectangle(page.mediabox), pikepdf.Rectangle(page.cropbox)
+    page.trimbox = (media & crop).as_array()
+    form = page.as_form_xobject()
+    streams = [each for each in source.objects if isinstance(each, pikepdf.Stream) and "/Subtype" in each]
+    for stream in streams:
+        if stream.Subtype == Name.Form:
+            _remove_text(stream)
+        elif "/Interpolate" in stream:
+            del stream.Interpolate
+    written = b"".join(each.stream_dict.unparse(resolved=True) for each in streams)
+    shown = pikepdf.Matrix(form.get("/Matrix", [1, 0, 0, 1, 0, 0])).transform(pikepdf.Rectangle(form.BBox))
+    to_unit = 1 / shown.width, 0, 0, 1 / shown.height, -shown.llx / shown.width, -shown.lly / shown.height
+    is_archival = not any(name in written for name in _NOT_ARCHIVAL)
+    matrix = " ".join(f"{each:.10f}" for each in to_unit)
+    return PdfImage(pdf.copy_foreign(form), len(content), matrix, is_archival=is_archival, source=source)
 
 
-def _as_stored(image: Image.Image, data: bytes, oriented: bool = True) -> PdfImage | None:
-    if image.mode not in _SPACES:
-        return None
+def _remove_text(form: pikepdf.Object) -> None:
+    kept, in_text = [], False
+    for instruction in pikepdf.parse_content_stream(form):
+        in_text |= str(instruction.operator) == "BT"
+        if not in_text and str(instruction.operator) != "Tf":
+            kept.append(instruction)
+        in_text &= str(instruction.operator) != "ET"
+    form.write(pikepdf.unparse_content_stream(kept))
+    if "/Font" in form.get("/Resources", {}):
+        del form.Resources.Font
+
+
+def _image(pdf: pikepdf.Pdf, data: bytes, width: int, height: int, **entries: Any) -> PdfImage:
+    stream = pdf.make_stream(data, Type=Name.XObject, Subtype=Name.Image, Width=width, Height=height, **entries)
+    return PdfImage(stream, len(data), is_archival=entries["ColorSpace"] != Name.DeviceCMYK)
+
+
+def _as_stored(pdf: pikepdf.Pdf, image: Image.Image, data: bytes) -> PdfImage:
     if image.format == "JPEG2000":
-        return PdfImage(_entries(*image.size, f"/ColorSpace{_SPACES[image.mode]}/Filter/JPXDecode"), data)
-    inverted = "/Decode[1 0 1 0 1 0 1 0]" if image.mode == "CMYK" else ""
-    entries = _entries(*image.size, f"/ColorSpace{_SPACES[image.mode]}/BitsPerComponent 8{inverted}/Filter/DCTDecode")
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if oriented else 1
-    return PdfImage(entries, data, _UPRIGHT.get(orientation, _UPRIGHT[1]))
+        return _image(pdf, data, *image.size, ColorSpace=_SPACES[image.mode], Filter=Name.JPXDecode)
+    found = _image(pdf, data, *image.size, ColorSpace=_SPACES[image.mode], BitsPerComponent=8, Filter=Name.DCTDecode)
+    if image.mode == "CMYK":
+        found.xobject.Decode = [1, 0] * 4
+    return found._replace(matrix=_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1), _UPRIGHT[1]))
 
 
-def _lossless(pixels: np.ndarray) -> PdfImage:
+def _lossless(pdf: pikepdf.Pdf, pixels: np.ndarray) -> PdfImage:
     height, width = pixels.shape[:2]
     if pixels.ndim == 2 and ((pixels == 0) | (pixels == 255)).all():
         file = io.BytesIO()
         Image.fromarray(pixels > 0).save(file, "TIFF", compression="group4", strip_size=1 << 40)
         tags = TiffImagePlugin.TiffImageFile(io.BytesIO(file.getvalue())).tag_v2
         (start,), (size,) = tags[TiffImagePlugin.STRIPOFFSETS], tags[TiffImagePlugin.STRIPBYTECOUNTS]
-        fax = f"/Filter/CCITTFaxDecode/DecodeParms<</K -1/Columns {width}/Rows {height}/BlackIs1 true>>"
-        return PdfImage(
-            _entries(width, height, f"/ColorSpace/DeviceGray/BitsPerComponent 1{fax}"),
-            file.getvalue()[start : start + size],
-        )
-    space, colours = ("/DeviceGray", 1) if pixels.ndim == 2 else ("/DeviceRGB", 3)
-    flate = f"/Filter/FlateDecode/DecodeParms<</Predictor 2/Colors {colours}/Columns {width}>>"
-    differences = np.diff(pixels, axis=1, prepend=np.zeros_like(pixels[:, :1]))
-    return PdfImage(
-        _entries(width, height, f"/ColorSpace{space}/BitsPerComponent 8{flate}"),
-        zlib.compress(differences.tobytes(), 4),
+        data, bits, method = file.getvalue()[start : start + size], 1, Name.CCITTFaxDecode
+        parameters = Dictionary(K=-1, Columns=width, Rows=height, BlackIs1=True)
+    else:
+        differences = np.diff(pixels, axis=1, prepend=np.zeros_like(pixels[:, :1]))
+        data, bits, method = zlib.compress(differences.tobytes(), 4), 8, Name.FlateDecode
+        parameters = Dictionary(Predictor=2, Colors=pixels[0, 0].size, Columns=width)
+    space = _SPACES["L" if pixels.ndim == 2 else "RGB"]
+    return _image(
+        pdf, data, width, height, ColorSpace=space, BitsPerComponent=bits, Filter=method, DecodeParms=parameters
     )

@@ -1,13 +1,13 @@
-"""TEI: one file for a book, with its page breaks, line breaks and notes."""
+"""TEI: one file for a book, with its divisions, heads, whole notes, and every page and line break."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from pathlib import PurePosixPath
 from urllib.parse import quote
 
-from wenyuan.archive.reader import Reading
+from wenyuan.edition.book import AUTOMATIC, Edition, Letter, LineBreak, PageBreak, Span, reliable_asides
 from wenyuan.export import markup
-from wenyuan.export.markup import text_of, xml
-from wenyuan.export.text import halves, runs
-from wenyuan.records import Glyph
+from wenyuan.export.delivery import Delivery
+from wenyuan.export.markup import xml
 
 _ASIDES = {
     "strip": '<fw type="centre-strip">{}</fw>',
@@ -16,27 +16,72 @@ _ASIDES = {
 }
 
 
-def tei(book: str, readings: Iterable[Reading]) -> Iterator[str]:
+def write(delivery: Delivery) -> None:
+    delivery.write_text(delivery.edition.book, ".xml", tei(delivery.edition))
+
+
+def tei(edition: Edition) -> Iterator[str]:
+    """Newlines stand inside tags, where they add no space to the text."""
     yield markup.DECLARATION
-    yield '<TEI xmlns="http://www.tei-c.org/ns/1.0">\n<teiHeader><fileDesc>'
-    yield f"<titleStmt><title>{xml(book)}</title></titleStmt><publicationStmt><p>Unpublished.</p></publicationStmt>"
-    yield f"<sourceDesc><p>Read from scans by Wenyuan {markup.software_version()}.</p></sourceDesc>"
-    yield '</fileDesc></teiHeader>\n<text xml:lang="zh"><body><p>'
-    for reading in readings:
-        image = quote(markup.image_name(reading.scan), "/#=", errors="replace")
-        # Newlines stand inside tags, where they add no space to the text.
-        yield f'<pb\nn="{xml(reading.name)}" facs="{image}" break="no"/>'
-        for line in reading.page.lines:
-            if line.region == "body":
-                yield '<lb\nbreak="no"/>' + "".join(_run(*run) for run in runs(line))
-            else:
-                yield _ASIDES[line.region].format(xml(line.text))
-    yield "</p></body></text></TEI>\n"
+    yield f'<TEI xmlns="http://www.tei-c.org/ns/1.0">\n{_header(edition)}\n<text xml:lang="{edition.language}"><body>'
+    divisions, asides = list[str](), list[str]()
+    for passage in edition.passages():
+        if passage.kind != "paragraph" or not divisions:
+            kind = "juan" if passage.kind == "juan" else "section"
+            while divisions and (kind == "juan" or divisions[-1] != "juan"):
+                divisions.pop()
+                yield "</div>"
+            divisions.append(kind)
+            yield f'<div\ntype="{kind}">'
+        tag = "p" if passage.kind == "paragraph" else "head"
+        yield f"<{tag}>{''.join(map(_span, passage.spans))}</{tag}>"
+        asides += map(_asides, passage.page_breaks)
+    yield "</div>" * len(divisions) + "</body>"
+    if any(asides):
+        yield f'\n<back><div type="asides">{"".join(asides)}</div></back>'
+    yield "</text></TEI>\n"
 
 
-def _run(is_note: bool, glyphs: list[Glyph]) -> str:
-    if not is_note:
-        return xml(text_of(glyphs))
-    right, left = map(xml, halves(glyphs))
-    turn = '<milestone unit="half-column"/>' if left else ""
-    return f'<note place="inline" rend="double-line">{right}{turn}{left}</note>'
+def _header(edition: Edition) -> str:
+    def tagged(tag: str, field: str) -> str:
+        value = getattr(edition.record, field)
+        return f"<{tag}>{xml(value)}</{tag.split()[0]}>" if value else ""
+
+    names = tagged("title", "title") + tagged("author", "author")
+    reader = f"<resp>Read from scans by</resp><name>Wenyuan {markup.software_version()}</name>"
+    publication = tagged("p", "rights") or "<p>Unpublished.</p>"
+    source = tagged("edition", "edition") + tagged("date", "date") + tagged("orgName", "institution")
+    source += tagged('idno type="shelfmark"', "shelfmark")
+    editing = f"<encodingDesc><editorialDecl><p>{AUTOMATIC}</p></editorialDecl></encodingDesc>" * edition.punctuated
+    return (
+        f'<teiHeader><fileDesc><titleStmt>{names}<respStmt xml:id="wenyuan">{reader}</respStmt></titleStmt>\n'
+        f"<publicationStmt>{publication}</publicationStmt>\n"
+        f"<sourceDesc><bibl>{names}{source}</bibl></sourceDesc></fileDesc>{editing}</teiHeader>"
+    )
+
+
+def _span(span: Span) -> str:
+    parts, last = [], None
+    for item in span.items:
+        if isinstance(item, Letter):
+            parts.append('<milestone unit="half-column"/>' * (last == "right" and item.glyph.note == "left"))
+            parts.append(xml(item.glyph.char) + f'<pc resp="#wenyuan">{item.mark}</pc>' * bool(item.mark))
+        else:
+            parts.append('<lb\nbreak="no"/>' if isinstance(item, LineBreak) else _page_break(item))
+        last = item.glyph.note if isinstance(item, Letter) else None
+    return f'<note place="inline" rend="double-line">{"".join(parts)}</note>' if span.is_note else "".join(parts)
+
+
+def _page_break(page: PageBreak) -> str:
+    (reading, leaf), scan = page, page.reading.scan
+    image = quote(scan.member or PurePosixPath(scan.source).name, errors="replace") + f"#page={scan.frame}" * bool(
+        scan.frame
+    )
+    label = xml(reading.name if leaf.is_inferred else page.cited)
+    inferred = f'<anchor type="inferred-leaf" n="{xml(str(leaf))}"/>' * leaf.is_inferred
+    return f'<pb\nxml:id="page{reading.number}" n="{label}" facs="{image}" break="no"/>{inferred}'
+
+
+def _asides(page: PageBreak) -> str:
+    lines = "".join(_ASIDES[line.region].format(xml(line.text)) for line in reliable_asides(page.reading.page))
+    return lines and f'<ab corresp="#page{page.reading.number}">{lines}</ab>'

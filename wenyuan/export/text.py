@@ -1,33 +1,33 @@
 """Plain text: a line for each column."""
 
-from itertools import groupby
+from collections.abc import Sequence
 
-from wenyuan.records import Glyph, Line, Page
-
-
-def runs(line: Line) -> list[tuple[bool, list[Glyph]]]:
-    """A line as (is a note, glyphs) stretches. A right half after a left one begins a new note."""
-    stretches: list[tuple[bool, list[Glyph]]] = []
-    for half, members in groupby(line.glyphs, key=lambda glyph: glyph.note):
-        if half == "left" and stretches and stretches[-1][0]:
-            stretches[-1][1].extend(members)
-        else:
-            stretches.append((half is not None, list(members)))
-    return stretches
+from wenyuan.edition.book import AUTOMATIC, Letter
+from wenyuan.export.delivery import Delivery
 
 
-def page_text(page: Page, mark_notes: bool = False) -> str:
-    """The body's text. Marked notes stand as (right/left), as in Kanripo's files."""
-    if not mark_notes:
-        return page.text
-    return "".join("".join(_marked(*run) for run in runs(line)) + "\n" for line in page.lines if line.region == "body")
+def write(delivery: Delivery) -> None:
+    edition = delivery.edition
+    for page, columns in edition.columns():
+        lines = (column_text(letters, delivery.options.mark_notes) + "\n" for letters in columns)
+        delivery.write_text(f"{edition.book}/{page.reading.name}", ".txt", lines)
+    if edition.punctuated:
+        delivery.write_text(f"{edition.book}/PUNCTUATION", "", [f"{AUTOMATIC}\n"])
 
 
-def halves(note: list[Glyph]) -> tuple[str, str]:
-    """The text of a note's right and left halves."""
-    right, left = ("".join(glyph.char for glyph in note if glyph.note == half) for half in ("right", "left"))
-    return right, left
+def column_text(letters: Sequence[Letter], mark_notes: bool, spaced: bool = False) -> str:
+    """Marked notes stand as (right/left), as in Kanripo's files. If `spaced`, blank places are ideographic spaces."""
+    text, last = "", None
+    for letter in letters:
+        half = letter.glyph.note if mark_notes else None
+        # A right half after a left one begins a new note.
+        if last and half not in (last, "left"):
+            text, last = text + _ending(last), None
+        text += "\u3000" * letter.glyph.gap * spaced
+        text += "(" * (half is not None and last is None) + "/" * (half == "left" and last != "left")
+        text, last = text + letter.text, half
+    return text + (_ending(last) if last else "")
 
 
-def _marked(is_note: bool, glyphs: list[Glyph]) -> str:
-    return "({}/{})".format(*halves(glyphs)) if is_note else "".join(glyph.char for glyph in glyphs)
+def _ending(half: str) -> str:
+    return ")" if half == "left" else "/)"

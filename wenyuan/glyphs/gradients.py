@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wenyuan.compiled import compiled, compiled_in_place
+from wenyuan.compiled import compiled, compiled_inline
 from wenyuan.glyphs.normalization import Warp, place
 from wenyuan.glyphs.zones import pool
 
@@ -72,7 +72,7 @@ def _direction_maps(glyph: np.ndarray, across: np.ndarray, down: np.ndarray) -> 
     return maps[:, 1:-1, 1:-1]
 
 
-@compiled_in_place
+@compiled_inline
 def _spread(maps: np.ndarray, plane: int, row: float, column: float, amount: float) -> None:
     top, left = int(row), int(column)
     lower, right = (row - top) * amount, column - left

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from wenyuan.compiled import compiled, compiled_in_place
+from wenyuan.compiled import compiled, compiled_inline
 from wenyuan.glyphs.ink import INKED
 
 Normalization = Literal["nonlinear", "nonlinear-1d", "linear"]
@@ -49,7 +49,7 @@ def normalize(glyph: np.ndarray, method: Normalization = "nonlinear", size: int 
     return _draw(glyph, *fit_warp(glyph, method), size)
 
 
-@compiled_in_place
+@compiled_inline
 def place(strips: np.ndarray, pixel: int, other: float) -> tuple[float, float]:
     """The normalized centre and extent of a pixel along one axis; `other` in [0, 1] is its place on the other."""
     outer = 0 if other < 0.5 else 2
@@ -94,7 +94,7 @@ def _axis(glyph: np.ndarray, equalize: bool, freedom: float, extent: float) -> n
     return edges
 
 
-@compiled_in_place
+@compiled_inline
 def _line_density(pixels: np.ndarray, density: np.ndarray) -> None:
     width = len(pixels)
     last_ink = -1

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.compiled import compiled, compiled_in_place
+from wenyuan.compiled import compiled, compiled_inline
 from wenyuan.language.ngrams import UNKNOWN, Tables, bisect, cost
 
 # No context makes up for this many nats of shape.
@@ -56,7 +56,7 @@ class Chain:
         return found / found.sum(1, keepdims=True)
 
 
-@compiled_in_place
+@compiled_inline
 def _add_local_costs(costs: np.ndarray, tokens: np.ndarray, read: np.ndarray, tables: Tables) -> None:
     for i in range(len(tokens)):
         for place, token in enumerate(tokens[i]):
@@ -66,7 +66,7 @@ def _add_local_costs(costs: np.ndarray, tokens: np.ndarray, read: np.ndarray, ta
                 costs[i, place] += cost(tables, token, read[i + 3], read[i + 4])
 
 
-@compiled_in_place
+@compiled_inline
 def _fill_costs(costs: np.ndarray, trellis: _Trellis, tables: Tables) -> None:
     (tokens, widths, _), step = trellis, 0
     for i in range(len(tokens) - 2):
@@ -77,7 +77,7 @@ def _fill_costs(costs: np.ndarray, trellis: _Trellis, tables: Tables) -> None:
                     step += 1
 
 
-@compiled_in_place
+@compiled_inline
 def _mix_in(
     chances: np.ndarray, trellis: _Trellis, read: np.ndarray, bigrams: np.ndarray, trigrams: np.ndarray
 ) -> None:
@@ -98,12 +98,12 @@ def _mix_in(
                     chances[step] = _mixed(chance, seen, own and own_three, end - begin - own_three, _TRIGRAM_TRUST)
 
 
-@compiled_in_place
+@compiled_inline
 def _mixed(chance: float, seen: tuple[int, int], own: bool, context_seen: int, trust: float) -> float:
     return chance + _BOOK_SHARE * (seen[1] - seen[0] - own - context_seen * chance) / (context_seen + trust)
 
 
-@compiled_in_place
+@compiled_inline
 def _run(ngrams: np.ndarray, low: int, high: int, first: int, count: int) -> tuple[int, int]:
     """Where `count` values from `first` on begin and end in the sorted `ngrams[low:high]`."""
     begin = bisect(ngrams, low, high, first)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wenyuan.compiled import compiled, compiled_in_place
+from wenyuan.compiled import compiled, compiled_inline
 
 # Log-probabilities are stored in a byte each, in steps of this many nats.
 STEP = 1 / 8
@@ -68,7 +68,7 @@ class LanguageModel:
         return cls(arrays["forms"], arrays["form_tokens"], arrays["form_costs"], Tables(**tables))
 
 
-@compiled_in_place
+@compiled_inline
 def bisect(values: np.ndarray, low: int, high: int, value: int) -> int:
     """The first place in the sorted `values[low:high]` that holds no less than `value`; else `high`."""
     while low < high:
@@ -77,13 +77,13 @@ def bisect(values: np.ndarray, low: int, high: int, value: int) -> int:
     return low
 
 
-@compiled_in_place
+@compiled_inline
 def _find(tokens: np.ndarray, low: int, high: int, token: int) -> int:
     place = bisect(tokens, low, high, token)
     return place if place < high and tokens[place] == token else -1
 
 
-@compiled_in_place
+@compiled_inline
 def cost(tables: Tables, first: int, second: int, token: int) -> float:
     """-log P(token | first, second)."""
     steps = 0

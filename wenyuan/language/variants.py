@@ -25,8 +25,13 @@ def fold(text: str) -> str:
 
 
 def fold_for_search(text: str) -> str:
-    """Fold variants, then traditional forms to simplified ones. The length stays the same."""
-    return fold(fold(text).translate(_folding("simplified.txt"))).translate(_folding("simplified.txt"))
+    """Fold variant and traditional forms to simplified ones. The length stays the same."""
+    return text.translate(search_folding())
+
+
+def search_folding() -> dict[int, str]:
+    """For the code point of each form that a search folds, the character that stands for it."""
+    return _folding("search-forms.txt")
 
 
 def is_traditional(character: str) -> bool:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.compiled import compiled_in_place
+from wenyuan.compiled import compiled_inline
+from wenyuan.drafts import Cuts
 from wenyuan.glyphs.ink import unpack
 from wenyuan.glyphs.recognizer import Scores, log_sum
 from wenyuan.language.chain import Chain, local_costs
@@ -12,7 +13,6 @@ from wenyuan.language.ngrams import STEP
 from wenyuan.models import Model
 from wenyuan.reading import proportions
 from wenyuan.reading.confidence import calibrated
-from wenyuan.reading.draft import Cuts
 from wenyuan.reading.neighbours import Neighbours, blended, context_gains, find_neighbours, votes
 
 # Shape offers this many characters. Sense narrows them to fewer, of which those within so many nats take part.
@@ -97,7 +97,7 @@ def _best(candidates: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return candidates[np.arange(len(scores)), scores.argmax(1)]
 
 
-@compiled_in_place
+@compiled_inline
 def _merge_forms(names: np.ndarray, scores: np.ndarray, merits: np.ndarray) -> None:
     """Give each character's form of most merit the score of all its forms, so that they do not compete."""
     for glyph, own in enumerate(scores):

@@ -8,14 +8,14 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from wenyuan.drafts import Draft
 from wenyuan.errors import InputError
 from wenyuan.models import DEFAULT, load_model
-from wenyuan.reading.draft import Draft
 from wenyuan.reading.finish import SECTION_PAGES, finish_pages
 from wenyuan.reading.stages import draft_pages
 from wenyuan.records import Direction, Page
+from wenyuan.scan import Scan
 from wenyuan.scans.images import load_scan
-from wenyuan.scans.scan import Scan
 from wenyuan.threads import use_one_thread
 
 

@@ -102,7 +102,8 @@ def choose_cuts(runs: list[Run], glyphs: Detections, recuts: Recuts, candidates:
             used[rows[first]] = used[rows[last]] = True
             chosen.append(np.c_[read, run_of[first], rows[first]])
     table = np.concatenate(chosen)
-    return Choice(*table[np.argsort(table[:, 1], kind="stable")].T, used)
+    read, run_of, first = table[np.argsort(table[:, 1], kind="stable")].T
+    return Choice(read, run_of, first, used)
 
 
 def _decode(

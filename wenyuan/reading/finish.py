@@ -5,9 +5,9 @@ from itertools import groupby
 
 import numpy as np
 
+from wenyuan.drafts import MARKS, NOTE_HALVES, REGIONS, Cuts, Draft, joined
 from wenyuan.models import Model
 from wenyuan.reading.adapt import Verdicts, read_together
-from wenyuan.reading.draft import MARKS, NOTE_HALVES, REGIONS, Cuts, Draft, joined
 from wenyuan.reading.quality import judge
 from wenyuan.records import Box, Glyph, Line, Mark, Page
 

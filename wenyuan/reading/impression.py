@@ -29,7 +29,7 @@ class _Glance(NamedTuple):
     is_simplified: bool
 
 
-def first_impression(page: Survey, model: Model) -> Impression:
+def first_impression(page: Survey, model: Model, forced_turns: int | None = None) -> Impression:
     surest, size = page.glyphs.boxes[: max(_SAMPLE, len(page.glyphs.boxes) // 2)], page.size
     sample = surest[np.unique(np.linspace(0, len(surest) - 1, _SAMPLE).astype(int))]
     glyphs = [cut_glyph(page.darkness, box, size) for box in sample]
@@ -37,8 +37,9 @@ def first_impression(page: Survey, model: Model) -> Impression:
     def to_beat(glance: _Glance) -> float:
         return _BENEFIT_OF_DOUBT * glance.legibility + _LEAD / len(glyphs)
 
-    turns, glance = 0, _glance(glyphs, model)
-    if glance.legibility < _LEGIBLE:
+    turns = forced_turns or 0
+    glance = _glance([np.rot90(glyph, turns) for glyph in glyphs], model)
+    if glance.legibility < _LEGIBLE and forced_turns is None:
         others = {each: _glance([np.rot90(glyph, each) for glyph in glyphs], model) for each in (1, 2, 3)}
         best = max(others, key=lambda each: others[each].legibility)
         if _glance([glyph[:, ::-1] for glyph in glyphs], model).legibility > max(to_beat(glance), others[best][0]):

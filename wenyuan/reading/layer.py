@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from wenyuan.drafts import REGIONS, Cuts
 from wenyuan.glyphs.features import extract
 from wenyuan.glyphs.ink import pack, pack_shades
 from wenyuan.glyphs.recognizer import quantize
@@ -16,7 +17,6 @@ from wenyuan.models import Model
 from wenyuan.reading import proportions
 from wenyuan.reading.candidates import Candidates
 from wenyuan.reading.choose import Choice, Recuts, glyph_log_odds, misfits
-from wenyuan.reading.draft import REGIONS, Cuts
 from wenyuan.records import Direction
 
 # Line elements are stored in a byte each, in units of one over this.

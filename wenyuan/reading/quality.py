@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.reading.draft import REGIONS, Draft
+from wenyuan.drafts import REGIONS, Draft
 from wenyuan.records import BLANK
 
 # What a glyph that is expected to be misread, missed or misplaced adds to the edit distance. Fitted on real pages.

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from wenyuan.drafts import Cuts, Draft, joined
 from wenyuan.errors import InputError
 from wenyuan.glyphs.features import extract
 from wenyuan.glyphs.normalization import Warp
@@ -15,7 +16,6 @@ from wenyuan.models import Model
 from wenyuan.reading.candidates import Candidates
 from wenyuan.reading.choose import choose_cuts, propose_recuts
 from wenyuan.reading.direction import order_lines, reverse_headings
-from wenyuan.reading.draft import Draft, joined
 from wenyuan.reading.impression import first_impression
 from wenyuan.reading.joining import join_parts
 from wenyuan.reading.layer import Layer
@@ -26,6 +26,7 @@ Loader = Callable[[], np.ndarray]
 Shapes = tuple[list[np.ndarray], list[Warp]]
 # Red notes are usually this much smaller than the text.
 _RED_SIZE = 0.8
+_WARM: set[str] = set()
 
 
 class Ingested(NamedTuple):
@@ -35,23 +36,23 @@ class Ingested(NamedTuple):
     layers: list[Layer]
 
 
-def ingest(loaders: Sequence[Loader], model: Model) -> list[Ingested | InputError]:
+def ingest(loaders: Sequence[Loader], model: Model, turns: int | None) -> list[Ingested | InputError]:
     """Decode each scan, part its inks and find how it lies. One that cannot be decoded gives its error instead."""
     pages: list[Ingested | InputError] = []
     for load in loaders:
         try:
-            pages.append(_ingest(load(), model))
+            pages.append(_ingest(load(), model, turns))
         except InputError as error:
             pages.append(error)
     return pages
 
 
-def _ingest(image: np.ndarray, model: Model) -> Ingested:
+def _ingest(image: np.ndarray, model: Model, forced_turns: int | None) -> Ingested:
     height, width = image.shape[:2]
     inks, layers = separate(image), []
     del image
     main = survey(inks.main, shipped_detector())
-    model, turns = first_impression(main, model) if main else (model, None)
+    model, turns = first_impression(main, model, forced_turns) if main else (model, None)
     if main and turns is not None:
         layers.append(Layer(straighten(main, turns), model.drafting, red=False))
     if inks.red is not None:
@@ -124,9 +125,10 @@ def draft_pages(
     direction: Direction | None = None,
     stages: Stages = PLAIN,
     stored: bool = False,
+    turns: int | None = None,
 ) -> list[Draft | InputError]:
     """Cut pages into glyphs. Each page's draft is the same whatever else is in the batch."""
-    pages = stages.ingest(loaders, model)
+    pages = stages.ingest(loaders, model, turns)
     decoded = [page for page in pages if isinstance(page, Ingested)]
     stages.detect([layer for page in decoded for layer in page.layers])
     for page in decoded:
@@ -140,6 +142,9 @@ def draft_pages(
 
 def warm_up(model: Model) -> None:
     """Read a column of 田. The first reading on a machine compiles code, which must not count as a page's time."""
+    if model.embedding_id() in _WARM:
+        return
+    _WARM.add(model.embedding_id())
     page = np.full((400, 200), 255, np.uint8)
     for top in range(40, 340, 50):
         for shift in (0, 17):
@@ -154,7 +159,7 @@ def _draft(page: Ingested, direction: Direction | None, stored: bool) -> Draft:
         return whole.clip([0, 0, 1, 1], [page.width - 1, page.height - 1, page.width, page.height])
 
     draft = Draft(page.width, page.height, direction or "vertical", 0.0, joined([]), page.embedding_id)
-    parts, lines = [], 0
+    parts, lines = list[Cuts](), 0
     for layer in page.layers:
         unread, missed = layer.unread()
         draft.unread = np.r_[draft.unread, in_pixels(unread)]

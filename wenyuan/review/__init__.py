@@ -1,1 +1,1 @@
-"""Proofreading and searching an archive."""
+"""The proofreading app."""

@@ -1,99 +1,71 @@
-"""The proofreading app's server. It listens on loopback and answers only its own pages."""
+"""Serving the proofreading app."""
 
-import io
-import json
+import socket
+import ssl
 import threading
-from collections.abc import Callable
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib import resources
-from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from contextlib import suppress
+from pathlib import Path
 
-from PIL import Image
+import uvicorn
 
 from wenyuan.errors import InputError, WenyuanError
-from wenyuan.review.views import Views
-from wenyuan.scans.images import naming_the_cause, to_pixels
+from wenyuan.review.app import create_app
+from wenyuan.review.requests import Author
+from wenyuan.review.users import TEAM_PORT, Users
+from wenyuan.review.workbench import Workbench
+from wenyuan.search import phrases
+from wenyuan.search.index import Index
 
-_MAX_BODY = 8 << 20
-_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
-_QUERIES = ("progress", "contents", "characters", "character", "doubts", "page", "search", "similar")
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-}
+_POLL_SECONDS = 3
 
 
-class ReviewServer(ThreadingHTTPServer):
-    request_queue_size = 64
+class ReviewServer:
+    """It listens from the moment that it is made. With a `host`, everyone must log in."""
 
-    def __init__(self, views: Views, port: int) -> None:
-        super().__init__(("127.0.0.1", port), _Handler)
-        self.views, self.index_lock, self.scan_lock = views, threading.Lock(), threading.Lock()
-        self.hosts = {f"{host}:{self.server_port}" for host in ("127.0.0.1", "localhost")}
-        self.files = {f"/{file.name}": file for file in (resources.files("wenyuan.review") / "static").iterdir()}
-        self.files["/"] = self.files["/index.html"]
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: ReviewServer
-    timeout = 30
-
-    def do_GET(self) -> None:
-        self._answer(self._get)
-
-    def do_POST(self) -> None:
-        self._answer(self._post)
-
-    def log_message(self, *_: Any) -> None:
-        """Every glyph shown is a request; the terminal is kept quiet."""
-
-    def _answer(self, route: Callable[[str, dict[str, str]], Any]) -> None:
-        host, address = self.headers.get("Host"), urlsplit(self.path)
-        if host not in self.server.hosts or self.headers.get("Origin") not in (None, f"http://{host}"):
-            return self._send(403, {"error": "only this app's own pages are answered"})
+    def __init__(
+        self, index: Index, port: int | None = None, host: str | None = None, tls: tuple[Path, Path] | None = None
+    ) -> None:
+        has_users = bool(Users(index.store.path).names())
+        if host is not None and not has_users:
+            raise InputError("with --host everyone must log in, and there is no user: run `wenyuan users add` first")
+        self.bench = Workbench(index)
+        certificate, key = tls or (None, None)
+        app = create_app(self.bench, needs_login=host is not None)
+        config = uvicorn.Config(
+            app, log_level="error", ssl_certfile=certificate, ssl_keyfile=key, timeout_graceful_shutdown=2
+        )
         try:
-            answer = route(address.path, dict(parse_qsl(address.query)))
-        except (WenyuanError, ValueError, TypeError, LookupError) as error:
-            return self._send(400, {"error": str(error)})
-        except OSError as error:
-            return self._send(500, {"error": f"nothing was saved: {error}"})
-        return self._send(404, {"error": "not found"}) if answer is None else self._send(200, answer)
+            config.load()
+        except ssl.SSLError:
+            raise InputError(f"{certificate} and {key} are not a PEM certificate and its key") from None
+        self._server = uvicorn.Server(config)
+        host = host or "127.0.0.1"
+        port = TEAM_PORT * has_users if port is None else port
+        self._socket = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        # Without this, each answer waits 40 ms for an acknowledgement. Connections inherit it.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        name = f"[{host}]" if ":" in host else host
+        self.url = f"{'https' if tls else 'http'}://{name}:{self._socket.getsockname()[1]}"
+        self._stopped = threading.Event()
 
-    def _get(self, path: str, query: dict[str, str]) -> Any:
-        if file := self.server.files.get(path):
-            return f"{_TYPES[file.name.rpartition('.')[2]]}; charset=utf-8", file.read_bytes()
-        if path == "/picture":
-            # pdfium must not be entered by two threads at once.
-            with self.server.scan_lock:
-                return "image/jpeg", self.server.views.picture(**query)
-        if path.removeprefix("/api/") in _QUERIES:
-            with self.server.index_lock:
-                return getattr(self.server.views, path.removeprefix("/api/"))(**query)
-        return None
-
-    def _post(self, path: str, query: dict[str, str]) -> Any:
-        size = int(self.headers.get("Content-Length", 0))
-        if not 0 <= size <= _MAX_BODY:
-            raise InputError(f"the request is past the limit of {_MAX_BODY >> 20} MB")
-        body = self.rfile.read(size)
-        with self.server.index_lock:
-            if path == "/api/image":
-                with naming_the_cause():
-                    pixels = to_pixels(Image.open(io.BytesIO(body)))
-                return self.server.views.like_image(pixels)
-            if path == "/api/correct":
-                return self.server.views.correct(json.loads(body))
-            return self.server.views.undo() if path == "/api/undo" else None
-
-    def _send(self, status: int, answer: Any) -> None:
-        kind, content = answer if isinstance(answer, tuple) else ("application/json", json.dumps(answer).encode())
+    def serve(self) -> None:
+        follower = threading.Thread(target=self._follow_archive, daemon=True)
+        follower.start()
         try:
-            self.send_response(status)
-            for name, value in (_HEADERS | {"Content-Type": kind, "Content-Length": str(len(content))}).items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(content)
-        except ConnectionError:
-            return  # The reader has moved on to another view.
+            self._server.run([self._socket])
+        finally:
+            self._stopped.set()
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+
+    def _follow_archive(self) -> None:
+        """Load what the first views need, and then take in what runs commit, before anyone waits for either."""
+        index = self.bench.index
+        with suppress(WenyuanError), index.current():
+            self.bench.team.doubts(Author(), 1, None)
+            phrases.find(index, "之", range(1))
+        while not self._stopped.wait(_POLL_SECONDS):
+            # The next request meets the same error, and tells it.
+            with suppress(WenyuanError, OSError), index.current():
+                index.refresh_labels()

@@ -1,165 +1,175 @@
-"""The answers of the proofreading app, as plain data."""
+"""The routes that show something."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
-from typing import Any
+from itertools import islice
+from typing import Annotated, Any, Literal
 
-import cv2
-import numpy as np
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import TypeAdapter
 
-from wenyuan.archive.corrections import Edit
-from wenyuan.archive.planning import choose_model
 from wenyuan.errors import InputError
-from wenyuan.models import load_model
-from wenyuan.reading.draft import REGIONS
-from wenyuan.review import queries
-from wenyuan.review.index import Index
-from wenyuan.scans.images import load_scan
+from wenyuan.review import editing
+from wenyuan.review.differences import open_differences
+from wenyuan.review.requests import Author, OnPage, Sides
+from wenyuan.review.workbench import Workbench
+from wenyuan.search import hits, phrases, rankings, shapes
+from wenyuan.search.traits import points_of
 
-DOUBTFUL = 0.9
-_BATCH, _CONTEXT, _LONGEST_READING, _LONGEST_SIDE = 120, 8, 16, 2400
-Answer = dict[str, Any]
+BATCH = 120
+_LOOK_ALIKES, _WORST_PAGES = 24, 200
+_SIDES = TypeAdapter(Sides)
+router = APIRouter()
 
 
-class Views:
-    def __init__(self, index: Index) -> None:
-        self.index = index
-        self._scan = lru_cache(maxsize=32)(self._load_scan)
+async def _workbench(request: Request) -> Workbench:
+    return request.app.state.workbench
 
-    def glyph(self, place: int) -> Answer:
-        index, glyph = self.index, self.index.glyphs[place]
-        entry, start = index.pages[glyph["page"]], index.starts[glyph["page"]]
-        return {
-            **{name: glyph[name].tolist() for name in ("page", "line", "half", "confidence", "checked", "box")},
-            "char": index.characters[glyph["char"]],
-            "region": REGIONS[glyph["region"]],
-            "candidates": index.candidates(int(glyph["row"])),
-            "where": f"{entry.book} {entry.name}",
-            "before": self._text(range(max(start, place - _CONTEXT), place)),
-            "after": self._text(range(place + 1, min(index.starts[glyph["page"] + 1], place + 1 + _CONTEXT))),
+
+async def _author(request: Request) -> Author:
+    return Author(request.state.user, request.headers.get("X-Tab", "")[:64])
+
+
+async def _on_page(page: int | None = None, book: str | None = None, name: str | None = None) -> OnPage:
+    return OnPage(page=page, book=book, name=name)
+
+
+Bench = Annotated[Workbench, Depends(_workbench)]
+Who = Annotated[Author, Depends(_author)]
+Page = Annotated[OnPage, Depends(_on_page)]
+Offset = Annotated[int, Query(ge=0, lt=2**31)]
+Count = Annotated[int, Query(ge=0, le=10_000)]
+
+
+@router.get("/api/progress")
+def progress(bench: Bench) -> Response:
+    with bench.index.current():
+        return JSONResponse(bench.team.progress())
+
+
+@router.get("/api/contents")
+def contents(bench: Bench) -> Response:
+    with bench.index.current():
+        return JSONResponse({"name": bench.index.store.path.name, "pages": bench.numbering.every_key()})
+
+
+@router.get("/api/books")
+def books(bench: Bench, who: Who) -> Response:
+    with bench.index.current():
+        return JSONResponse({"name": bench.index.store.path.name, "user": who.name, "books": bench.team.by_book()})
+
+
+@router.get("/api/team")
+def team(bench: Bench) -> Response:
+    with bench.index.current():
+        taken = [{"id": entry.id, "by": entry.author, "pages": entry.pages} for entry, _ in bench.team.taken()]
+        return JSONResponse({"books": bench.team.by_book(), "people": bench.team.by_person(), "taken": taken})
+
+
+@router.get("/api/pages")
+def pages(bench: Bench, book: str | None = None, order: Literal["book", "worst"] = "book") -> Response:
+    """A book's pages in order; or the unchecked pages that are expected to have most errors for their length."""
+    with bench.index.current():
+        chosen = bench.index.chosen(book)
+        listed = "SELECT book, name, label, (checked + expected_right) / glyphs AS expected FROM pages WHERE NOT failed"
+        if order == "book":
+            rows = bench.index.database.execute(f"{listed} AND book = ? ORDER BY place", chosen[:1])
+            return JSONResponse({"pages": list(map(dict, rows))})
+        rows = bench.index.database.execute(f"{listed} AND checked_by IS NULL AND glyphs ORDER BY expected")
+        names = set(chosen)
+        return JSONResponse({"pages": list(islice((dict(row) for row in rows if row["book"] in names), _WORST_PAGES))})
+
+
+@router.get("/api/characters")
+def characters(bench: Bench, book: str | None = None) -> Response:
+    with bench.index.current():
+        return JSONResponse({"characters": [each[:3] for each in rankings.characters(bench.index, book)]})
+
+
+@router.get("/api/character")
+def character(
+    bench: Bench, char: Annotated[str, Query(min_length=1)], offset: Offset = 0, book: str | None = None
+) -> Response:
+    with bench.index.current():
+        found = rankings.read_as(bench.index, points_of([char])[0], range(offset, offset + BATCH), book)
+        return JSONResponse(bench.glyphs(*found))
+
+
+@router.get("/api/doubts")
+def doubts(
+    bench: Bench, who: Who, book: str | None = None, most: Annotated[int, Query(ge=1, le=BATCH)] = BATCH
+) -> Response:
+    with bench.index.current():
+        return JSONResponse(bench.glyphs(bench.team.doubts(who, most, book)))
+
+
+@router.get("/api/differences")
+def differences(bench: Bench, book: str | None = None, offset: Offset = 0) -> Response:
+    with bench.index.current():
+        found = islice(open_differences(bench.index, book), offset, offset + BATCH)
+        return JSONResponse({"glyphs": bench.numbered(found)})
+
+
+@router.get("/api/page")
+def page(bench: Bench, named: Page) -> Response:
+    with bench.index.current():
+        shown = bench.page(named)
+        facts = shown.facts
+        answer: dict[str, Any] = {
+            name: getattr(facts, name) for name in ("width", "height", "unread", "turns", "flags")
         }
-
-    def _text(self, places: Iterable[int]) -> str:
-        return "".join(self.index.characters[code] for code in self.index.glyphs["char"][list(places)].tolist())
-
-    def _glyphs(self, places: np.ndarray, total: int | None = None) -> Answer:
-        return {
-            "glyphs": [self.glyph(place) for place in places.tolist()],
-            "total": len(places) if total is None else total,
-        }
-
-    def progress(self) -> Answer:
-        glyphs = self.index.glyphs
-        doubts = int(((glyphs["confidence"] < DOUBTFUL) & (glyphs["region"] == 0)).sum())
-        return {"glyphs": len(glyphs), "checked": int(glyphs["checked"].sum()), "doubtful": doubts}
-
-    def contents(self) -> Answer:
-        return {
-            "name": self.index.archive.store.path.name,
-            "pages": [[page.book, page.name] for page in self.index.pages],
-        }
-
-    def characters(self) -> Answer:
-        """Every character, those with most to doubt first."""
-        glyphs, size = self.index.glyphs, len(self.index.characters)
-        counts, doubts = (
-            np.bincount(glyphs["char"], weights, size) for weights in (None, glyphs["confidence"] < DOUBTFUL)
-        )
-        order = [code for code in np.lexsort((-counts, -doubts)).tolist() if counts[code]]
-        return {"characters": [[self.index.characters[code], int(counts[code]), int(doubts[code])] for code in order]}
-
-    def character(self, char: str, offset: str = "0") -> Answer:
-        places = queries.read_as(self.index, char)
-        return self._glyphs(places[int(offset) :][:_BATCH], len(places))
-
-    def doubts(self) -> Answer:
-        return self._glyphs(queries.doubtful(self.index, _BATCH))
-
-    def page(self, page: str) -> Answer:
-        number = self._page_number(page)
-        entry = self.index.pages[number]
-        geometry = {name: getattr(entry, name) for name in ("width", "height", "unread")}
-        # The page is shown as it was scanned, where a quarter turn lays its columns down.
-        geometry["vertical"] = entry.vertical != entry.turns % 2
-        return geometry | self._glyphs(np.arange(*self.index.starts[number : number + 2]))
-
-    def search(self, query: str, most: int = _BATCH) -> Answer:
-        matches, total = queries.find_phrase(self.index, query, int(most))
-        found = [
-            self.glyph(places[0])
-            | {"match": self._text(places), "after": self.glyph(places[-1])["after"], "boxes": self._boxes(places)}
-            for places in matches
-        ]
-        return {"glyphs": found, "total": total}
-
-    def _boxes(self, places: np.ndarray) -> list[list[int]]:
-        glyphs = self.index.glyphs[places]
-        return glyphs["box"][glyphs["page"] == glyphs["page"][0]].tolist()
-
-    def similar(self, page: str, box: str, other_than: str | None = None) -> Answer:
-        number = self._page_number(page)
-        start, end = self.index.starts[number : number + 2]
-        matching = np.flatnonzero((self.index.glyphs["box"][start:end] == self._box(number, box.split(","))).all(1))
-        if len(matching) == 0:
-            raise InputError("no glyph has that box")
-        return self._glyphs(
-            queries.like_glyph(self.index, start + matching[0], 24 if other_than else _BATCH, other_than)
-        )
-
-    def like_image(self, pixels: np.ndarray, most: int = _BATCH) -> Answer:
-        model = load_model(choose_model(self.index.archive.store, None, exact=True))
-        return self._glyphs(queries.like_image(self.index, pixels, model, most))
-
-    def correct(self, edits: Sequence[Mapping[str, Any]]) -> Answer:
-        checked = []
-        for edit in edits:
-            number = self._page_number(edit["page"])
-            glyphs = [(_reading(char), self._box(number, box)) for char, box in edit["glyphs"]]
-            replaces = [self._box(number, box) for box in edit["replaces"]]
-            checked.append(Edit(*self.index.pages[number][:2], replaces, glyphs))
-        if checked:
-            self.index.correct(checked)
-        return self.progress()
-
-    def undo(self) -> Answer:
-        return {"undone": self.index.undo()} | self.progress()
-
-    def picture(self, page: str, box: str | None = None) -> bytes:
-        """A page or a part of it, as JPEG. Pages are named by number, so no other file can be asked for."""
-        number = self._page_number(page)
-        pixels, entry = self._scan(number), self.index.pages[number]
-        if box:
-            left, top, right, bottom = (int(side) * pixels.shape[1] // entry.width for side in box.split(","))
-            pixels = pixels[max(0, top) : max(1, bottom, top + 1), max(0, left) : max(1, right, left + 1)]
-            pixels = np.rot90(pixels, entry.turns)
-        if pixels.size == 0:
-            raise InputError("the box lies outside the page")
-        return cv2.imencode(".jpg", pixels if pixels.ndim == 2 else pixels[..., ::-1])[1].tobytes()
-
-    def _load_scan(self, number: int) -> np.ndarray:
-        pixels = load_scan(self.index.pages[number].scan)
-        scale = _LONGEST_SIDE / max(pixels.shape)
-        return pixels if scale >= 1 else cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-
-    def _page_number(self, page: Any) -> int:
-        if not 0 <= int(page) < len(self.index.pages):
-            raise InputError("there is no such page")
-        return int(page)
-
-    def _box(self, number: int, sides: Sequence[Any]) -> list[int]:
-        left, top, right, bottom = box = [int(side) for side in sides]
-        if not (
-            0 <= left < right <= self.index.pages[number].width and 0 <= top < bottom <= self.index.pages[number].height
-        ):
-            raise InputError("the box is empty, or lies outside the page")
-        return box
+        # Of the scan as it is, where a quarter turn lays the columns down.
+        answer["vertical"] = facts.vertical != facts.turns % 2
+        answer |= {name: shown.row[name] for name in ("checked_by", "confirmed_by")}
+        answer |= {"state": shown.state, "expected_accuracy": facts.expected_accuracy} | hits.cited(shown)
+        glyphs = bench.numbered(hits.glyph_answer(shown, place) for place in range(len(shown.text.chars)))
+        return JSONResponse(answer | {"glyphs": glyphs, "total": len(glyphs)})
 
 
-def _reading(char: Any) -> str:
-    if (
-        not isinstance(char, str)
-        or not 0 < len(char) <= _LONGEST_READING
-        or any(c.isspace() or c < " " or "\ud800" <= c <= "\udfff" for c in char)
-    ):
-        raise InputError(f"a reading is one character, or a description of up to {_LONGEST_READING} with no spaces")
-    return char
+@router.get("/api/search")
+def search(
+    bench: Bench,
+    query: str = "",
+    most: Count = BATCH,
+    offset: Offset = 0,
+    book: str | None = None,
+    layer: phrases.Layer = "all",
+    documents: bool = False,
+) -> Response:
+    with bench.index.current():
+        found = phrases.find(bench.index, query, range(offset, offset + most), book, layer, documents)
+        answers = bench.numbered(hits.hit_answer(bench.index, hit) for hit in found.hits)
+        return JSONResponse({"glyphs": answers, "total": found.total})
+
+
+@router.get("/api/similar")
+def similar(
+    bench: Bench,
+    named: Page,
+    box: str,
+    other_than: str | None = None,
+    within: str | None = None,
+    also: Annotated[list[str] | None, Query(max_length=BATCH)] = None,
+) -> Response:
+    """Glyphs like this one and those named in `also`, each as `PAGE:BOX`; `within` one book, or in all."""
+    with bench.index.current():
+        examples = [(bench.page(named), box)]
+        for number, _, sides in (each.partition(":") for each in also or ()):
+            examples.append((bench.page(OnPage.model_validate({"page": number})), sides))
+        glyphs = [(own, editing.place_on(own, _box(sides))) for own, sides in examples]
+    places = shapes.like_glyphs(bench.index, glyphs, _LOOK_ALIKES if other_than else BATCH, within, other_than)
+    with bench.index.current():
+        return JSONResponse(bench.glyphs(places))
+
+
+@router.get("/picture")
+def picture(bench: Bench, named: Page, box: str | None = None, upright: bool = False) -> Response:
+    """A page or a part of it, as JPEG. Only the archive's own scans can be asked for."""
+    with bench.index.current():
+        facts = bench.page(named).facts
+    return Response(bench.pictures.jpeg(facts, _box(box) if box else None, upright), media_type="image/jpeg")
+
+
+def _box(sides: str) -> Any:
+    if sides.count(",") != 3:
+        raise InputError("a box is left,top,right,bottom")
+    return _SIDES.validate_python([side if not side.startswith("-") else 0 for side in sides.split(",")])

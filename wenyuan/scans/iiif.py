@@ -1,4 +1,4 @@
-"""Books that a library publishes as IIIF Presentation 2 or 3 manifests.
+"""Books that a library publishes by IIIF.
 
 Images are fetched one at a time, with a pause between them, into a folder that is then a book like any other.
 """
@@ -11,93 +11,102 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import urljoin
 
 from PIL import Image
 
 from wenyuan import progress, web
 from wenyuan.errors import InputError
-from wenyuan.files import read_text, replacing
-from wenyuan.scans.images import naming_the_cause
+from wenyuan.files import clear_partials, replacing
+from wenyuan.scans.decoding import naming_the_cause
+from wenyuan.scans.iiif_images import fetch_picture
+from wenyuan.scans.iiif_manifests import Manifest, page_name, read_document
 
 PAUSE = 0.5
-_MAX_MANIFEST_BYTES, _MAX_IMAGE_BYTES = 50 << 20, 500 << 20
+# What a book's manifest says of it is kept beside its images.
+DESCRIPTION = ".description.json"
 # After this many failures in a row the server is left in peace until the next run.
 _MOST_FAILURES = 5
-_SUFFIXES = {"PNG": ".png", "JPEG2000": ".jp2", "TIFF": ".tif", "WEBP": ".webp", "BMP": ".bmp"}
+_MOST_DOCUMENTS = 100_000
+_LONGEST_NAME, _NAME_ENDING = 60, 20
+_SUFFIXES = {"PNG": ".png", "JPEG2000": ".jp2", "TIFF": ".tif", "WEBP": ".webp", "BMP": ".bmp", "GIF": ".gif"}
+Failures = list[tuple[str, str]]
 
 
-def download_sources(sources: Sequence[str], folder: Path) -> tuple[list[str], list[tuple[str, str]]]:
-    """The sources with each manifest replaced by the folder of its images; and what could not be fetched, and why."""
-    local, failures = [], list[tuple[str, str]]()
+def is_manifest(source: str) -> bool:
+    return web.is_address(source) or source.lower().endswith(".json")
+
+
+def download_sources(sources: Sequence[str], folder: Path) -> tuple[list[str], Failures]:
+    """The sources, with each manifest or collection replaced by its books' folders; and what could not be fetched."""
+    local, failures = list[str](), Failures()
     for source in sources:
-        if not (web.is_address(source) or source.lower().endswith(".json")):
-            local.append(source)
-            continue
-        try:
-            local.append(str(_download_book(source, folder, failures)))
-        except InputError as error:
-            failures.append((source, str(error)))
+        local += _download_books(source, folder, failures) if is_manifest(source) else [source]
     return local, failures
 
 
-def _download_book(source: str, folder: Path, failures: list[tuple[str, str]]) -> Path:
-    text = web.fetch(source, _MAX_MANIFEST_BYTES).content if web.is_address(source) else read_text(Path(source))
-    try:
-        manifest = json.loads(text or "")
-        canvases = manifest["sequences"][0]["canvases"] if "sequences" in manifest else manifest["items"]
-        if "Collection" in str(manifest.get("type")):
-            raise InputError("it is a IIIF collection: name its manifests one by one")
-        addresses = [_image_address(canvas) for canvas in canvases]
-        title = re.sub(r'[\x00-\x1f/\\:*?"<>|]', " ", _label(manifest.get("label")))[:60].strip(" .") or "book"
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise InputError("it is not a IIIF Presentation 2 or 3 manifest") from None
-    book = folder / hashlib.sha256(source.encode()).hexdigest()[:12] / title
-    book.mkdir(parents=True, exist_ok=True)
-    fetched, failing = {path.stem for path in book.iterdir()}, 0
-    for number, address in enumerate(addresses, 1):
-        if address and f"{number:04}" not in fetched:
-            try:
-                _download_image(urljoin(source, address), book / f"{number:04}")
-                failing = 0
-            except InputError as error:
-                failures.append((f"{title} page {number} ({address})", str(error)))
-                if (failing := failing + 1) >= _MOST_FAILURES:
-                    failures.append((source, f"pages after {number} were not tried: run again to go on"))
-                    break
+def read_description(book: Path) -> dict[str, Any]:
+    return json.loads((book / DESCRIPTION).read_bytes())
+
+
+def _download_books(source: str, folder: Path, failures: Failures) -> list[str]:
+    books, waiting, met = list[str](), [source], {source}
+    while waiting and len(met) <= _MOST_DOCUMENTS:
+        address = waiting.pop()
+        try:
+            document = read_document(address)
+            if isinstance(document, Manifest):
+                book = _book_folder(folder / hashlib.sha256(address.encode()).hexdigest()[:12], document.title)
+                books.append(str(book))
+                _download_pages(document, book, failures)
+                continue
+            # A collection on the web names nothing on this machine.
+            members = [each for each in document if web.is_address(each) or not web.is_address(address)]
+            waiting += [each for each in dict.fromkeys(members) if each not in met][::-1]
+            met.update(members)
             time.sleep(PAUSE)
-        progress.report("downloads", number, len(addresses))
+        except web.LaterError as error:
+            failures.append((address, str(error)))
+            return books
+        except InputError as error:
+            failures.append((address, str(error)))
+    if waiting:
+        failures.append((source, f"the collection is past the limit of {_MOST_DOCUMENTS:,} members: name its parts"))
+    return books
+
+
+def _book_folder(home: Path, title: str) -> Path:
+    """A book keeps the folder that it has. Long titles often differ only at their end, so that is kept."""
+    name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', " ", title).strip(" .") or "book"
+    if len(name) > _LONGEST_NAME:
+        name = f"{name[: _LONGEST_NAME - _NAME_ENDING - 1]}…{name[-_NAME_ENDING:]}"
+    book = next((each for each in home.glob("*") if each.is_dir()), home / name)
+    clear_partials(book)
+    book.mkdir(parents=True, exist_ok=True)
     return book
 
 
-def _download_image(address: str, target: Path) -> None:
-    if not web.is_address(address):
-        raise InputError("it is not an http or https address")
-    content = web.fetch(address, _MAX_IMAGE_BYTES, timeout=120).content or b""
+def _download_pages(manifest: Manifest, book: Path, failures: Failures) -> None:
+    if not (book / DESCRIPTION).exists() or read_description(book) != manifest.description:
+        with replacing(book / DESCRIPTION) as partial:
+            partial.write_text(json.dumps(manifest.description))
+    fetched, failing = {path.stem for path in book.iterdir()}, 0
+    for number, picture in enumerate(manifest.pictures, 1):
+        if picture and page_name(number) not in fetched:
+            try:
+                _store(fetch_picture(picture), book / page_name(number))
+                failing = 0
+            except web.LaterError:
+                raise
+            except InputError as error:
+                failures.append((f"{book.name} page {number} ({picture.service or picture.address})", str(error)))
+                if (failing := failing + 1) >= _MOST_FAILURES:
+                    raise InputError(f"pages after {number} were not tried: run again to go on") from None
+            time.sleep(PAUSE)
+        progress.report("downloads", number, len(manifest.pictures))
+
+
+def _store(content: bytes, target: Path) -> None:
     with naming_the_cause():
         suffix = _SUFFIXES.get(Image.open(io.BytesIO(content)).format or "", ".jpg")
     with replacing(target.with_suffix(suffix)) as partial:
         partial.write_bytes(content)
-
-
-def _first(value: Any) -> Any:
-    return value[0] if isinstance(value, list) else value
-
-
-def _label(label: Any) -> str:
-    label = _first(label or "")
-    return _label(label.get("@value") or next(iter(label.values()), "")) if isinstance(label, dict) else str(label)
-
-
-def _image_address(canvas: dict[str, Any]) -> str | None:
-    """The full size from the image's service if it has one, since the image named is often a reduced copy."""
-    annotations = canvas.get("images") or (canvas.get("items") or [{}])[0].get("items")
-    if not annotations:
-        return None
-    image = _first(annotations[0].get("resource") or annotations[0]["body"])
-    image = image.get("default") or _first(image.get("items")) or image
-    service = _first(image.get("service") or None)
-    if not isinstance(service, dict):
-        return image.get("id") or image["@id"]
-    third = "ImageService3" in str(service.get("type")) or "/image/3/" in str(service.get("@context"))
-    return f"{(service.get('id') or service['@id']).rstrip('/')}/full/{'max' if third else 'full'}/0/default.jpg"

@@ -1,84 +1,91 @@
 """Decoding a page, however it was saved, to upright grey [H, W] or RGB [H, W, 3] bytes."""
 
-import io
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from types import ModuleType
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps
 
 from wenyuan.errors import InputError
+from wenyuan.scan import DJVU_SUFFIXES, FOREIGN_SUFFIXES, HEIF_SUFFIXES, ZIP_SUFFIXES, Scan
 from wenyuan.scans import zips
-from wenyuan.scans.scan import IMAGE_SUFFIXES, ZIP_SUFFIXES, Scan
+from wenyuan.scans.decoding import check_size, naming_the_cause
 
-# A double leaf of 60 x 45 cm at 600 dpi has 151 million pixels.
-MAX_PIXELS = 175_000_000
-_FORMATS = ("PNG", "JPEG", "JPEG2000", "WEBP", "BMP", "TIFF", "GIF", "PPM")
+_FORMATS = ("PNG", "JPEG", "JPEG2000", "WEBP", "BMP", "TIFF", "GIF", "PPM", "AVIF")
+# The bits of a TIFF's NewSubfileType that mark a reduced copy and a mask.
+_NO_PAGE = 0b101
 
 
 def load_scan(scan: Scan) -> np.ndarray:
     """Decode a page. Any failure is an InputError that names the cause."""
-    if Path(scan.source).suffix.lower() == ".pdf":
-        from wenyuan.scans import pdfs
-
+    if renderer := document_module(scan):
         with naming_the_cause():
-            return to_pixels(pdfs.render(scan.source, scan.frame))
+            return to_pixels(renderer.render(scan))
     with opened(scan) as image:
         return to_pixels(image)
+
+
+def document_module(scan: Scan) -> ModuleType | None:
+    """For a PDF or a DjVu, the module that can `count_pages` and `render` them. Each is slow to import."""
+    if scan.suffix == ".pdf":
+        from wenyuan.scans import pdfs
+
+        return pdfs
+    if scan.suffix in DJVU_SUFFIXES:
+        from wenyuan.scans import djvu
+
+        return djvu
+    return None
 
 
 @contextmanager
 def opened(scan: Scan) -> Iterator[Image.Image]:
     """The page's image, not yet decoded."""
     with naming_the_cause():
-        if scan.size == 0:
-            raise InputError("the file is empty")
-        if Path(scan.source).suffix.lower() in ZIP_SUFFIXES and not scan.member:
-            zips.members(scan.source)
-            raise InputError(f"the ZIP holds no image ({', '.join(sorted(IMAGE_SUFFIXES))})")
+        _refuse_what_is_no_image(scan)
+        if scan.suffix in HEIF_SUFFIXES:
+            import pillow_heif
+
+            pillow_heif.register_heif_opener()
+        formats = (*_FORMATS, "HEIF") if scan.suffix in HEIF_SUFFIXES else _FORMATS
         # Given a name and not a stream, Pillow maps an uncompressed TIFF and loses its orientation.
-        with (
-            io.BytesIO(encoded(scan)) if scan.member else Path(scan.source).open("rb") as stream,
-            Image.open(stream, formats=_FORMATS) as image,
-        ):
-            image.seek(max(0, scan.frame - 1))
+        with zips.open_scan(scan) as stream, Image.open(stream, formats=formats) as image:
+            if scan.frame:
+                image.seek(scan.frame - 1)
             check_size(*image.size)
             yield image
 
 
 def encoded(scan: Scan) -> bytes:
     """The bytes of the page's image file."""
-    return zips.read(scan.source, scan.member) if scan.member else Path(scan.source).read_bytes()
+    with zips.open_scan(scan) as stream:
+        return stream.read()
 
 
-def count_frames(scan: Scan) -> int:
+def page_frames(scan: Scan) -> list[int]:
+    """The numbers, from 1, of an image's frames, but for thumbnails and the reduced copies of a pyramid."""
+    numbers, last = list[int](), np.zeros(2)
     with opened(scan) as image:
-        return getattr(image, "n_frames", 1)
+        for number in range(getattr(image, "n_frames", 1)):
+            image.seek(number)
+            is_marked = getattr(image, "tag_v2", {}).get(ExifTags.Base.NewSubfileType, 0) & _NO_PAGE
+            if not is_marked and np.abs(last / 2 - image.size).max() >= 1:
+                numbers.append(number + 1)
+            last = np.array(image.size)
+    return numbers or [1]
 
 
-def check_size(width: float, height: float) -> None:
-    if width * height > MAX_PIXELS:
-        raise InputError(f"{width:.0f} x {height:.0f} pixels is past the limit of {MAX_PIXELS:,}: scale the scan down")
-
-
-@contextmanager
-def naming_the_cause() -> Iterator[None]:
-    """Turn whatever a decoder raises for a bad file into an InputError."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except (InputError, MemoryError):
-        raise
-    except Image.DecompressionBombError:
-        raise InputError(f"the image is past the limit of {MAX_PIXELS:,} pixels: scale the scan down") from None
-    except UnidentifiedImageError:
-        raise InputError("the file is not an image in a known format, or is truncated") from None
-    except Exception as error:
-        if isinstance(error, OSError) and error.strerror:
-            raise InputError(error.strerror) from error
-        raise InputError(f"the file is damaged or truncated ({error})") from error
+def _refuse_what_is_no_image(scan: Scan) -> None:
+    if scan.size == 0:
+        raise InputError("the file is empty")
+    if scan.suffix in FOREIGN_SUFFIXES:
+        raise InputError(f"a {scan.suffix} file cannot be read: unpack it, or save it as PDF or TIFF")
+    if scan.suffix in ZIP_SUFFIXES and scan.member:
+        raise InputError("a ZIP inside a ZIP cannot be read: unpack the outer one")
+    if scan.suffix in ZIP_SUFFIXES:
+        zips.members(scan)
+        raise InputError("the ZIP holds no image, PDF or DjVu")
 
 
 def to_pixels(image: Image.Image) -> np.ndarray:

@@ -1,72 +1,116 @@
 """Pages inside PDF files, rendered one at a time at the resolution of the scan that each holds."""
 
-import math
+import atexit
+import io
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
 
 import pypdfium2 as pdfium
 from PIL import Image
 
 from wenyuan.errors import InputError
-from wenyuan.scans.images import check_size
+from wenyuan.scan import Scan
+from wenyuan.scans.decoding import check_size, naming_the_cause
+from wenyuan.scans.pdf_layers import Layers, find_layers, hide_text
+from wenyuan.scans.zips import open_scan
 
-# Pixels for each point, for a page that holds no scan: 300 dpi.
-_PRINT_SCALE = 300 / 72
-# An image that covers less of the page than this is a logo or a stamp, not the scan.
-_LEAST_COVER = 0.05
+# pdfium keeps whatever it has read until a file is closed, and opening one takes time in proportion to its pages.
+# So it is opened again after about this many bytes of pages.
+_BYTES_BETWEEN_OPENINGS = 32 << 20
+# pdfium must not be used from two threads at once.
+_LOCK = threading.RLock()
+
+
+@dataclass
+class _Opened:
+    file: Scan
+    pdf: pdfium.PdfDocument
+    bytes_read: float = 0
+
+
+_last: list[_Opened] = []
+
+
+@atexit.register
+def _close() -> None:
+    while _last:
+        _last.pop().pdf.close()
 
 
 @contextmanager
-def document(source: str) -> Iterator[pdfium.PdfDocument]:
-    """An open PDF. It is opened for each page, because pdfium keeps whatever it has read until it is closed."""
+def _document(scan: Scan) -> Iterator[pdfium.PdfDocument]:
+    file = replace(scan, frame=0)
+    with _LOCK:
+        if _last and (_last[0].file != file or _last[0].bytes_read > _BYTES_BETWEEN_OPENINGS):
+            _close()
+        if not _last:
+            _last.append(_Opened(file, _open(file)))
+        _last[0].bytes_read += file.size / max(1, len(_last[0].pdf))
+        yield _last[0].pdf
+
+
+@contextmanager
+def _page(scan: Scan) -> Iterator[pdfium.PdfPage]:
+    with _document(scan) as pdf, closing(pdf[max(0, scan.frame - 1)]) as page:
+        yield page
+
+
+def _open(file: Scan) -> pdfium.PdfDocument:
     try:
-        opened = pdfium.PdfDocument(source)
+        return pdfium.PdfDocument(open_scan(file), autoclose=True)
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
             raise InputError("the PDF is encrypted: save a copy without its password") from None
         raise InputError("the PDF is empty, damaged or truncated") from None
-    with closing(opened):
-        yield opened
 
 
-def count_pages(source: str) -> int:
-    with document(source) as pdf:
+def count_pages(file: Scan) -> int:
+    with _document(file) as pdf:
         return len(pdf)
 
 
-def render(source: str, number: int) -> Image.Image:
-    """Page `number`, from 1, turned as a viewer shows it."""
-    with document(source) as pdf:
-        page = pdf[max(0, number - 1)]
+def extract_page(scan: Scan) -> bytes:
+    """A PDF of the one page."""
+    file = io.BytesIO()
+    with _document(scan) as pdf, closing(pdfium.PdfDocument.new()) as single:
+        single.import_pages(pdf, [max(0, scan.frame - 1)])
+        single.save(file)
+    return file.getvalue()
+
+
+def layers_of(scan: Scan) -> Layers:
+    with _page(scan) as page:
+        return find_layers(page, extract_page(scan))
+
+
+def render(scan: Scan) -> Image.Image:
+    """The page, turned as a viewer shows it, without any text that is drawn over its scan."""
+    scale, is_scan = layers_of(scan)
+    with _page(scan) as page:
         width, height = page.get_size()
-        scale = _scan_scale(page, width * height)
         check_size(width * scale, height * scale)
+        if is_scan:
+            hide_text(page)
         # pdfium rounds sizes up, and one pixel too many would resample the whole scan.
-        return page.render(scale * (1 - 1e-5), may_draw_forms=False).to_pil().convert("RGB")
+        return page.render(scale * (1 - 1e-5), may_draw_forms=False, draw_annots=not is_scan).to_pil().convert("RGB")
 
 
-def _scan_scale(page: pdfium.PdfPage, area: float) -> float:
-    scales = []
-    for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]):
-        covered, part = 1.0, image
-        while part is not None:
-            matrix = part.get_matrix()
-            covered, part = covered * abs(matrix.a * matrix.d - matrix.b * matrix.c), part.container
-        if covered > _LEAST_COVER * area:
-            scales.append(math.sqrt(math.prod(image.get_px_size()) / covered))
-    return max(scales, default=_PRINT_SCALE)
-
-
-def sole_jpeg(source: str, number: int) -> tuple[bytes | None, float]:
-    """The JPEG or JPEG 2000 that is all of an upright page, if there is one; and the page's resolution in dpi."""
-    with document(source) as pdf:
-        page = pdf[max(0, number - 1)]
-        width, height = page.get_size()
-        dpi = 72 * _scan_scale(page, width * height)
-        objects = [each for each in page.get_objects() if each.type != pdfium.raw.FPDF_PAGEOBJ_TEXT]
-        if len(objects) != 1 or not isinstance(objects[0], pdfium.PdfImage) or page.get_rotation():
-            return None, dpi
-        image = objects[0]
-        fills = math.dist(image.get_matrix().get(), (width, 0, 0, height, 0, 0)) < 0.5
-        plain = image.get_filters() in (["DCTDecode"], ["JPXDecode"]) and image.get_metadata().bits_per_pixel in (8, 24)
-        return bytes(image.get_data()) if fills and plain else None, dpi
+def describe(file: Scan) -> dict[str, Any]:
+    """What a PDF says of its book and its pages, as the fields of a Record."""
+    with naming_the_cause(), _document(file) as pdf:
+        names = [replace(file, frame=number + 1).stem for number in range(len(pdf))]
+        labels = {name: pdf.get_page_label(number).strip() for number, name in enumerate(names)}
+        # Labels that merely count the pages say nothing.
+        is_counted = all(label in ("", str(number)) for number, label in enumerate(labels.values(), 1))
+        bookmarks: dict[str, str] = {}
+        for bookmark in pdf.get_toc():
+            number = bookmark.get_dest().get_index() if bookmark.get_dest() else None
+            if number is not None and number < len(names) and ("卷" in bookmark.get_title() or bookmark.level == 0):
+                bookmarks[names[number]] = bookmark.get_title().strip()
+        told: dict[str, Any] = {name: pdf.get_metadata_value(name.title()).strip() for name in ("title", "author")}
+    told["labels"] = {} if is_counted else {name: label for name, label in labels.items() if label}
+    told["bookmarks"] = bookmarks
+    return {name: value for name, value in told.items() if value}

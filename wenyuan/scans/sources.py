@@ -1,134 +1,131 @@
 """Finding the books and pages that the user's sources name."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from wenyuan import remote
 from wenyuan.errors import InputError
+from wenyuan.naming import free_name, natural_key
+from wenyuan.scan import BOUND_SUFFIXES, FRAMED_SUFFIXES, IMAGE_SUFFIXES, SUFFIXES, ZIP_SUFFIXES, Scan
 from wenyuan.scans import images, zips
-from wenyuan.scans.order import natural_key
-from wenyuan.scans.scan import SUFFIXES, TIFF_SUFFIXES, ZIP_SUFFIXES, Scan
+from wenyuan.scans.decoding import naming_the_cause
 
-# Given a file, the pages that it is already known to hold, so that it need not be opened; or None.
-Known = Callable[[Scan], list[Scan] | None]
+# Given a folder and its images, those that are already known to hold one page each, and need not be opened.
+Known = Callable[[str, list[Scan]], Container[Scan]]
 _SYSTEM_FOLDERS = frozenset(("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"))
+_SUFFIXES, _BOUND_SUFFIXES = tuple(SUFFIXES), tuple(BOUND_SUFFIXES)
 
 
 class Book(NamedTuple):
     name: str
     origin: str  # the folder, or the file of many pages
-    scans: list[Scan]
+    unsorted: list[Scan]
+
+    @property
+    def scans(self) -> list[Scan]:
+        return sorted(self.unsorted, key=lambda scan: scan.order)
 
 
-def find_books(sources: Iterable[str | Path], known: Known = lambda file: None) -> list[Book]:
-    """The images of a folder are a book; so is each PDF, ZIP and multi-page TIFF, and each folder within."""
-    books: dict[str, Book] = {}
+def find_books(sources: Iterable[str | Path], known: Known = lambda folder, files: ()) -> Iterator[Book]:
+    """The images of a folder are a book; so is each PDF, DjVu, ZIP and multi-page TIFF, and each folder within.
+
+    Books are found one at a time, so that a collection of any size can be gone through.
+    """
+    named = []
     for source in sources:
-        path = Path(source).resolve()
-        if not path.exists():
+        named.append(remote.examine(remote.absolute(source)))
+        if named[-1] is None:
             raise InputError(f"{source} does not exist")
-        found = _folder_books(path, "", known, set()) if path.is_dir() else _file_books([file_scan(path)], "", known)
-        for book in found:
-            books.setdefault(book.origin, book._replace(scans=[])).scans.extend(book.scans)
-    return [book._replace(scans=sorted(set(book.scans), key=lambda scan: scan.order)) for book in books.values()]
+    folders = [entry.path for entry in named if entry and entry.is_folder]
+    files: dict[str, dict[Scan, None]] = {}
+    for entry in named:
+        if entry and not entry.is_folder and _parent(entry.path) not in folders:
+            files.setdefault(_parent(entry.path), {})[Scan(entry.path, entry.size, entry.modified)] = None
+    visited: set[str] = set()
+    for folder in folders:
+        yield from _folder_books(folder, known, visited)
+    for folder in (each for each in files if each not in visited):
+        yield from _file_books(folder, list(files[folder]), "", known)
 
 
 def loose_pages(sources: Iterable[str | Path]) -> list[Scan]:
     """The pages of files in the order given, and of folders in natural order."""
     pages = []
     for source in sources:
-        if Path(source).is_dir():
+        path = str(source) if remote.is_remote(source) else str(Path(source).absolute())
+        if (entry := remote.examine(path)) and entry.is_folder:
             pages += [scan for book in find_books([source]) for scan in book.scans]
         else:
-            pages += pages_in(file_scan(Path(source).absolute()))
+            pages += pages_in(file_scan(path))
     if not pages:
-        raise InputError(f"no page was found: a page is a file that ends in one of {', '.join(sorted(SUFFIXES))}")
+        raise InputError(f"no page was found: give PDF, DjVu or ZIP files, or {', '.join(sorted(IMAGE_SUFFIXES))}")
     return pages
 
 
 def file_scan(path: str | Path) -> Scan:
     """The file as one page. One that cannot be examined gets the size -1, and fails when it is read."""
     try:
-        status = Path(path).stat()
-    except OSError:
-        return Scan(str(path), -1, 0)
-    return Scan(str(path), status.st_size, status.st_mtime_ns)
+        entry = remote.examine(str(path))
+    except (InputError, OSError):
+        entry = None
+    return Scan(str(path), entry.size, entry.modified) if entry else Scan(str(path), -1, 0)
 
 
 def pages_in(file: Scan) -> list[Scan]:
     """The pages of a file. One that cannot be opened counts as one page, which fails when it is read."""
-    suffix = Path(file.source).suffix.lower()
     try:
-        with images.naming_the_cause():
-            if suffix == ".pdf":
-                from wenyuan.scans import pdfs
-
-                return [replace(file, frame=number + 1) for number in range(pdfs.count_pages(file.source))] or [file]
-            if suffix in ZIP_SUFFIXES:
-                inside = [page for name in zips.members(file.source) for page in _frames(replace(file, member=name))]
+        with naming_the_cause():
+            if module := images.document_module(file):
+                return [replace(file, frame=number + 1) for number in range(module.count_pages(file))] or [file]
+            if file.suffix in ZIP_SUFFIXES and not file.member:
+                inside = [page for name in zips.members(file) for page in pages_in(replace(file, member=name))]
                 return sorted(inside, key=lambda scan: scan.order) or [file]
+            frames = images.page_frames(file) if file.suffix in FRAMED_SUFFIXES else [1]
     except InputError:
         return [file]
-    return _frames(file)
-
-
-def _frames(file: Scan) -> list[Scan]:
-    try:
-        count = images.count_frames(file) if Path(file.member or file.source).suffix.lower() in TIFF_SUFFIXES else 1
-    except InputError:
-        count = 1
-    return [replace(file, frame=number + 1) for number in range(count)] if count > 1 else [file]
-
-
-def _folder_books(folder: Path, within: str, known: Known, visited: set[Path]) -> Iterator[Book]:
-    if folder.resolve() in visited:
-        return
-    visited.add(folder.resolve())
-    try:
-        with os.scandir(folder) as listing:
-            entries = [entry for entry in listing if not entry.name.startswith(".")]
-    except OSError as error:
-        raise InputError(f"{folder} cannot be listed: {error.strerror}") from error
-    files = [
-        file_scan(each.path) for each in entries if not each.is_dir() and Path(each.name).suffix.lower() in SUFFIXES
-    ]
-    yield from _file_books(files, within, known)
-    for name in sorted((each.name for each in entries if each.is_dir()), key=natural_key):
-        if name not in _SYSTEM_FOLDERS:
-            yield from _folder_books(folder / name, f"{within}{name}/", known, visited)
-
-
-def _file_books(files: list[Scan], within: str, known: Known) -> Iterator[Book]:
-    loose, bound = [], []
-    for file in files:
-        pages = known(file) or pages_in(file)
-        if pages[0].frame or pages[0].member or file.source.lower().endswith((".pdf", *ZIP_SUFFIXES)):
-            bound.append(Book(within + Path(file.source).stem, file.source, pages))
-        else:
-            loose.append(file)
-    if loose:
-        folder = Path(loose[0].source).parent
-        yield Book(within.rstrip("/") or folder.name or "pages", str(folder), loose)
-    yield from sorted(bound, key=lambda book: natural_key(book.name))
-
-
-def free_name(wanted: Iterable[str], taken: set[str]) -> str:
-    """The first wanted name that is not taken, else the last with a number; it is then added to `taken`.
-
-    Names that differ only in case count as the same, as they do on many disks.
-    """
-    names = [name if name.strip(".") else "page" for name in wanted]
-    number = 1
-    while all(name.casefold() in taken for name in names):
-        number += 1
-        names = [f"{names[-1].removesuffix(f'-{number - 1}') if number > 2 else names[-1]}-{number}"]
-    name = next(name for name in names if name.casefold() not in taken)
-    taken.add(name.casefold())
-    return name
+    return [file] if frames == [1] else [replace(file, frame=number) for number in frames]
 
 
 def page_name(scan: Scan, taken: set[str]) -> str:
     """The scan's stem or, where another page has that, a longer name."""
     return free_name((scan.stem, scan.file.replace("/", "-").replace("\\", "-").replace("#", "-").lstrip(".-")), taken)
+
+
+def _parent(path: str) -> str:
+    return os.path.dirname(path)  # noqa: PTH120 - a Path would drop one slash of an address
+
+
+def _folder_books(top: str, known: Known, visited: set[str]) -> Iterator[Book]:
+    waiting = [(top, "")]
+    while waiting:
+        folder, within = waiting.pop()
+        if remote.absolute(folder) in visited:
+            continue
+        visited.add(remote.absolute(folder))
+        try:
+            entries = remote.entries(folder)
+        except InputError:
+            if folder == top:
+                raise
+            # A folder that cannot be listed fails as a page would, and the others go on.
+            yield Book(within.rstrip("/"), folder, [Scan(folder, -1, 0)])
+            continue
+        pages = (each for each in entries if not each.is_folder and each.path.lower().endswith(_SUFFIXES))
+        yield from _file_books(folder, [Scan(each.path, each.size, each.modified) for each in pages], within, known)
+        inner = {Path(each.path).name: each.path for each in entries if each.is_folder}
+        names = sorted(inner.keys() - _SYSTEM_FOLDERS, key=natural_key, reverse=True)
+        waiting += [(inner[name], f"{within}{name}/") for name in names]
+
+
+def _file_books(folder: str, files: list[Scan], within: str, known: Known) -> Iterator[Book]:
+    pictures = [file for file in files if not file.source.lower().endswith(_BOUND_SUFFIXES)]
+    single = known(folder, pictures)
+    loose = [file for file in pictures if file in single or not pages_in(file)[0].frame]
+    if loose:
+        yield Book(within.rstrip("/") or Path(folder).name or "pages", folder, loose)
+    if len(loose) < len(files):
+        for file in sorted(set(files) - set(loose), key=lambda each: natural_key(Path(each.source).stem)):
+            yield Book(within + Path(file.source).stem, file.source, pages_in(file))

@@ -1,50 +1,75 @@
-"""Pages inside ZIP and CBZ files. Members are read into memory one at a time, and never unpacked to disk."""
+"""Files inside ZIP and CBZ files. Members are read into memory one at a time, and never unpacked to disk."""
 
+import io
 import zipfile
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
+from typing import IO, Any
 
+from wenyuan import remote
 from wenyuan.errors import InputError
 from wenyuan.files import guess_encoding
-from wenyuan.scans.scan import IMAGE_SUFFIXES
+from wenyuan.scan import SUFFIXES, Scan
 
 MAX_MEMBER_BYTES = 2**30
 MAX_UNPACKED_BYTES = 100 * 2**30
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 
 
-def members(source: str) -> list[str]:
-    """The names of the images in a ZIP."""
-    entries = _open(source, Path(source).stat().st_mtime_ns).infolist()
-    if sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
+def members(file: Scan) -> list[str]:
+    """The names of the members that hold pages."""
+    entries = _open(file.source, file.size, file.modified)[1]
+    if sum(entry.file_size for entry in entries.values()) > MAX_UNPACKED_BYTES:
         raise InputError(f"the ZIP unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GB: split it")
-    paths = {entry.filename: PurePosixPath(entry.filename) for entry in entries if not entry.is_dir()}
+    paths = {name: PurePosixPath(name) for name, entry in entries.items() if not entry.is_dir()}
     return [
         name
         for name, path in paths.items()
-        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and "__MACOSX" not in path.parts
+        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and "__MACOSX" not in path.parts
     ]
 
 
-def read(source: str, member: str) -> bytes:
-    archive = _open(source, Path(source).stat().st_mtime_ns)
-    entry = archive.getinfo(member)
+def read(scan: Scan) -> bytes:
+    return _read(scan.source, scan.size, scan.modified, scan.member)
+
+
+@lru_cache(maxsize=1)  # A member may hold many pages.
+def _read(source: str, size: int, modified: int, member: str) -> bytes:
+    archive, entries = _open(source, size, modified)
+    entry = entries[member]
     if entry.flag_bits & _ENCRYPTED:
         raise InputError("the ZIP is encrypted: unpack it with its password first")
     if entry.file_size > MAX_MEMBER_BYTES:
-        raise InputError(f"the image unpacks to more than the limit of {MAX_MEMBER_BYTES >> 30} GB")
+        raise InputError(f"the file unpacks to more than the limit of {MAX_MEMBER_BYTES >> 30} GB")
     if entry.file_size == 0:
         raise InputError("the file is empty")
     return archive.read(entry)
 
 
 @lru_cache(maxsize=1)
-def _open(source: str, modified: int) -> zipfile.ZipFile:
+def _open(source: str, size: int, modified: int) -> tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]:
+    """The ZIP and its members. Of those that share a name, the second is `NAME (2)`, and so on."""
+    file: Any = remote.open_file(source) if remote.is_remote(source) else source
+    archive, entries = zipfile.ZipFile(file, metadata_encoding=_name_encoding(file)), dict[str, zipfile.ZipInfo]()
+    for entry in archive.infolist():
+        name, suffix, number = entry.filename, PurePosixPath(entry.filename).suffix, 1
+        while name in entries:
+            number += 1
+            name = f"{entry.filename.removesuffix(suffix)} ({number}){suffix}"
+        entries[name] = entry
+    return archive, entries
+
+
+def _name_encoding(file: Any) -> str | None:
     """Windows writes names in its own code page, and does not say which."""
-    with zipfile.ZipFile(source) as archive:
+    with zipfile.ZipFile(file) as archive:
         names = "\n".join(entry.filename for entry in archive.infolist() if not entry.flag_bits & _UTF8_NAME)
     try:
-        encoding = guess_encoding(names.encode("cp437"))
+        return None if names.isascii() else guess_encoding(names.encode("cp437"))
     except InputError:
-        encoding = "cp437"
-    return zipfile.ZipFile(source, metadata_encoding=encoding if not names.isascii() else None)
+        return None
+
+
+def open_scan(scan: Scan) -> IO[bytes]:
+    """The file that holds a page, whether or not that lies in a ZIP."""
+    return io.BytesIO(read(scan)) if scan.member else remote.open_file(scan.source)

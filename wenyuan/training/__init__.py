@@ -1,1 +1,1 @@
-"""Fitting recognizers to labelled or synthetic glyphs."""
+"""Synthesis, fitting networks and statistical recognizers, and learning a hand."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from wenyuan.language.variants import fold
-from wenyuan.synthesis.rescan import jostled, rescanned
-from wenyuan.synthesis.scribe import Scribe
+from wenyuan.training.synthesis.rescan import jostled, rescanned
+from wenyuan.training.synthesis.scribe import Scribe
 
 # The share of drawn samples given to each kind of non-character: part, half, stacked, abreast, dirt.
 _NON_CHARACTER_SHARES = (0.02, 0.012, 0.025, 0.008, 0.012)

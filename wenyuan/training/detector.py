@@ -10,14 +10,14 @@ import numpy as np
 import onnx
 import torch
 
-from wenyuan.synthesis.leaves import draw_page
-from wenyuan.synthesis.sheet import LabelledPage, log_uniform, pick
-from wenyuan.synthesis.typecase import Typecase
-from wenyuan.synthesis.views import turned, view, worn
 from wenyuan.training.detector_network import DetectorNetwork, Losses
 from wenyuan.training.detector_targets import Targets, targets_of
 from wenyuan.training.graph import quantized
 from wenyuan.training.optimizer import Descent
+from wenyuan.training.synthesis.leaves import draw_page
+from wenyuan.training.synthesis.sheet import LabelledPage, log_uniform, pick
+from wenyuan.training.synthesis.typecase import Typecase
+from wenyuan.training.synthesis.views import turned, view, worn
 
 _SIDE, _BATCH = 256, 8
 _RATES = 0.014, 0.005

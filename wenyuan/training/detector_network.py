@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from wenyuan.layout import outputs
 from wenyuan.training.detector_targets import Targets
+from wenyuan.training.optimizer import half_precision
 
 # For each level, from the output's stride to the coarsest: its channels, and its convolutions after the first.
 _LEVELS = ((32, 1), (64, 1), (96, 1), (96, 2))
@@ -57,7 +58,9 @@ class DetectorNetwork(nn.Module):
     def losses(self, darkness: np.ndarray, targets: Targets) -> Losses:
         """For views [N, H, W] and their stacked targets."""
         pixels = torch.from_numpy(darkness)[:, None].float().div_(255)
-        maps = self(pixels.contiguous(memory_format=torch.channels_last)).permute(0, 2, 3, 1)
+        with half_precision():
+            maps = self(pixels.contiguous(memory_format=torch.channels_last))
+        maps = maps.float().permute(0, 2, 3, 1)
         heat, known, weight, box, roles, horizontal, upright, exact = (torch.from_numpy(each) for each in targets)
         dense = functional.binary_cross_entropy_with_logits(maps[..., :3], heat, known, reduction="none")
         on_glyph = weight > 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from wenyuan.compiled import compiled
 from wenyuan.layout.outputs import GLYPH, MARK, OFFSET_UNIT, RULE, SIZE_UNIT, STRIDE, Role
-from wenyuan.synthesis.sheet import LabelledPage
+from wenyuan.training.synthesis.sheet import LabelledPage
 
 # A glyph's heat is a Gaussian of this share of its sides, and of at least so many pixels.
 _SPREAD, _LEAST_SPREAD = 0.17, 2.2

@@ -8,10 +8,10 @@ import numpy as np
 
 from wenyuan.errors import InputError, ModelError
 from wenyuan.glyphs.neural import NeuralRecognizer
-from wenyuan.glyphs.sets import labelled, read_set
 from wenyuan.models import Model
-from wenyuan.synthesis.impression import impress
-from wenyuan.synthesis.shapes import Font, draw_fields
+from wenyuan.training.sets import labelled, read_set
+from wenyuan.training.synthesis.impression import impress
+from wenyuan.training.synthesis.shapes import Font, draw_fields
 
 _IMPRESSIONS = 48
 

@@ -11,9 +11,9 @@ import pyarrow.parquet as pq
 
 from wenyuan.errors import InputError
 from wenyuan.files import replacing
-from wenyuan.glyphs.sets import labelled, read_set
 from wenyuan.layout.detector import Detector, shipped_detector
 from wenyuan.training.real_pages import read_real_book
+from wenyuan.training.sets import labelled, read_set
 
 _SCHEMA = pa.schema([("char", pa.string()), ("image", pa.binary())])
 # Paper around a glyph tells a reader of the table which shade is ink.

@@ -9,6 +9,7 @@ from torch.nn import functional
 from wenyuan.glyphs.gradients import MAP_CELLS
 from wenyuan.glyphs.neural import MARGIN
 from wenyuan.training.graph import Layer
+from wenyuan.training.optimizer import half_precision
 
 EMBEDDING = 160
 COSINE_SCALE = 26.0
@@ -33,7 +34,9 @@ class Network(nn.Module):
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         maps = features.view(len(features), -1, MAP_CELLS, MAP_CELLS).contiguous(memory_format=torch.channels_last)
-        return functional.normalize(self.standardize(self.linear(self.convolutions(maps).flatten(1))))
+        with half_precision():
+            embeddings = self.linear(self.convolutions(maps).flatten(1))
+        return functional.normalize(self.standardize(embeddings.float()))
 
     def loss(
         self, features: torch.Tensor, classes: torch.Tensor, targets: torch.Tensor, biases: torch.Tensor

@@ -16,6 +16,11 @@ _WARM_UP_STEPS, _CHECKPOINT_STEPS = 40, 100
 logger = logging.getLogger(__name__)
 
 
+def half_precision() -> torch.autocast:
+    """A context that computes in bfloat16, on a processor that has the instructions. It is nearly twice as fast."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+
+
 class Descent:
     """Muon for the `matrices` and AdamW for the other weights. It goes on from the checkpoint if there is one."""
 

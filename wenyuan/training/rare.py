@@ -13,9 +13,9 @@ import numpy as np
 
 from wenyuan.glyphs.neural import NeuralRecognizer, unit
 from wenyuan.language.variants import variant_groups
-from wenyuan.synthesis.recipes import Recipe
-from wenyuan.synthesis.scribe import Scribe
-from wenyuan.synthesis.shapes import find_file
+from wenyuan.training.synthesis.recipes import Recipe
+from wenyuan.training.synthesis.scribe import Scribe
+from wenyuan.training.synthesis.shapes import find_file
 
 _BASIC_BLOCK, _EXTENSION_A = range(0x4E00, 0xA000), range(0x3400, 0x4DC0)
 # Unihan's sources for the Kangxi Dictionary and for the Siku Quanshu.

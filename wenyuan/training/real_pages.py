@@ -20,10 +20,10 @@ from wenyuan.language.script import is_han
 from wenyuan.layout import boxes as geometry
 from wenyuan.layout.detector import Detections, Detector
 from wenyuan.layout.outputs import Role
+from wenyuan.scan import IMAGE_SUFFIXES
 from wenyuan.scans.images import to_pixels
 from wenyuan.scans.ink import separate
-from wenyuan.scans.scan import IMAGE_SUFFIXES
-from wenyuan.synthesis.sheet import LabelledPage
+from wenyuan.training.synthesis.sheet import LabelledPage
 
 _WORKING_SIZE = 25
 # A line's surest peaks are its glyphs if the weakest of them leads the next by this much, and no step between them
@@ -50,6 +50,7 @@ class RealPage(NamedTuple):
 
     def at_working_size(self) -> LabelledPage:
         scale = _WORKING_SIZE / _usual_size(self.page.boxes)
+        assert self.page.known is not None
         darkness, known = (_scaled(each, scale) for each in (self.page.darkness, self.page.known))
         return self.page._replace(darkness=darkness, boxes=self.page.boxes * scale, known=known)
 

@@ -13,16 +13,18 @@ from wenyuan.language import ngrams
 from wenyuan.language.script import is_han
 from wenyuan.language.variants import variant_groups
 from wenyuan.models import load_model, save_parts
-from wenyuan.synthesis.recipes import RARE, RECIPES, inventory
-from wenyuan.synthesis.scribe import Scribe
 from wenyuan.training import statistical, texts
 from wenyuan.training.curriculum import Curriculum
 from wenyuan.training.extend import network_of
 from wenyuan.training.glyph_table import read_glyphs
+from wenyuan.training.punctuation_texts import read_punctuated
 from wenyuan.training.rare import rare_inventory, with_rare_characters
+from wenyuan.training.synthesis.recipes import RARE, RECIPES, inventory
+from wenyuan.training.synthesis.scribe import Scribe
 
-NETWORK_SAMPLES = {"classical": 1_920_000, "modern": 4_723_200}
+NETWORK_SAMPLES = {"classical": 3_840_000, "modern": 3_200_000}
 _FEATURES: FeatureKind = "maps+pixels"
+PUNCTUATOR_PASSES = 3.0
 MQDF_CHARACTERS, MQDF_SAMPLES, MQDF_SHARDS = 11_000, 36, 24
 # The word list has no punctuation, digits or letters; each is drawn as if it were this share of a text.
 _MARK_SHARE = 0.004
@@ -104,6 +106,13 @@ def _trained(build: Build, samples: int, start: NeuralRecognizer | None) -> Neur
         reject_priors=log_priors[known:],
         scale=network.COSINE_SCALE,
     )
+
+
+def build_punctuator(texts: Path, work: Path, out: Path, passes: float) -> None:
+    """Train the punctuator on a folder of punctuated texts, going on from its checkpoint."""
+    from wenyuan.training import punctuator
+
+    punctuator.train(read_punctuated(texts), passes, work / "punctuator.checkpoint").save(out / "punctuator.npz")
 
 
 def _commonest(counts: np.ndarray) -> np.ndarray:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from wenyuan.language.script import is_han
 from wenyuan.layout.detector import Detector
-from wenyuan.synthesis.typecase import draw_typecase
 from wenyuan.training.real_pages import read_real_book
 from wenyuan.training.shipped import Build, character_counts
+from wenyuan.training.synthesis.typecase import draw_typecase
 
-STEPS = 7500
+STEPS = 10_000
 # After this share of the steps, on drawn pages alone, the detector labels the real ones.
-_FIRST_SHARE = 2 / 15
+_FIRST_SHARE = 0.1
 
 
 def build_detector(build: Build, books: Sequence[Path], steps: int) -> None:

@@ -11,8 +11,8 @@ from wenyuan.glyphs.lda import LDA
 from wenyuan.glyphs.mqdf import MQDF
 from wenyuan.glyphs.normalization import Normalization
 from wenyuan.glyphs.recognizer import log_sum
-from wenyuan.glyphs.sets import Sample
 from wenyuan.glyphs.statistical import StatisticalRecognizer
+from wenyuan.training.sets import Sample
 
 _MOST_HELD_OUT = 4000
 

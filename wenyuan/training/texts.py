@@ -10,8 +10,8 @@ import numpy as np
 from wenyuan.errors import InputError
 from wenyuan.files import read_text
 from wenyuan.language.script import HAN
-from wenyuan.synthesis.recipes import inventory
-from wenyuan.synthesis.shapes import find_file
+from wenyuan.training.synthesis.recipes import inventory
+from wenyuan.training.synthesis.shapes import find_file
 
 _MODERN_WORDS = 1_500_000
 

@@ -1,0 +1,72 @@
+"""Ordering, on detections whose right order a reader can see."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wenyuan.layout import boxes as geometry
+from wenyuan.layout.detector import Detected, Detections, _tiles
+from wenyuan.layout.order import find_lines
+from wenyuan.layout.outputs import STRIDE, Role
+from wenyuan.layout.straighten import find_skew, rotation
+
+
+def detected(glyphs, rules=()):
+    """Each glyph is its centre's x and y, its side and its role."""
+    x, y, sides, roles = np.array(glyphs, float).T
+    boxes = geometry.around(np.c_[x, y], np.c_[sides, sides])
+    found = Detections(boxes, np.full(len(x), 0.9), np.eye(len(Role))[roles.astype(int)], np.zeros(len(x)))
+    ruled = np.zeros((300, 300), bool)
+    ruled[[y // STRIDE for y in rules]] = True
+    return Detected(found, found.take([]), ruled)
+
+
+def lines(page, direction="vertical"):
+    return [[row for run in line.runs for row in run.rows.tolist()] for line in find_lines(page, direction).lines]
+
+
+def column(x, top, count, side=24, role=Role.BODY):
+    return [(x, top + 26 * row, side, role) for row in range(count)]
+
+
+@pytest.mark.parametrize("roles", [(Role.RIGHT, Role.LEFT), (Role.BODY, Role.BODY)], ids=["told", "not told"])
+def test_a_note_gives_its_right_half_and_then_its_left(roles):
+    right, left = column(109, 102, 2, 16, roles[0]), column(91, 102, 2, 16, roles[1])
+    page = detected(column(100, 50, 2) + right + left + column(100, 154, 2) + column(60, 50, 3))
+    assert lines(page) == [list(range(8)), [8, 9, 10]]
+
+
+def test_a_rule_parts_cells_and_two_frames_part_tiers():
+    upper, lower = column(100, 50, 2) + column(60, 50, 2), column(100, 180, 2) + column(60, 180, 2)
+    assert lines(detected(upper + lower, rules=[128])) == [[0, 1], [4, 5], [2, 3], [6, 7]]
+    assert lines(detected(upper + lower, rules=[100, 156])) == [[0, 1], [2, 3], [4, 5], [6, 7]]
+
+
+def test_columns_that_lean_apart_stay_whole():
+    glyphs = [(300 - 40 * n + (2 - n) * 1.5 * row, 50 + 26 * row, 24, Role.BODY) for n in range(5) for row in range(20)]
+    assert lines(detected(glyphs)) == np.arange(100).reshape(5, 20).tolist()
+
+
+def test_a_seal_is_in_no_line_and_a_strip_is_not_body():
+    page = detected(column(140, 50, 3, role=Role.STRIP) + column(100, 50, 3) + column(40, 50, 2, role=Role.SEAL))
+    assert [line.region for line in find_lines(page, "vertical").lines] == ["strip", "body"]
+
+
+@pytest.mark.parametrize("degrees", [-15, -0.4, 0, 7])
+def test_the_skew_of_a_grid_is_not_one_of_its_diagonals(degrees):
+    boxes = detected([glyph for n in range(12) for glyph in column(28 * n, 0, 12)]).glyphs.boxes
+    assert find_skew(geometry.mapped(boxes, rotation(degrees))) == pytest.approx(-degrees, abs=0.1)
+
+
+@given(st.integers(1, 1200))
+def test_tiles_answer_for_every_cell_once(blocks):
+    cells = [np.arange(tile.start // STRIDE, tile.stop // STRIDE)[own] for tile, own in _tiles(32 * blocks)]
+    assert np.concatenate(cells).tolist() == list(range(32 * blocks // STRIDE))
+
+
+@given(st.lists(st.tuples(st.integers(0, 50), st.integers(0, 50)), max_size=25))
+def test_neighbours_agree_with_comparing_all_pairs(points):
+    points = np.array(points, float).reshape(-1, 2)
+    near = (np.abs(points[:, None] - points).max(2) < 9.5) & ~np.eye(len(points), dtype=bool)
+    assert sorted(np.transpose(geometry.neighbours(points, 9.5)).tolist()) == np.argwhere(near).tolist()

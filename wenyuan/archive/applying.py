@@ -1,0 +1,181 @@
+"""Applying edits to a page, which may have been cut differently since they were made.
+
+An edit says what stands between two neighbours. Whatever the model now finds there gives way to it.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from wenyuan.archive.edits import Edit, Neighbour, Slot
+from wenyuan.records import Box, Glyph, Line, Page, quarter_turns
+
+# Two boxes are one glyph if they share this much of the larger, and hold the same ink if this much of the smaller.
+_SAME_GLYPH, _SAME_INK = 0.6, 0.5
+# Between an edit's neighbours, a new cut may find this many more glyphs than the edit has.
+_SURPLUS = 1
+
+
+class Flow(NamedTuple):
+    """How lines run on a scan."""
+
+    vertical: bool
+    turns: int = 0  # quarter turns anticlockwise that put it upright
+
+    def offsets(self, slots: Sequence[Slot], box: Box) -> tuple[np.ndarray, np.ndarray]:
+        """How far a box lies from each slot: toward the following lines, and along the line."""
+        boxes = _boxes(slots)
+        offsets = (np.add(box[:2], box[2:]) - boxes[:, :2] - boxes[:, 2:]) / 2
+        for _ in range(self.turns):
+            offsets = offsets[:, ::-1] * (1, -1)
+        right, down = offsets.T
+        return (-right, down) if self.vertical else (down, right)
+
+
+def apply(read: Sequence[Slot], edits: Iterable[tuple[str, Edit]], flow: Flow) -> list[Slot]:
+    """The model's glyphs after some edits, each of which comes with the id of its entry."""
+    slots = list(read)
+    for entry, edit in edits:
+        if edit.whole is None:
+            slots = _spliced(slots, entry, edit, flow)
+        else:
+            slots = [_with_source(slot, read, entry if edit.checked else "") for slot in edit.whole]
+    return slots
+
+
+def place_of(slots: Sequence[Slot], box: Box, flow: Flow) -> tuple[int, int]:
+    """Where a new glyph belongs in the reading order, and the slot whose line and note it joins."""
+    across, along = flow.offsets(slots, box)
+    nearest = int((4 * np.abs(across) + np.abs(along)).argmin())
+    runs = np.cumsum([0, *(first[2:5] != second[2:5] for first, second in zip(slots, slots[1:], strict=False))])
+    run = np.flatnonzero(runs == runs[nearest])
+    return int(run[0] + (along[run] > 0).sum()), nearest
+
+
+def corrected(page: Page, edits: Sequence[tuple[str, Edit]]) -> Page:
+    """The page after the edits. A corrected glyph has the confidence 1 and no other candidate."""
+    if not edits:
+        return page
+    glyphs = page.glyphs
+    placed = ((glyph, number, line.region) for number, line in enumerate(page.lines) for glyph in line.glyphs)
+    read = [
+        Slot(glyph.char, glyph.box, line, region, glyph.note, glyph.gap, "", source)
+        for source, (glyph, line, region) in enumerate(placed)
+    ]
+    slots = apply(read, edits, Flow(page.direction == "vertical", quarter_turns(page.skew)))
+
+    def glyph(slot: Slot) -> Glyph:
+        if slot.source >= 0 and not slot.entry:
+            return replace(glyphs[slot.source], box=slot.box, note=slot.half, gap=slot.gap)
+        confidence = 1.0 if slot.entry else page.expected_accuracy
+        return Glyph(slot.char, slot.box, confidence, slot.half, ((slot.char, confidence),), bool(slot.entry), slot.gap)
+
+    grouped = groupby(slots, key=lambda slot: (slot.line, slot.region))
+    lines = tuple(Line(tuple(map(glyph, members)), region) for (_, region), members in grouped)
+    return replace(page, lines=lines, unread=still_unread(page.unread, slots))
+
+
+def still_unread(unread: Iterable[Box], slots: Sequence[Slot]) -> tuple[Box, ...]:
+    added = [slot for slot in slots if slot.entry]
+    return tuple(box for box in unread if not (_overlap(added, box, np.minimum) > _SAME_INK).any())
+
+
+def _spliced(slots: list[Slot], entry: str, edit: Edit, flow: Flow) -> list[Slot]:
+    places = {slot.box: place for place, slot in enumerate(slots)}
+    if edit.replaces and all(box in places for box in edit.replaces):
+        gone, before, after = sorted({places[box] for box in edit.replaces}), [], []
+        place = like = gone[0]
+    else:
+        gone, before, after, place, like = _recut_window(slots, edit, flow)
+    model = slots[like] if slots else Slot("", Box(0, 0, 0, 0))
+    removed = [slots[each] for each in gone]
+    written = [*before, *((char, box, entry) for char, box in edit.glyphs), *after]
+    new = [
+        model._replace(char=char, box=box, entry=own, gap=0, source=_source(removed, box)) for char, box, own in written
+    ]
+    if new and gone and place == gone[0]:
+        new[0] = new[0]._replace(gap=removed[0].gap)
+    kept = [(each, slot) for each, slot in enumerate(slots) if each not in gone]
+    return [slot for each, slot in kept if each < place] + new + [slot for each, slot in kept if each >= place]
+
+
+_Written = list[tuple[str, Box, str]]
+
+
+def _recut_window(slots: list[Slot], edit: Edit, flow: Flow) -> tuple[list[int], _Written, _Written, int, int]:
+    """The slots that go, the neighbours to put back on each side, the edit's place, and a slot of its line."""
+    is_open = np.array([not slot.entry for slot in slots], bool)
+    gone = np.zeros(len(slots), bool)
+    for box in edit.replaces:
+        gone |= np.array([slot.box == box for slot in slots], bool) | (is_open & _holds_ink(slots, box))
+    for _, box in () if edit.replaces or edit.previous or edit.following else edit.glyphs:
+        gone |= _overlap(slots, box, np.maximum) > _SAME_GLYPH
+    first, before = _anchor(slots, edit.previous, gone)
+    last, after = _anchor(slots, edit.following, gone)
+    line = next((slots[each].line for each in (first, last, *np.flatnonzero(gone)) if each is not None), None)
+    own = np.flatnonzero([slot.line == line for slot in slots])
+    if first is not None and last is not None:
+        between = np.arange(first + 1, last)
+    else:
+        # At a line's end, an insertion stands for as many glyphs as it has.
+        count = 0 if edit.replaces else len(edit.glyphs)
+        between = own[own > first][:count] if first is not None and not edit.following else own[:0]
+        between = own[own < last][::-1][:count] if last is not None and not edit.previous else between
+    between = between[is_open[between]]
+    if len(between) <= len(edit.replaces) + len(edit.glyphs) + len(before) + len(after) + _SURPLUS:
+        gone[between] = True
+    places = np.flatnonzero(gone).tolist()
+    if places:
+        return places, before, after, places[0], places[0]
+    if anchors := [each for each in (first, last) if each is not None]:
+        # Between the text and a note, a new glyph joins whichever it stands in line with.
+        nearest = place_of([slots[each] for each in anchors], edit.glyphs[0][1], flow)[1] if edit.glyphs else 0
+        return [], before, after, anchors[0] + (first is not None), anchors[nearest]
+    return [], [], [], *(place_of(slots, edit.glyphs[0][1], flow) if slots and edit.glyphs else (0, 0))
+
+
+def _anchor(slots: list[Slot], neighbour: Neighbour | None, gone: np.ndarray) -> tuple[int | None, _Written]:
+    """The slot that a neighbour now is. One that the new cut has merged or split goes too, and is put back as seen."""
+    if neighbour is None or not slots:
+        return None, []
+    likeness = _overlap(slots, neighbour.box, np.maximum)
+    best = int(likeness.argmax())
+    if likeness[best] > _SAME_GLYPH and not gone[best]:
+        return best, []
+    parts = np.flatnonzero(_holds_ink(slots, neighbour.box))
+    if neighbour.is_corrected or not len(parts) or any(slots[part].entry for part in parts):
+        return None, []
+    gone[parts] = True
+    return int(parts[0]), [(neighbour.char, neighbour.box, "")]
+
+
+def _with_source(slot: Slot, read: Sequence[Slot], checked_by: str) -> Slot:
+    """A glyph of a page that an edit holds whole. Until someone has checked it, it takes the model's latest reading."""
+    slot = slot._replace(source=_source(read, slot.box), entry=slot.entry or checked_by)
+    return slot if slot.entry or slot.source < 0 else slot._replace(char=read[slot.source].char)
+
+
+def _source(slots: Sequence[Slot], box: Box) -> int:
+    for slot in slots:
+        if slot.box == box:
+            return slot.source
+    likeness = _overlap(slots, box, np.maximum)
+    return slots[int(likeness.argmax())].source if (likeness > _SAME_GLYPH).any() else -1
+
+
+def _holds_ink(slots: Sequence[Slot], box: Box) -> np.ndarray:
+    return _overlap(slots, box, np.minimum) > _SAME_INK
+
+
+def _overlap(slots: Sequence[Slot], box: Box, which: np.ufunc) -> np.ndarray:
+    """The area that each shares with `box`, as a share of the smaller or the larger of the two."""
+    boxes = _boxes(slots)
+    shared = np.maximum(0, np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).prod(1)
+    return shared / np.maximum(1, which((boxes[:, 2:] - boxes[:, :2]).prod(1), (box[2] - box[0]) * (box[3] - box[1])))
+
+
+def _boxes(slots: Sequence[Slot]) -> np.ndarray:
+    return np.array([slot.box for slot in slots], int).reshape(-1, 4)

@@ -1,0 +1,72 @@
+"""What one correction says of one page. It names boxes on the scan, never glyph numbers, so it outlives the cuts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from wenyuan.records import Box, NoteHalf, Region
+
+
+class Slot(NamedTuple):
+    """A glyph of a page that may have been corrected."""
+
+    char: str
+    box: Box
+    line: int = 0
+    region: Region = "body"
+    half: NoteHalf | None = None
+    gap: int = 0
+    entry: str = ""  # the id of the correction that set or confirmed it
+    source: int = -1  # the model's glyph that it is, by its place on the page; -1 if a proofreader cut it
+
+
+class Neighbour(NamedTuple):
+    """A glyph next to an edit in its line, as the author saw it."""
+
+    char: str
+    box: Box
+    is_corrected: bool
+
+
+@dataclass(frozen=True)
+class Edit:
+    """The glyphs at `replaces` give way to `glyphs`: one for one to relabel, none to delete, and so on.
+
+    An edit of a page's lines, or one that marks it as checked, holds the `whole` page instead.
+    """
+
+    book: str
+    page: str
+    replaces: Sequence[Box] = ()
+    glyphs: Sequence[tuple[str, Box]] = ()
+    scan: str = ""  # its SHA-256
+    saw: Sequence[str] = ()  # the characters that it replaces
+    previous: Neighbour | None = None
+    following: Neighbour | None = None
+    whole: Sequence[Slot] | None = None
+    checked: bool = False
+
+    @property
+    def is_relabelling(self) -> bool:
+        return self.whole is None and list(self.replaces) == [box for _, box in self.glyphs]
+
+    def footprint(self) -> set[Box]:
+        """The boxes on which it depends, or which it changes."""
+        beside = [] if self.is_relabelling else [each.box for each in (self.previous, self.following) if each]
+        return {*self.replaces, *(box for _, box in self.glyphs), *beside, *(slot.box for slot in self.whole or ())}
+
+    def fields(self) -> dict[str, Any]:
+        """As the log holds it."""
+        fields = {name: value for name, value in vars(self).items() if value or name in ("replaces", "glyphs")}
+        return fields if self.whole is None else fields | {"whole": [slot[:-1] for slot in self.whole]}
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> Self:
+        own = dict(fields, replaces=[Box(*box) for box in fields["replaces"]])
+        own["glyphs"] = [(char, Box(*box)) for char, box in fields["glyphs"]]
+        for side in own.keys() & {"previous", "following"}:
+            char, box, is_corrected = own[side]
+            own[side] = Neighbour(char, Box(*box), is_corrected)
+        if "whole" in own:
+            own["whole"] = [Slot(char, Box(*box), *rest) for char, box, *rest in own["whole"]]
+        return cls(**own)

@@ -1,0 +1,33 @@
+"""Tables as the bytes of Parquet files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from wenyuan.archive.schemas import TABLES
+from wenyuan.files import replacing
+
+
+def encode_table(table: pa.Table) -> bytes:
+    file = pa.BufferOutputStream()
+    pq.write_table(table, file, compression="zstd", write_page_checksum=True)
+    return file.getvalue().to_pybytes()
+
+
+def write_table(path: Path, table: pa.Table) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(encode_table(table))
+
+
+def decode_table(content: bytes, name: str, columns: Sequence[str] | None = None) -> pa.Table:
+    """These columns of a file of the named table. Those that did not exist when it was written hold nulls."""
+    with pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True) as file:
+        table = file.read(columns, use_threads=False)
+    if name not in TABLES:
+        return table
+    wanted, present = list(columns or TABLES[name].names), table.column_names
+    for field in (TABLES[name].field(column) for column in wanted if column not in present):
+        table = table.append_column(field, pa.nulls(len(table), field.type))
+    return table.select(wanted)

@@ -1,0 +1,1 @@
+"""From pages of text to a book that can be read and cited."""

@@ -1,0 +1,121 @@
+"""Headings and paragraphs, from the indents and the ends of columns."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from statistics import median
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from wenyuan.archive.reader import Reading
+from wenyuan.edition.leaves import juan_in
+from wenyuan.language.variants import fold_for_search
+from wenyuan.records import Line, Page, upright
+
+# A column that ends this many glyphs above the foot of its tier ends a paragraph.
+_SHORT_BY = 1.3
+# A page whose longest column has less than this share of the usual length has no full one.
+_FULL_SHARE, _REMEMBERED_PAGES = 0.8, 9
+_LONGEST_HEADING = 18
+_HEADING_END = re.compile(fold_for_search("(第[一二三四五六七八九十廿卅百]+[上中下]?|[序敘跋篇]|目錄|提要|凡例)$"))
+# Out of respect these begin a new, raised column in the middle of a sentence (擡頭).
+_HONOURED = fold_for_search("皇聖御天國朝上欽詔諭旨宸睿帝廟陵勅敕命恩")
+
+
+class Column(NamedTuple):
+    reading: Reading
+    line: Line
+    is_short: bool
+    is_first: bool  # on its page, whose indents count from a head of its own
+
+    @property
+    def main_text(self) -> str:
+        return "".join(glyph.char for glyph in self.line.glyphs if not glyph.note)
+
+
+@dataclass
+class Block:
+    """A heading or a paragraph. A page without text stands in it as a Reading, so that it keeps its place."""
+
+    parts: list[Column | Reading] = field(default_factory=list)
+
+    @property
+    def columns(self) -> list[Column]:
+        return [part for part in self.parts if isinstance(part, Column)]
+
+    @property
+    def kind(self) -> Literal["juan", "heading", "paragraph"]:
+        first, *others = self.columns or [None]
+        if first is None or others or not first.is_short or not 0 < len(first.main_text) <= _LONGEST_HEADING:
+            return "paragraph"
+        if juan_in(first.main_text):
+            return "juan"
+        is_set_off = first.line.indent > 1 or any(glyph.gap > 1 for glyph in first.line.glyphs)
+        return "heading" if is_set_off or _HEADING_END.search(fold_for_search(first.main_text)) else "paragraph"
+
+
+def find_blocks(readings: Iterable[Reading]) -> Iterator[Block]:
+    """A book's blocks in order. One may run over many pages."""
+    block, recent = Block(), deque[Column](maxlen=3)
+    lengths: deque[float] = deque(maxlen=_REMEMBERED_PAGES)
+    for reading in readings:
+        columns = _columns(reading, lengths)
+        if not columns:
+            block.parts.append(reading)
+        for column in columns:
+            if recent and _begins_block(column, list(recent)):
+                yield block
+                block = Block()
+                recent.clear()
+            block.parts.append(column)
+            recent.append(column)
+    if block.parts:
+        yield block
+
+
+def _begins_block(column: Column, recent: list[Column]) -> bool:
+    last = recent[-1]
+    if _is_raised(column, last):
+        return False
+    if last.is_short or (column.is_short and juan_in(column.main_text)):
+        return True
+    if column.is_first or (last.line.glyphs[-1].note and column.line.glyphs[0].note):
+        return False
+    # A paragraph's first column may be indented or hang, so only the later ones show its margin.
+    if len(recent) == 1:
+        return column.is_short and column.line.indent > last.line.indent + 2
+    return column.line.indent > max(each.line.indent for each in recent[1:]) and not _is_raised(last, recent[-2])
+
+
+def _is_raised(column: Column, last: Column) -> bool:
+    is_higher = column.line.indent < last.line.indent and not column.is_first
+    return is_higher and fold_for_search(column.line.glyphs[0].char)[0] in _HONOURED and not juan_in(last.main_text)
+
+
+def _columns(reading: Reading, lengths: deque[float]) -> list[Column]:
+    """The page's body. `lengths` holds the longest columns of the pages before it, in glyphs, and gets this one's."""
+    lines = [line for line in reading.page.lines if line.region == "body"]
+    if not lines:
+        return []
+    starts, ends = _extents(upright(reading.page))
+    same_tier = (starts[:, None] < ends) & (ends[:, None] > starts)
+    heads, feet = np.where(same_tier, starts, np.inf).min(1), np.where(same_tier, ends, -np.inf).max(1)
+    lengths.append(float((feet - heads).max()))
+    is_short = (feet - ends > _SHORT_BY) | (lengths[-1] < _FULL_SHARE * median(lengths)) | (len(lines) == 1)
+    return [Column(reading, line, bool(is_short[place]), place == 0) for place, line in enumerate(lines)]
+
+
+def _extents(page: Page) -> tuple[np.ndarray, np.ndarray]:
+    """Where each line of the body begins and ends, in the page's larger glyphs, with its skew taken out."""
+    lines = [np.array([glyph.box for glyph in line.glyphs]) for line in page.lines if line.region == "body"]
+    every = np.concatenate(lines)
+    size, lean = np.percentile((every[:, 2:] - every[:, :2]).max(1), 85), np.tan(np.radians(page.skew))
+    spans = [
+        boxes[:, [1, 3]] - lean * boxes[:, :1]
+        if page.direction == "vertical"
+        else boxes[:, [0, 2]] + lean * boxes[:, 1:2]
+        for boxes in lines
+    ]
+    return np.array([each.min() for each in spans]) / size, np.array([each.max() for each in spans]) / size

@@ -1,0 +1,65 @@
+"""The corrected glyphs of a book, as one Parquet table."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from wenyuan.archive.schemas import GLYPHS
+from wenyuan.edition.book import AUTOMATIC, Edition
+from wenyuan.export.delivery import Delivery
+
+_ADDED = {
+    "corrected": pa.bool_(),
+    "juan": pa.string(),
+    "leaf": pa.string(),
+    "inferred": pa.bool_(),
+    "mark": pa.string(),
+}
+_ROWS_AT_ONCE = 50_000
+
+
+def write(delivery: Delivery) -> None:
+    edition, rows = delivery.edition, _rows(delivery.edition)
+    told = edition.record.described() | ({"mark": AUTOMATIC} if edition.punctuated else {})
+    schema = pa.schema([*GLYPHS, *_ADDED.items()], told)
+    with delivery.destination.writing(edition.book, ".parquet") as path, pq.ParquetWriter(path, schema) as table:
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            table.write_table(pa.Table.from_pylist(batch, schema))
+
+
+def _rows(edition: Edition) -> Iterator[dict[str, Any]]:
+    for (reading, leaf), columns in edition.columns():
+        marks = {letter.glyph.box: letter.mark for letters in columns for letter in letters}
+        page = {
+            "book": reading.book,
+            "page": reading.name,
+            "juan": leaf.juan,
+            "leaf": leaf.side,
+            "inferred": leaf.is_inferred,
+        }
+        placed = (
+            (number, line.region, glyph) for number, line in enumerate(reading.page.lines) for glyph in line.glyphs
+        )
+        for order, (line, region, glyph) in enumerate(placed):
+            if edition.layers == "both" or glyph.box in marks:
+                yield (
+                    page
+                    | glyph.box._asdict()
+                    | {
+                        "order": order,
+                        "line": line,
+                        "region": region,
+                        "note": glyph.note is not None,
+                        "half": glyph.note,
+                        "char": glyph.char,
+                        "confidence": glyph.confidence,
+                        "candidates": [char for char, _ in glyph.candidates],
+                        "probabilities": [chance for _, chance in glyph.candidates],
+                        "gap": glyph.gap,
+                        "corrected": glyph.corrected,
+                        "mark": marks.get(glyph.box) or None,
+                    }
+                )

@@ -1,0 +1,80 @@
+"""What digitizing some sources would take, from a sample of their pages."""
+
+import random
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from wenyuan.errors import InputError
+from wenyuan.models import load_model
+from wenyuan.pipeline.drafting import draft_shard
+from wenyuan.pipeline.finishing import Dossier, finish_section
+from wenyuan.pipeline.jobs import PageJob, SectionJob
+from wenyuan.reading.stages import warm_up
+from wenyuan.scan import Scan
+from wenyuan.scans import iiif
+from wenyuan.scans.sources import find_books
+
+SAMPLE_PAGES = 20
+_TIMEOUT = 600
+
+
+class Estimate(NamedTuple):
+    books: int
+    pages: int
+    sampled: int
+    unreadable: int  # of the sampled
+    characters: int
+    workers: int
+    hours: float
+    disk_mb: float
+    expected_accuracy: float | None
+
+
+def estimate(sources: Sequence[str], model: str, workers: int) -> Estimate:
+    with TemporaryDirectory() as downloads:
+        books, pages, sample = _sample(sources, Path(downloads))
+        jobs = [PageJob("sample", str(number), "", scan, "draft", model) for number, scan in enumerate(sample)]
+        loaded = load_model(model)
+        warm_up(loaded)
+        started = time.monotonic()
+        drafts = {draft.key: draft.content for draft in draft_shard(jobs, loaded, _TIMEOUT)}
+    files, outcome = finish_section(Dossier(SectionJob("sample", jobs), {}, drafts), load_model)
+    seconds, totals, scale = time.monotonic() - started, outcome.after["sample"], pages / len(sample)
+    return Estimate(
+        books=books,
+        pages=pages,
+        sampled=len(sample),
+        unreadable=totals.pages_failed,
+        characters=round(scale * totals.characters),
+        workers=workers,
+        hours=round(scale * seconds / workers / 3600, 4),
+        disk_mb=round(scale * sum(map(len, files.values())) / 1e6, 1),
+        expected_accuracy=totals.expected_accuracy,
+    )
+
+
+def _sample(sources: Sequence[str], downloads: Path) -> tuple[int, int, list[Scan]]:
+    """The number of books and of pages, and pages that are drawn evenly from them all."""
+    rng, sample = random.Random(0), list[Scan | str]()
+    manifests = [source for source in sources if iiif.is_manifest(source)]
+    published = (list(filter(None, iiif.read_manifest(source).images)) for source in manifests)
+    stored = (book.scans for book in find_books([source for source in sources if source not in manifests]))
+    books = pages = 0
+    for book in (book for kind in (published, stored) for book in kind):
+        books += 1
+        for page in book:
+            pages += 1
+            if len(sample) < SAMPLE_PAGES:
+                sample.append(page)
+            elif (place := rng.randrange(pages)) < SAMPLE_PAGES:
+                sample[place] = page
+    if not sample:
+        raise InputError(f"no page was found in {', '.join(sources)}")
+    for number, address in enumerate(page for page in sample if isinstance(page, str)):
+        iiif.download_image(address, downloads / f"{number:04}")
+        time.sleep(iiif.PAUSE)
+    downloaded = [scan for book in find_books([downloads]) for scan in book.scans]
+    return books, pages, [page for page in sample if isinstance(page, Scan)] + downloaded

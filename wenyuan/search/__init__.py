@@ -1,0 +1,1 @@
+"""The index that `search` and `review` share, and the questions that it answers."""

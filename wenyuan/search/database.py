@@ -1,0 +1,86 @@
+"""The index's SQLite file. All of it is derived from the archive, so it may be deleted at any time."""
+
+import hashlib
+import os
+import sqlite3
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+# A file of another version is never opened: each has its own name.
+_NAME = "index-1.sqlite"
+_SCHEMA = """
+PRAGMA page_size = 32768;
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS progress (name TEXT PRIMARY KEY, value);
+CREATE TABLE IF NOT EXISTS sections (name TEXT PRIMARY KEY, state TEXT);
+-- `version` rises with each change to a book's text, and `arranged` with each change to its list of pages.
+CREATE TABLE IF NOT EXISTS books (
+    name TEXT PRIMARY KEY, version INTEGER, arranged INTEGER, origin TEXT, labelled_from TEXT,
+    pages INTEGER, glyphs INTEGER, checked INTEGER, doubtful INTEGER, expected_right REAL,
+    pages_checked INTEGER, pages_confirmed INTEGER
+);
+CREATE TABLE IF NOT EXISTS pages (
+    id INTEGER PRIMARY KEY, book TEXT, name TEXT, section TEXT, failed INTEGER, place INTEGER, version INTEGER,
+    label TEXT, aspect REAL, opens TEXT, glyphs INTEGER, checked INTEGER, doubtful INTEGER, expected_right REAL,
+    checked_by TEXT, confirmed_by TEXT, UNIQUE (book, name)
+);
+CREATE INDEX IF NOT EXISTS pages_by_section ON pages (section);
+-- What the model read. Texts hold a glyph's characters between spaces.
+CREATE TABLE IF NOT EXISTS readings (page INTEGER PRIMARY KEY, facts TEXT, chars TEXT, candidates TEXT, glyphs BLOB);
+CREATE TABLE IF NOT EXISTS corrected (page INTEGER PRIMARY KEY, chars TEXT, glyphs BLOB);
+CREATE TABLE IF NOT EXISTS traits (page INTEGER PRIMARY KEY, traits BLOB);
+CREATE TABLE IF NOT EXISTS shapes (section TEXT, book TEXT, embedding_id TEXT, owners BLOB, codes BLOB);
+CREATE INDEX IF NOT EXISTS shapes_by_section ON shapes (section);
+-- How the model's readings of each character fared where they were checked.
+CREATE TABLE IF NOT EXISTS answers (page INTEGER, point INTEGER, errors REAL, expected REAL);
+CREATE INDEX IF NOT EXISTS answers_by_page ON answers (page);
+-- The correction log. `position` is where an entry ends in that file.
+CREATE TABLE IF NOT EXISTS entries (
+    position INTEGER PRIMARY KEY, id TEXT, author TEXT, tab TEXT, act TEXT, undo TEXT, redo TEXT,
+    stands INTEGER, glyphs INTEGER, line BLOB
+);
+CREATE INDEX IF NOT EXISTS entries_by_id ON entries (id);
+CREATE INDEX IF NOT EXISTS entries_by_tab ON entries (author, tab, position, stands, glyphs);
+CREATE INDEX IF NOT EXISTS entries_by_act ON entries (act, stands);
+CREATE TABLE IF NOT EXISTS edited (book TEXT, page TEXT, position INTEGER, PRIMARY KEY (book, page, position));
+"""
+_PATIENCE = 3600  # seconds: another process may be building the index
+
+
+def index_file(archive: Path) -> Path:
+    """In the archive; or, if that may not be written, in the user's cache."""
+    folder = archive / "index"
+    if not os.access(folder if folder.exists() else archive, os.W_OK):
+        folder = user_cache_path("wenyuan") / "indexes" / hashlib.sha256(bytes(archive)).hexdigest()[:16]
+    return folder / _NAME
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """Open the index. One that is missing or damaged is made anew."""
+    if path.exists():
+        try:
+            return _opened(path)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+    discard(path)
+    return _opened(path)
+
+
+def is_damage(error: sqlite3.DatabaseError) -> bool:
+    return error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def discard(path: Path) -> None:
+    for ending in ("-wal", "-shm", ""):
+        Path(f"{path}{ending}").unlink(missing_ok=True)
+
+
+def _opened(path: Path) -> sqlite3.Connection:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    connection = sqlite3.connect(path, _PATIENCE, check_same_thread=False, isolation_level="IMMEDIATE")
+    connection.row_factory = sqlite3.Row
+    connection.executescript(_SCHEMA)
+    return connection

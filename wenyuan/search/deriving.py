@@ -1,0 +1,161 @@
+"""What the index works out from a page's reading and corrections, and from a book's pages."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from wenyuan import remote
+from wenyuan.archive.applying import apply, still_unread
+from wenyuan.archive.book_files import book_file, read_book_file
+from wenyuan.archive.corrections import Entry
+from wenyuan.archive.edits import Slot
+from wenyuan.archive.page_row import relocated
+from wenyuan.drafts import NOTE_HALVES, REGIONS
+from wenyuan.edition.leaves import Sheet, label_pages, opening_juan
+from wenyuan.edition.record import kept_record, read_record, toml_of
+from wenyuan.errors import InputError
+from wenyuan.records import Box
+from wenyuan.search import journal, traits
+from wenyuan.search.pages import GLYPH, Facts, IndexedPage, Text
+
+DOUBTFUL = 0.9
+# An error misleads the reading of its neighbours, and a wrong cut spoils two glyphs.
+_BESIDE_AN_ERROR = 3.0
+# The chance that unread ink is a missed character, which no glyph's own confidence shows.
+_MISSED = 0.02
+
+
+def derive_page(database: sqlite3.Connection, page: IndexedPage, version: int) -> None:
+    """Apply a page's corrections, and store all that follows from its text."""
+    key, text, unread = (page.book, page.name), page.as_read, [Box(*box) for box in page.facts.unread]
+    entries = [entry for entry in journal.standing(database, key) if entry.id not in page.facts.set_aside]
+    edits = [(entry.id, edit) for entry in entries for edit in entry.edits if (edit.book, edit.page) == key]
+    database.execute("DELETE FROM corrected WHERE page = ?", (page.id,))
+    database.execute("DELETE FROM answers WHERE page = ?", (page.id,))
+    is_changed = np.zeros(len(text.chars), bool)
+    if edits:
+        slots = apply(text.slots(), edits, page.facts.flow)
+        text, unread = _corrected(slots, page), list(still_unread(unread, slots))
+        is_changed = np.array([slot.source < 0 or slot.char != page.as_read.chars[slot.source] for slot in slots], bool)
+        database.execute("INSERT INTO corrected VALUES (?, ?, ?)", (page.id, *text.encode()))
+        database.executemany("INSERT INTO answers VALUES (?, ?, ?, ?)", _answers(page, text, is_changed))
+    own = _traits(text, is_changed, unread)
+    database.execute("INSERT OR REPLACE INTO traits VALUES (?, ?)", (page.id, own.tobytes()))
+    checked, opens = int(text.glyphs["checked"].sum()), opening_juan(_body_lines(text))
+    counts = len(own), checked, int((own["kind"] & traits.DOUBTFUL > 0).sum()), _expected_right(page, text)
+    update = """
+        UPDATE pages SET version = ?, opens = ?, glyphs = ?, checked = ?, doubtful = ?, expected_right = ?,
+            checked_by = ?, confirmed_by = ? WHERE id = ?
+    """
+    database.execute(update, (version, opens, *counts, *_vouched(entries), page.id))
+    if opens != page.row["opens"]:
+        database.execute("UPDATE books SET labelled_from = NULL WHERE name = ?", (page.book,))
+
+
+def arrange_book(database: sqlite3.Connection, archive: Path, book: str, version: int) -> None:
+    """Put a book's pages in order."""
+    pages = database.execute("SELECT id, facts FROM pages JOIN readings ON page = id WHERE book = ?", (book,))
+    ordered = sorted(pages, key=lambda row: Facts(*json.loads(row["facts"])).scan(archive).order)
+    database.executemany("UPDATE pages SET place = ? WHERE id = ?", enumerate(row["id"] for row in ordered))
+    database.execute("UPDATE books SET arranged = ?, labelled_from = NULL WHERE name = ?", (version, book))
+
+
+def total_book(database: sqlite3.Connection, book: str, version: int) -> None:
+    update = """
+        UPDATE books SET (version, pages, glyphs, checked, doubtful, expected_right, pages_checked, pages_confirmed) = (
+            SELECT :version, count(*), sum(glyphs), sum(checked), sum(doubtful), sum(expected_right),
+                count(checked_by), count(confirmed_by)
+            FROM pages WHERE book = :book AND NOT failed
+        ) WHERE name = :book
+    """
+    database.execute(update, {"book": book, "version": version})
+
+
+def label_sources(archive: Path, book: str, origin: str) -> str:
+    """The state of the files from which a book's labels come."""
+    own = Path(toml_of(relocated(origin, archive)))
+    files = book_file(archive, book, "record"), book_file(archive, book, "leaves"), own
+    return str([entry and entry[2:] for entry in (remote.examine(str(file)) for file in files)])
+
+
+def label_book(database: sqlite3.Connection, archive: Path, book: str, origin: str) -> None:
+    """A `book.toml` that is wrong, or in a remote store, counts as it was when a run last read it."""
+    state, record = label_sources(archive, book, origin), kept_record(archive, book)
+    if not remote.is_remote(origin):
+        with suppress(InputError):
+            record = read_record(archive, book, relocated(origin, archive))
+    pages = database.execute(
+        "SELECT id, name, aspect, opens FROM pages WHERE book = ? ORDER BY place", (book,)
+    ).fetchall()
+    marks = read_book_file(archive, book, "leaves").get("marks", {})
+    leaves = label_pages([Sheet(*page[1:]) for page in pages], record, marks)
+    labels = [(leaf.cited, page["id"]) for leaf, page in zip(leaves, pages, strict=True)]
+    database.executemany("UPDATE pages SET label = ? WHERE id = ?", labels)
+    database.execute("UPDATE books SET labelled_from = ? WHERE name = ?", (state, book))
+
+
+def _corrected(slots: Sequence[Slot], page: IndexedPage) -> Text:
+    # A glyph that a proofreader cut has the source -1, and so takes the last row.
+    unknown = np.zeros(1, GLYPH)
+    unknown["confidence"] = page.facts.expected_accuracy
+    glyphs = np.concatenate([page.as_read.glyphs, unknown])[[slot.source for slot in slots]]
+    for glyph, slot in zip(glyphs, slots, strict=True):
+        glyph["box"], glyph["line"], glyph["gap"], glyph["source"] = slot.box, slot.line, slot.gap, slot.source
+        glyph["region"], glyph["half"] = REGIONS.index(slot.region), NOTE_HALVES.index(slot.half)
+        glyph["checked"] = bool(slot.entry)
+    glyphs["confidence"][glyphs["checked"]] = 1
+    return Text([slot.char for slot in slots], glyphs)
+
+
+def _answers(page: IndexedPage, text: Text, is_changed: np.ndarray) -> list[tuple[int, int, float, float]]:
+    """For each checked glyph: the page, the model's character, whether it was wrong, and how likely that seemed."""
+    places = np.flatnonzero(text.glyphs["checked"] & (text.glyphs["source"] >= 0))
+    sources = text.glyphs["source"][places]
+    points, doubts = traits.points_of(page.as_read.chars)[sources], 1 - page.as_read.glyphs["confidence"][sources]
+    answers = zip(points.tolist(), is_changed[places].tolist(), doubts.tolist(), strict=True)
+    return [(page.id, *answer) for answer in answers]
+
+
+def _traits(text: Text, is_changed: np.ndarray, unread: Sequence[Box]) -> np.ndarray:
+    glyphs, own = text.glyphs, np.zeros(len(text.chars), traits.TRAITS)
+    doubts = 1 - glyphs["confidence"]
+    if unread and len(glyphs):
+        offsets = glyphs["box"] - np.array(unread)[:, None]
+        doubts[np.abs(offsets[..., :2] + offsets[..., 2:]).sum(2).argmin(1)] += _MISSED
+    doubts[(np.flatnonzero(is_changed)[:, None] + (-1, 1)).clip(0, len(glyphs) - 1)] *= _BESIDE_AN_ERROR
+    is_aside = glyphs["region"] > 0
+    own["point"] = traits.points_of(text.chars)
+    own["kind"] = traits.NOTE * (glyphs["half"] > 0) + traits.ASIDE * is_aside + traits.CHECKED * glyphs["checked"]
+    own["kind"][(glyphs["confidence"] < DOUBTFUL) & ~is_aside] |= traits.DOUBTFUL
+    own["doubt"] = np.searchsorted(traits.DOUBTS[:-1], doubts)
+    own["oddness"] = (glyphs["oddness"] + 77 * (1 - glyphs["confidence"])).clip(0, 255)
+    return own
+
+
+def _expected_right(page: IndexedPage, text: Text) -> float:
+    """How many of the unchecked glyphs are expected to be right, by the page's own figure."""
+    confidence = text.glyphs["confidence"][~text.glyphs["checked"]].sum()
+    read = page.as_read.glyphs["confidence"]
+    return float(confidence * min(1, page.facts.expected_accuracy / read.mean())) if read.any() else 0.0
+
+
+def _body_lines(text: Text) -> list[str]:
+    placed = zip(text.glyphs["line"].tolist(), text.glyphs["region"].tolist(), text.chars, strict=True)
+    lines = groupby(placed, key=lambda each: each[:2])
+    return ["".join(char for _, _, char in members) for (_, region), members in lines if region == 0]
+
+
+def _vouched(entries: Sequence[Entry]) -> tuple[str | None, str | None]:
+    """Who checked a page, and who else confirmed it. A later edit needs confirming again."""
+    checked_by = confirmed_by = None
+    for entry in entries:
+        if any(edit.checked for edit in entry.edits):
+            checked_by = entry.author
+        is_confirmed = entry.act == "confirm" and checked_by not in (None, entry.author)
+        confirmed_by = entry.author if is_confirmed else None
+    return checked_by, confirmed_by

@@ -1,0 +1,156 @@
+"""A page as the index holds it."""
+
+import json
+import sqlite3
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wenyuan.archive.applying import Flow
+from wenyuan.archive.edits import Slot
+from wenyuan.archive.page_row import PageRow, relocated
+from wenyuan.drafts import NOTE_HALVES, REGIONS
+from wenyuan.records import Box, quarter_turns
+from wenyuan.scan import Scan
+
+GLYPH = np.dtype(
+    [
+        ("box", "i4", 4),
+        ("line", "i2"),
+        ("region", "i1"),  # into REGIONS
+        ("half", "i1"),  # into NOTE_HALVES
+        ("gap", "i2"),
+        ("confidence", "f4"),
+        ("oddness", "u1"),  # how unlike it is to the others that were read as the same character
+        ("checked", "?"),
+        ("source", "i4"),  # the model's glyph that it is, or -1
+    ]
+)
+
+
+class Facts(NamedTuple):
+    """What the index keeps of a page's row."""
+
+    file: list  # the fields of its Scan
+    sha256: str
+    width: int
+    height: int
+    vertical: bool
+    turns: int  # quarter turns anticlockwise that put the scan upright
+    unread: list[list[int]]
+    embedding_id: str
+    set_aside: list[str]
+    expected_accuracy: float
+    flags: tuple[str, ...]
+
+    @classmethod
+    def of(cls, row: PageRow) -> Self:
+        return cls(
+            [row.source, row.source_size, row.source_modified, row.member, row.frame],
+            row.source_sha256 or "",
+            row.width or 0,
+            row.height or 0,
+            row.direction != "horizontal",
+            quarter_turns(row.skew or 0),
+            row.unread or [],
+            row.embedding_id or "",
+            row.set_aside or [],
+            *row.quality,
+        )
+
+    def scan(self, archive: Path) -> Scan:
+        return Scan(relocated(self.file[0], archive), *self.file[1:])
+
+    @property
+    def flow(self) -> Flow:
+        return Flow(self.vertical, self.turns)
+
+
+class Text(NamedTuple):
+    """A page's glyphs in reading order."""
+
+    chars: list[str]
+    glyphs: np.ndarray  # [N] of GLYPH
+
+    @classmethod
+    def decode(cls, chars: str, glyphs: bytes) -> Self:
+        return cls(chars.split(" ") if chars else [], np.frombuffer(glyphs, GLYPH))
+
+    def encode(self) -> tuple[str, bytes]:
+        return " ".join(self.chars), self.glyphs.tobytes()
+
+    def slots(self) -> list[Slot]:
+        names = "box", "line", "region", "half", "gap", "checked", "source"
+        columns = (self.glyphs[name].tolist() for name in names)
+        return [
+            Slot(char, Box(*box), line, REGIONS[region], NOTE_HALVES[half], gap, "checked" * checked, source)
+            for char, box, line, region, half, gap, checked, source in zip(self.chars, *columns, strict=True)
+        ]
+
+
+@dataclass
+class IndexedPage:
+    row: sqlite3.Row
+
+    @classmethod
+    def load(cls, database: sqlite3.Connection, page_id: int) -> Self | None:
+        query = """
+            SELECT pages.*, facts, candidates, readings.chars AS read_chars, readings.glyphs AS read_glyphs,
+                corrected.chars AS own_chars, corrected.glyphs AS own_glyphs
+            FROM pages JOIN readings ON readings.page = id LEFT JOIN corrected ON corrected.page = id WHERE id = ?
+        """
+        row = database.execute(query, (page_id,)).fetchone()
+        return cls(row) if row else None
+
+    @property
+    def id(self) -> int:
+        return self.row["id"]
+
+    @property
+    def book(self) -> str:
+        return self.row["book"]
+
+    @property
+    def name(self) -> str:
+        return self.row["name"]
+
+    @property
+    def label(self) -> str:
+        return self.row["label"] or ""
+
+    @cached_property
+    def facts(self) -> Facts:
+        return Facts(*json.loads(self.row["facts"]))
+
+    @cached_property
+    def as_read(self) -> Text:
+        return Text.decode(self.row["read_chars"], self.row["read_glyphs"])
+
+    @cached_property
+    def text(self) -> Text:
+        """With its corrections."""
+        if self.row["own_glyphs"] is None:
+            return self.as_read
+        return Text.decode(self.row["own_chars"], self.row["own_glyphs"])
+
+    @property
+    def state(self) -> str:
+        """Changes whenever the text, its boxes or the scan do."""
+        chars, glyphs = self.text.encode()
+        return f"{zlib.crc32(f'{self.facts.sha256}{chars}'.encode() + glyphs):08x}"
+
+    @cached_property
+    def _candidates(self) -> list[str]:
+        return self.row["candidates"].split(" ")
+
+    def candidates(self, place: int) -> list[str]:
+        source = self.text.glyphs["source"][place]
+        return self._candidates[source].split("\t") if source >= 0 else []
+
+    def place_of(self, box: Box) -> int | None:
+        places = np.flatnonzero((self.text.glyphs["box"] == box).all(1))
+        return int(places[0]) if len(places) else None

@@ -1,0 +1,106 @@
+"""Copying what the model read from a section of the archive into the index."""
+
+import json
+import sqlite3
+from collections import defaultdict
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wenyuan.archive import rows
+from wenyuan.archive.catalogue import read_pages
+from wenyuan.archive.page_row import Key, PageRow
+from wenyuan.archive.store import Store
+from wenyuan.drafts import REGIONS
+from wenyuan.edition.book import aspect_of
+from wenyuan.glyphs.neural import unit
+from wenyuan.search import codes
+from wenyuan.search.pages import GLYPH, Facts, Text
+from wenyuan.search.traits import points_of
+
+_COLUMNS = ("book", "page", "order", "line", "region", "half", "gap", "char", "confidence", "candidates", *rows.SIDES)
+
+
+def index_section(database: sqlite3.Connection, store: Store, section: str) -> list[int]:
+    """Returns the ids of the pages that were read. A page that was there before keeps its id."""
+    pages = {row.key: row for row in read_pages(store, section)}
+    tables = dict(rows.by_page(store.read("glyphs", section, _COLUMNS)))
+    features = dict(rows.by_page(store.read("features", section, ["book", "page", "order", "embedding"])))
+    remove_section(database, section, kept=set(pages))
+    ids = {key: _list_page(database, row) for key, row in pages.items()}
+    texts = {key: _text(tables.get(key)) for key, row in pages.items() if row.status == "done"}
+    hands = defaultdict(list)
+    for key in tables:
+        hands[key[0], pages[key].embedding_id or ""].append(key)
+    for (book, embedding_id), keys in hands.items():
+        directions = unit(np.concatenate([rows.matrix(features[key]["embedding"]) for key in keys]).astype(np.float32))
+        owners = np.concatenate([_owners(ids[key], texts[key]) for key in keys])
+        ends = np.cumsum([len(tables[key]) for key in keys])
+        for key, oddness in zip(keys, np.split(_oddness(directions, owners["point"]), ends[:-1]), strict=True):
+            texts[key].glyphs["oddness"] = oddness
+        shapes = section, book, embedding_id, owners.tobytes(), codes.encode(directions).tobytes()
+        database.execute("INSERT INTO shapes VALUES (?, ?, ?, ?, ?)", shapes)
+    for key, row in pages.items():
+        chars, glyphs = texts.get(key, _text(None)).encode()
+        candidates = " ".join(pc.binary_join(tables[key]["candidates"], "\t").to_pylist()) if key in tables else ""
+        reading = ids[key], json.dumps(Facts.of(row)), chars, candidates, glyphs
+        database.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?, ?)", reading)
+    return list(ids.values())
+
+
+def remove_section(database: sqlite3.Connection, section: str, kept: set[Key]) -> None:
+    database.execute("DELETE FROM shapes WHERE section = ?", (section,))
+    for page, book, name in database.execute(
+        "SELECT id, book, name FROM pages WHERE section = ?", (section,)
+    ).fetchall():
+        database.execute("UPDATE books SET arranged = NULL WHERE name = ?", (book,))
+        if (book, name) not in kept:
+            database.execute("DELETE FROM pages WHERE id = ?", (page,))
+            for table in ("readings", "corrected", "traits", "answers"):
+                database.execute(f"DELETE FROM {table} WHERE page = ?", (page,))
+
+
+def _list_page(database: sqlite3.Connection, row: PageRow) -> int:
+    book = """
+        INSERT INTO books (name, origin) VALUES (?, ?)
+        ON CONFLICT DO UPDATE SET arranged = NULL, origin = excluded.origin
+    """
+    database.execute(book, (row.book, row.origin))
+    page = """
+        INSERT INTO pages (book, name, section, failed, aspect) VALUES (?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET section = excluded.section, failed = excluded.failed, aspect = excluded.aspect
+        RETURNING id
+    """
+    aspect = aspect_of(row.width, row.height, row.direction, row.skew)
+    return database.execute(page, (*row.key, row.section, row.status != "done", aspect)).fetchone()[0]
+
+
+def _text(table: pa.Table | None) -> Text:
+    if table is None:
+        return Text([], np.zeros(0, GLYPH))
+    glyphs = np.zeros(len(table), GLYPH)
+    glyphs["box"] = rows.boxes(table)
+    glyphs["region"] = pc.index_in(table["region"], pa.array(REGIONS)).to_numpy()
+    glyphs["half"] = pc.index_in(table["half"], pa.array(["", "right", "left"])).fill_null(0).to_numpy()
+    glyphs["source"] = np.arange(len(table))
+    for name in ("line", "gap", "confidence"):
+        glyphs[name] = table[name].fill_null(0).to_numpy()
+    return Text(table["char"].to_pylist(), glyphs)
+
+
+def _owners(page: int, text: Text) -> np.ndarray:
+    owners = np.zeros(len(text.chars), codes.OWNER)
+    owners["page"] = page
+    owners["source"] = text.glyphs["source"]
+    owners["point"] = points_of(text.chars)
+    return owners
+
+
+def _oddness(directions: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """One less the cosine with the mean of the glyphs that were read alike, from 0 to 255."""
+    order = np.argsort(points, kind="stable")
+    characters, firsts = np.unique(points[order], return_index=True)
+    means = unit(np.add.reduceat(directions[order], firsts))
+    likeness = np.einsum("nd,nd->n", directions, means[np.searchsorted(characters, points)])
+    return (255 * (1 - likeness).clip(0, 1)).astype(np.uint8)

@@ -1,0 +1,97 @@
+"""Finding glyphs by their shape, whatever they were read as."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+
+from wenyuan.archive import rows
+from wenyuan.archive.page_row import Key
+from wenyuan.errors import InputError
+from wenyuan.glyphs.ink import as_glyph
+from wenyuan.glyphs.neural import unit
+from wenyuan.models import load_model
+from wenyuan.pipeline.model_choice import ModelChoice
+from wenyuan.search import codes
+from wenyuan.search.index import Index
+from wenyuan.search.pages import IndexedPage
+from wenyuan.search.traits import points_of
+
+# Glyphs less alike than this cosine are not offered as the same shape.
+_ALIKE = 0.5
+# Some of the likest may since have been deleted or checked, so this many times as many are ranked.
+_SPARE = 10
+Places = list[tuple[int, int]]  # each glyph's page, by its id, and its place there
+
+
+def like_glyphs(
+    index: Index, examples: Sequence[tuple[IndexedPage, int]], count: int, book: str | None, other_than: str | None
+) -> Places:
+    """The glyphs most like the mean of some, each given by its page and place. One that a proofreader cut has no shape."""
+
+    @lru_cache(maxsize=2)
+    def features(section: str) -> dict[Key, pa.Table]:
+        return dict(rows.by_page(index.store.read("features", section, ["book", "page", "order", "embedding"])))
+
+    embedding_id, embeddings = examples[0][0].facts.embedding_id, []
+    for page, place in sorted(examples, key=lambda example: example[0].row["section"]):
+        source = page.text.glyphs["source"][place]
+        if source >= 0 and page.facts.embedding_id == embedding_id:
+            embeddings.append(features(page.row["section"])[page.book, page.name]["embedding"][source].as_py())
+    if not embeddings:
+        return []
+    return same_shape(index, unit(np.array(embeddings, np.float32)).mean(0), embedding_id, count, book, other_than)
+
+
+def same_shape(
+    index: Index, embedding: np.ndarray, embedding_id: str, count: int, book: str | None, other_than: str | None = None
+) -> Places:
+    """The glyphs most like an embedding; with `other_than`, only unchecked ones that were read as something else.
+
+    The index is held for a section at a time, so that others can go on working.
+    """
+    table = codes.cosine_table(unit(embedding[None].astype(np.float32))[0])
+    excluded = points_of([other_than])[0] if other_than else 0
+    with index.current():
+        books = set(index.chosen(book))
+        listed = index.database.execute("SELECT rowid, book FROM shapes WHERE embedding_id = ?", (embedding_id,))
+        parts = [part for part, own in listed if own in books]
+    best, likeness, floor = np.empty(0, codes.OWNER), np.empty(0, np.float32), _ALIKE
+    for part in parts:
+        with index.lock:
+            stored = index.database.execute("SELECT owners, codes FROM shapes WHERE rowid = ?", (part,)).fetchone()
+        if stored is None:
+            continue
+        owners = np.frombuffer(stored["owners"], codes.OWNER)
+        cosines = codes.cosines(np.frombuffer(stored["codes"], np.uint8).reshape(len(owners), -1), table)
+        close = np.flatnonzero((cosines > floor) & (owners["point"] != excluded))
+        best, likeness = np.concatenate([best, owners[close]]), np.r_[likeness, cosines[close]]
+        order = np.argsort(-likeness, kind="stable")[: _SPARE * count]
+        best, likeness = best[order], likeness[order]
+        floor = likeness[-1] if len(order) == _SPARE * count else floor
+    with index.current():
+        return _still_there(index, best, count, unchecked=other_than is not None)
+
+
+def like_image(index: Index, pixels: np.ndarray, count: int, book: str | None = None) -> Places:
+    glyph = as_glyph(pixels if pixels.ndim == 2 else pixels.mean(2))
+    if not glyph.any():
+        raise InputError("the image is blank")
+    choice = ModelChoice(index.store, exact=True)
+    models = map(load_model, dict.fromkeys(map(choice.for_book, index.chosen(book))))
+    networks = {member.embedding_id(): member.drafting.recognizer for model in models for member in model.members}
+    # The cosines of two networks cannot be compared, so the pages that each cut are searched in turn.
+    found = (same_shape(index, network.points([glyph])[0], name, count, book) for name, network in networks.items())
+    return [place for places in found for place in places][:count]
+
+
+def _still_there(index: Index, owners: np.ndarray, count: int, unchecked: bool) -> Places:
+    found: Places = []
+    for page, source, _ in owners.tolist():
+        glyphs = index.page(page).text.glyphs
+        is_wanted = (glyphs["source"] == source) & ~(glyphs["checked"] & unchecked)
+        found += [(page, place) for place in np.flatnonzero(is_wanted)[:1].tolist()]
+        if len(found) == count:
+            break
+    return found

@@ -1,0 +1,126 @@
+"""What each shipped model learns from: its characters, and the hands in which they are drawn."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from string import ascii_letters, digits
+
+from wenyuan.errors import InputError
+from wenyuan.language.script import is_han
+from wenyuan.training.synthesis.shapes import Font
+
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Hand:
+    """A source of shapes (strokes, where it has no fonts), how often it is used, and how its glyphs vary."""
+
+    fonts: tuple[Font, ...]
+    share: float
+    looseness: Range = (0, 0)
+    weight: Range = (0, 0)
+    hurry: Range = (0, 0)
+    rise: Range = (0, 0)
+    running: bool = False  # strokes written by a pen in running script, which only `hurry` varies
+
+
+@dataclass(frozen=True)
+class Recipe:
+    hands: tuple[Hand, ...]
+    em: Range  # pixels
+    wear: Range
+    brush: Range
+    torn: float  # the share of glyphs that have lost a side
+
+
+def _web(name: str, subset: str = "chinese-simplified", pen: bool = False) -> tuple[Font, ...]:
+    return (Font(f"{name}-{subset}-400-normal.woff", pen=pen),)
+
+
+_TW_KAI = (Font("TW-Kai-98_1.ttf"), Font("TW-Kai-Ext-B-98_1.ttf"))
+_UKAI = (Font("ukai.ttc"),)
+_WENKAI = (Font("LXGWWenKai-Regular.ttf"),)
+_BABELSTONE = (Font("BabelStoneHan.ttf"),)
+_HANAZONO = (Font("HanaMinA.ttf"), Font("HanaMinB.ttf"))
+_SANS = (Font("NotoSansCJK-Regular.ttc", 2),)
+_SCRIBE, _CARVER, _TYPE, _WRITER = (0.5, 1.6), (0.1, 1.2), (0.0, 0.4), (0.6, 1.6)
+
+CLASSICAL = Recipe(
+    hands=(
+        Hand(_TW_KAI, 17, _SCRIBE, (0.1, 1.1)),
+        Hand(_UKAI, 12, _SCRIBE, (0.1, 1.1)),
+        Hand(_WENKAI, 5, _SCRIBE, (-0.2, 0.8)),
+        Hand((), 18, (0.4, 1.3), (-0.1, 0.7), hurry=(0, 0.35)),
+        Hand((Font("kouzan-mouhitsu.ttf"),), 9, _SCRIBE, (-0.2, 0.7)),
+        Hand((Font("kouzan-mouhitsu-gyosho.ttf"),), 3, _CARVER, (-0.2, 0.5)),
+        Hand(_web("ma-shan-zheng"), 9, _SCRIBE, (-0.6, 0.3)),
+        Hand(_web("yuji-syuku", "japanese"), 6, _SCRIBE, (-0.4, 0.4)),
+        Hand(_web("yuji-boku", "japanese"), 2, _CARVER, (-0.4, 0.4)),
+        Hand(_web("klee-one", "japanese"), 4, _SCRIBE, (0.1, 1.0)),
+        Hand((Font("NotoSerifCJK-Regular.ttc", 1, pen=True),), 4, _SCRIBE, (-0.2, 0.7)),
+        Hand((Font("NotoSerifCJK-Bold.ttc", 1),), 4, _CARVER, (-0.1, 0.5)),
+        Hand((Font("TW-Sung-98_1.ttf"), Font("TW-Sung-Ext-B-98_1.ttf")), 3, _CARVER, (0.2, 1.0)),
+        Hand(_BABELSTONE, 4, _CARVER, (0.1, 1.0)),
+        Hand(_HANAZONO, 3, _CARVER, (0.2, 1.0)),
+        Hand(_SANS, 1.5, _CARVER, (-0.4, 0.4)),
+    ),
+    em=(34, 52),
+    wear=(-0.3, 1.0),
+    brush=(0.4, 1.2),
+    torn=0.07,
+)
+
+MODERN = Recipe(
+    hands=(
+        Hand((), 80, hurry=(0.25, 1.4), running=True),
+        Hand(_web("long-cang", pen=True), 9, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),
+        Hand(_web("zhi-mang-xing", pen=True), 9, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),
+        Hand(_web("liu-jian-mao-cao", pen=True), 4, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),
+        Hand((Font("kouzan-mouhitsu-gyosho.ttf", pen=True),), 4, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),
+        Hand(_web("ma-shan-zheng", pen=True), 3, _WRITER, (-0.55, 0.15), rise=(-0.08, 0.25)),
+        Hand(_web("long-cang"), 3, _SCRIBE, (-0.2, 0.4)),
+        Hand(_web("zhi-mang-xing"), 3, _SCRIBE, (-0.4, 0.3)),
+        Hand(_UKAI, 4, (0.0, 1.5), (-0.2, 0.6)),
+        Hand(_WENKAI, 3, (0.0, 1.8), (-0.4, 0.4)),
+        Hand((Font("NotoSerifCJK-Regular.ttc", 2),), 4, _TYPE, (0.05, 0.7)),
+        Hand(_BABELSTONE, 3, _TYPE, (0.05, 0.7)),
+        Hand(_SANS, 4, _TYPE, (-0.6, 0.7)),
+    ),
+    em=(40, 76),
+    wear=(-0.3, 0.5),
+    brush=(0.0, 0.25),
+    torn=0.02,
+)
+
+# The fonts that have the rare characters, drawn with little variation.
+RARE = Recipe(
+    hands=(Hand(_TW_KAI, 1, (0.2, 0.7), (0.3, 0.8)), Hand(_HANAZONO, 1, (0.2, 0.7), (0.3, 0.8))),
+    em=(38, 44),
+    wear=(0, 0.2),
+    brush=(0, 0),
+    torn=0,
+)
+
+RECIPES = {"classical": CLASSICAL, "modern": MODERN}
+PUNCTUATION = "，。、；：？！「」『』（）《》○"
+
+
+def inventory(name: str, counts: Counter[str]) -> list[str]:
+    """The characters of a shipped model, given how often each stands in its texts."""
+    if name == "classical":
+        han = {character for character in counts if is_han(character)}
+        han |= set(_encoded("big5", range(0xA4, 0xFA)))
+        return sorted(han | set(PUNCTUATION + digits))
+    if name == "modern":
+        han = set(_encoded("gb2312", range(0xB0, 0xF8)))
+        return sorted(han | set(PUNCTUATION + "“”…·.%-/+=〇" + digits + ascii_letters) - {"○"})
+    raise InputError(f"no recipe is named {name!r}: choose from {', '.join(RECIPES)}")
+
+
+def _encoded(encoding: str, lead_bytes: range) -> Iterator[str]:
+    for lead in lead_bytes:
+        for trail in range(0x40, 0xFF):
+            character = bytes([lead, trail]).decode(encoding, "ignore")
+            if len(character) == 1 and is_han(character):
+                yield character
