@@ -42,6 +42,29 @@ def sample(number):
     return image, (SAMPLE_BOOK / f"page-{number}.gt.txt").read_text("utf-8")
 
 
+TRUTH = "".join(sample(number)[1] for number in range(1, 5)).replace("\n", "")
+
+
+def text_of(archive, page="page-1"):
+    from wenyuan.archive.reader import Archive
+
+    return Archive(archive).reading("鈔書", page).page.text
+
+
+@pytest.fixture
+def archive(sample_archive, tmp_path):
+    """A copy of the sample archive, which a test may change."""
+    return shutil.copytree(sample_archive, tmp_path / "archive", ignore=shutil.ignore_patterns("index"))
+
+
+@pytest.fixture
+def shelved(tmp_path):
+    """An archive of the sample book, and the folder of its scans. A test may change both."""
+    book = shutil.copytree(SAMPLE_BOOK, tmp_path / "鈔書")
+    digitize_here(tmp_path / "shelved", book)
+    return tmp_path / "shelved", book
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]

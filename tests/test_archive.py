@@ -8,7 +8,8 @@ from conftest import SAMPLE_BOOK, digitize_here, reprocess_here, restore_here, w
 from PIL import Image
 
 from wenyuan.archive import commits
-from wenyuan.archive.corrections import Edit, Log
+from wenyuan.archive.corrections import Entry, Log
+from wenyuan.archive.edits import Edit
 from wenyuan.archive.reader import Archive
 from wenyuan.archive.store import Store
 from wenyuan.errors import ArchiveError, InputError
@@ -226,7 +227,7 @@ def test_a_passing_failure_is_tried_again_by_the_next_run(tmp_path, monkeypatch,
 
 def test_corrections_follow_a_rescan_and_are_set_aside_for_another_page(book, archive):
     box = Archive(archive).reading("book", "page-1").page.glyphs[0].box
-    Log(archive).add([Edit("book", "page-1", [box], [("𠀀", box)])])
+    Log(archive).add(Entry([Edit("book", "page-1", [box], [("𠀀", box)])]))
     with Image.open(book / "page-1.png") as first:
         size = first.size
         first.copy().save(book / "page-1.png", compress_level=1)

@@ -1,9 +1,12 @@
-import io
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 import numpy as np
+import pikepdf
 import pypdfium2 as pdfium
 import pytest
 from conftest import digitize_here, sample, shared
@@ -11,12 +14,17 @@ from lxml import etree
 from PIL import Image, ImageOps
 
 from wenyuan.archive.reader import Archive
+from wenyuan.edition.book import Edition
+from wenyuan.edition.leaves import Leaf
+from wenyuan.edition.record import Record
 from wenyuan.errors import InputError
+from wenyuan.export import pdf
 from wenyuan.export.alto import alto
+from wenyuan.export.delivery import Delivery, Options
+from wenyuan.export.destination import Destination
 from wenyuan.export.formats import export
 from wenyuan.export.hocr import hocr
 from wenyuan.export.page_xml import page_xml
-from wenyuan.export.pdf import write_pdf
 from wenyuan.export.tei import tei
 from wenyuan.records import Box, Glyph, Line
 from wenyuan.scans.images import load_scan
@@ -34,6 +42,12 @@ def reading(sample_archive):
     lines[1] = Line((*odd, *lines[1].glyphs[len(ODD) :]), "body")
     strip = Line((Glyph("卷", Box(20, 300, 60, 340), 0.5, None, (("卷", 0.5), ("券", 0.4))),), "strip")
     return found._replace(name="1 <a>", page=replace(found.page, lines=(*lines, strip), unread=(Box(5, 5, 9, 9),)))
+
+
+def edition_of(reading):
+    edition = Edition(SimpleNamespace(readings=lambda _: [reading], page_names=lambda _: [reading.name]), "書")
+    edition.record, edition.leaves = Record("<書>"), {reading.name: Leaf()}
+    return edition
 
 
 def parsed(parts):
@@ -56,11 +70,11 @@ def test_exports_are_valid(reading, write, name):
         replace(reading.page, lines=(), unread=()),
         replace(reading.page, direction="horizontal"),
     ):
-        schema.assertValid(parsed(write(reading._replace(page=page))))
+        schema.assertValid(parsed(write(reading._replace(page=page), "a.png")))
 
 
 def test_page_values(reading):
-    root = parsed(page_xml(reading))
+    root = parsed(page_xml(reading, "a.png"))
     body = root.find(f".//{{*}}TextRegion[@id='{root.find('.//{*}RegionRefIndexed').get('regionRef')}']")
     assert (body.get("readingDirection"), body.get("textLineOrder")) == ("top-to-bottom", "right-to-left")
     assert body.findtext("{*}TextEquiv/{*}Unicode") + "\n" == reading.page.text
@@ -74,7 +88,7 @@ def test_page_values(reading):
 
 
 def test_alto_values(reading):
-    root = parsed(alto(reading))
+    root = parsed(alto(reading, "a.png"))
     assert {line.get("BASEDIRECTION") for line in root.iter("{*}TextLine")} == {"ttb"}
     glyphs = root.findall(".//{*}Glyph")
     assert [glyph.get("CONTENT") for glyph in glyphs] == list("".join(glyph.char for glyph in reading.page.glyphs))
@@ -88,8 +102,33 @@ def test_alto_values(reading):
     assert glyphs[-1][0].get("CONTENT") == "券"
 
 
+def test_lines_have_baselines_and_their_words_are_joined(reading):
+    page, layout = parsed(page_xml(reading, "a.png")), parsed(alto(reading, "a.png"))
+    assert page.findall(".//{*}Baseline")[-1].get("points") == "40,300 40,340"
+    assert layout.findall(".//{*}TextLine")[-1].get("BASELINE") == "40 300 40 340"
+    assert len(page.findall(".//{*}Relation")) == len(page.findall(".//{*}Word")) - len(reading.page.lines) > 0
+    for root in (page, layout):
+        assert root.get("{http://www.w3.org/2001/XMLSchema-instance}schemaLocation").split()[0] == root.nsmap[None]
+
+
+def test_a_pdf_source_keeps_its_images_whatever_its_box_and_decoding(tmp_path):
+    Image.fromarray(255 - sample(1)[0]).save(tmp_path / "plain.pdf", quality=90)
+    with pikepdf.open(tmp_path / "plain.pdf") as source:
+        page = source.pages[0]
+        (image,) = page.images.values()
+        image.Decode, stored = [1, 0], image.read_raw_bytes()
+        page.MediaBox = [side + 300 for side in page.MediaBox]
+        page.contents_add(b"1 0 0 1 300 300 cm", prepend=True)
+        source.save(tmp_path / "a.pdf")
+    digitize_here(tmp_path / "archive", tmp_path / "a.pdf")
+    assert export(Archive(tmp_path / "archive"), "pdf", tmp_path / "out").failures == []
+    assert stored in (tmp_path / "out" / "a.pdf").read_bytes()
+    shown = load_scan(*loose_pages([tmp_path / "out" / "a.pdf"]))
+    assert np.abs(shown.astype(float) - sample(1)[0]).mean() < 2
+
+
 def test_hocr_values(reading):
-    root = parsed(hocr("<書>", [reading]))
+    root = parsed(hocr("<書>", [(reading, "a.png")], {}))
     assert ["".join(line.itertext()) for line in root.xpath("//*[@class='ocr_line']")] == [
         line.text for line in reading.page.lines
     ]
@@ -97,17 +136,19 @@ def test_hocr_values(reading):
 
 
 def test_tei_values(reading):
-    root = parsed(tei("<書>", [reading]))
+    root = parsed(tei(edition_of(reading)))
     assert [each.get("n") for each in root.iter("{*}pb")] == ["1 <a>"]
     assert len(root.findall(".//{*}lb")) == len(reading.page.text.splitlines())
-    assert "".join(root.find(".//{*}body").itertext()) == reading.page.text.replace("\n", "") + "卷"
+    assert "".join(root.find(".//{*}body").itertext()) == reading.page.text.replace("\n", "")
     assert (root.findtext(".//{*}note"), root.find(".//{*}milestone").tail) == ("近水則生蟲", "近火則可危")
 
 
 def as_pdf(reading):
-    file = io.BytesIO()
-    assert write_pdf(file, "書", [reading]) == []
-    return file.getvalue()
+    with TemporaryDirectory() as folder:
+        delivery = Delivery(edition_of(reading), Destination(folder, ()), Options(), [])
+        pdf.write(delivery)
+        assert delivery.failures == []
+        return (Path(folder) / "書.pdf").read_bytes()
 
 
 def test_pdfium_finds_phrases_on_their_glyphs(reading):
@@ -126,7 +167,7 @@ def test_pdfium_finds_phrases_on_their_glyphs(reading):
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="poppler's pdftotext is not installed")
 def test_pdftotext_gives_the_text_in_order(reading):
     text = subprocess.run(["pdftotext", "-", "-"], input=as_pdf(reading), capture_output=True).stdout.decode()
-    assert text.split() == [line.text for line in reading.page.lines]
+    assert text.split() == reading.page.text.split()
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,13 @@ import shutil
 import numpy as np
 import pandas as pd
 from conftest import ROOT, reprocess_here, restore_here, sample
+from reviewing import reviewing
 
 import wenyuan
 from wenyuan.archive.section import Section
 from wenyuan.corpus.sources import read_documents
 from wenyuan.models import load_model
 from wenyuan.pipeline.verify import verify
-from wenyuan.review.index import Index
-from wenyuan.review.views import Views
 
 FIXTURES = ROOT / "tests" / "fixtures" / "format-1"
 
@@ -31,7 +30,8 @@ def test_the_archive_is_upgraded_searched_reprocessed_and_restored_without_its_s
     path = shutil.copytree(FIXTURES / "archive", tmp_path / "archive")
     before = wenyuan.open_archive(path).reading("book", "page").page
     assert before.flags == ("read by an earlier version",)
-    assert Views(Index(wenyuan.open_archive(path))).similar("0", ",".join(map(str, before.glyphs[1].box)))["glyphs"]
+    with reviewing(path) as app:
+        assert app.get("similar", page=0, box=",".join(map(str, before.glyphs[1].box)))["glyphs"]
     assert reprocess_here(path, "auto")[1].pages_reread == 1
     after = wenyuan.open_archive(path).reading("book", "page").page
     assert (after.lines[0].text, after.model) == ("抄書小記卷一", "classical")

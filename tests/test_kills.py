@@ -11,7 +11,8 @@ import pytest
 from conftest import ROOT, SAMPLE_BOOK, SAMPLE_CORPUS, digitize_here, reprocess_here, restore_here
 from PIL import Image
 
-from wenyuan.archive.corrections import Edit, Log
+from wenyuan.archive.corrections import Entry, Log
+from wenyuan.archive.edits import Edit
 from wenyuan.archive.reader import Archive
 from wenyuan.archive.store import Store
 from wenyuan.corpus.collection import Collector
@@ -57,7 +58,7 @@ def correct(archive):
     (book,) = Archive(archive).books
     page = Archive(archive).page_names(book)[0]
     box = Archive(archive).reading(book, page).page.glyphs[0].box
-    Log(archive).add([Edit(book, page, [box], [("𠀀", box)])])
+    Log(archive).add(Entry([Edit(book, page, [box], [("𠀀", box)])]))
 
 
 def ingest(archive):

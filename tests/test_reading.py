@@ -7,7 +7,8 @@ from conftest import SAMPLE_BOOK, sample, wenyuan
 from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
-from wenyuan.export.text import page_text
+from wenyuan.edition.book import Letter
+from wenyuan.export.text import column_text
 from wenyuan.models import load_model
 from wenyuan.reading.finish import finish_pages
 from wenyuan.reading.stages import draft_pages
@@ -41,7 +42,9 @@ def pen(clean):
 
 def test_columns_notes_and_boxes(clean):
     assert_reads(clean, TEXT)
-    assert "水火二者最為大患(近水則生蟲/近火則可危)不可不防" in page_text(clean, mark_notes=True)
+    assert "水火二者最為大患(近水則生蟲/近火則可危)不可不防" in [
+        column_text(list(map(Letter, line.glyphs)), mark_notes=True) for line in clean.lines
+    ]
     covered = np.zeros(PAGE.shape, bool)
     for glyph in clean.glyphs:
         covered[glyph.box.top : glyph.box.bottom, glyph.box.left : glyph.box.right] = True
