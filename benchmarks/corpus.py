@@ -18,6 +18,7 @@ from wenyuan.cli.server import prefect_server
 from wenyuan.corpus import fitting, matrix
 from wenyuan.corpus.clustering import cluster
 from wenyuan.corpus.documents import Document, clean
+from wenyuan.corpus.examples import Examples, for_training
 from wenyuan.corpus.model import TextModel
 from wenyuan.corpus.sources import read_documents
 from wenyuan.corpus.terms import Analyzer
@@ -27,12 +28,25 @@ TEXT = SHARED / "text"
 
 
 def _fit(
-    documents: Sequence[Document], analyzer: Analyzer, work: Path, classifier: Any = "blend", weighting: Any = "entropy"
+    documents: Sequence[Document],
+    analyzer: Analyzer,
+    work: Path,
+    classifier: Any = "blend",
+    weighting: Any = "entropy",
+    encoder: str | None = None,
 ) -> fitting.Fitted:
-    roster = matrix.Roster()
-    shards = [matrix.count_shard(work / str(n), texts, analyzer) for n, texts in enumerate(roster.shards(documents))]
-    vectorizer = matrix.fit_vectorizer(shards, len(roster.ids), analyzer, weighting)
-    return fitting.fit(matrix.assemble(shards, vectorizer, roster), roster.labels, vectorizer, classifier)
+    examples, analyzer = Examples(matrix.Roster(), keeps_texts=bool(encoder)), for_training(analyzer)
+    shards = enumerate(map(examples.split, examples.roster.shards(documents)))
+    paths = [matrix.count_shard(work / str(number), texts, analyzer) for number, texts in shards]
+    vectorizer = matrix.fit_vectorizer(paths, len(examples.owners), analyzer, weighting)
+    fitted = fitting.fit(matrix.assemble(paths, vectorizer), examples, vectorizer, classifier, encoder)
+    fitted.model.familiar = examples.familiar(paths, vectorizer)
+    return fitted
+
+
+def _right(model: TextModel, documents: Sequence[Document]) -> np.ndarray:
+    predictions = model.predict([each.text for each in documents])
+    return np.array([each.label == document.label for each, document in zip(predictions, documents, strict=True)])
 
 
 def _baseline(characters: bool) -> Any:
@@ -66,20 +80,62 @@ def accuracy(work: Path) -> Rows:
 
 
 def others(work: Path) -> Rows:
-    """clustering, the four divisions, files as found, and start-up"""
+    """clustering, files as found, and start-up"""
     use_one_thread()
     figures: dict[str, Any] = {}
     for part in ("test", "train"):
         found = cluster(read_documents([TEXT / "sogou" / f"{part}.jsonl"]), 10, Analyzer())
         figures[f"NMI on sogou {part}"] = normalized_mutual_info_score(found.roster.labels, found.assignments)
-    fitted = _fit(list(read_documents([TEXT / "classical"])), Analyzer(words=False, form=False), work)
-    figures["four divisions, five folds of whole works"] = np.mean(np.array(fitted.truths) == fitted.held_out)
     figures["sogou-as-found: files read"] = sum(not each.error for each in read_documents([TEXT / "sogou-as-found"]))
     _fit(list(read_documents([TEXT / "thucnews-titles/train.jsonl"])), Analyzer(), work).model.save(work / "model")
     (work / "one.txt").write_text("球队赢得联赛冠军", "utf-8")
     command = (*WENYUAN, "corpus", "classify", work / "one.txt", "--model", work / "model", "--out", work / "out")
     figures["classify one document, s"] = min(measure(*command).seconds for _ in range(3))
     return [{"figure": name, "value": value} for name, value in figures.items()]
+
+
+def unlike(work: Path) -> Rows:
+    """headlines by a model of articles; the four divisions by unseen works, whole and in pieces of 1,000 characters"""
+    use_one_thread()
+    model = _fit(list(read_documents([TEXT / "sogou/train.jsonl"])), Analyzer(), work).model
+    sports = [each.text for each in read_documents([TEXT / "thucnews-titles/test.jsonl"]) if each.label == "sports"]
+    verdicts, articles = model.judge(sports[:300]), [each.text for each in read_documents([TEXT / "sogou/test.jsonl"])]
+    figures: dict[str, Any] = {
+        f"of 300 sports headlines, {label}": sum(each.label == label for each in verdicts)
+        for label in ("sports", "travel")
+    }
+    figures["headlines called unlike"] = np.mean([each.is_unlike for each in verdicts])
+    figures["articles called unlike"] = np.mean([each.is_unlike for each in model.judge(articles)])
+    works, whole, pieces = list(read_documents([TEXT / "classical"])), [], []
+    for fold in range(5):
+        held, learned = works[fold::5], [each for number, each in enumerate(works) if number % 5 != fold]
+        model = _fit(learned, Analyzer(words=False, form=False), work).model
+        whole += _right(model, held).tolist()
+        starts = ((each, len(each.text) * tenth // 10) for each in held for tenth in range(1, 9))
+        pieces += _right(
+            model, [each._replace(text=each.text[start : start + 1000]) for each, start in starts]
+        ).tolist()
+    figures |= {"divisions, whole works": np.mean(whole), "divisions, a few pages": np.mean(pieces)}
+    return [{"figure": name, "value": value} for name, value in figures.items()]
+
+
+def encoder(work: Path) -> Rows:
+    """with bert-base-chinese, which is downloaded; needs the `encoder` extra"""
+    use_one_thread()
+    rows = []
+    for name in ("thucnews-titles", "sogou"):
+        train, test = (list(read_documents([TEXT / name / f"{part}.jsonl"])) for part in ("train", "test"))
+        few = [
+            each
+            for label in {each.label for each in train}
+            for each in [own for own in train if own.label == label][:100]
+        ]
+        for labels, documents in {"all": train, "100 a class": few}.items():
+            for network in (None, "google-bert/bert-base-chinese"):
+                model, started = _fit(documents, Analyzer(), work, encoder=network).model, time.process_time()
+                row = {"set": name, "labels": labels, "encoder": bool(network), "accuracy": _right(model, test).mean()}
+                rows.append(row | {"cpu_ms_a_text": 1000 * (time.process_time() - started) / len(test)})
+    return rows
 
 
 def scale(work: Path) -> Rows:
@@ -110,4 +166,4 @@ def scale(work: Path) -> Rows:
 
 
 if __name__ == "__main__":
-    main({part.__name__: part for part in (accuracy, others, scale)})
+    main({part.__name__: part for part in (accuracy, others, unlike, encoder, scale)})

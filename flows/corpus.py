@@ -12,6 +12,7 @@ from wenyuan.archive.store import Store
 from wenyuan.corpus.collection import Collector, Intake
 from wenyuan.corpus.documents import Layout
 from wenyuan.corpus.evaluation import Confusion
+from wenyuan.corpus.examples import Examples, for_training
 from wenyuan.corpus.fitting import Classifier
 from wenyuan.corpus.matrix import Roster
 from wenyuan.corpus.model import TextModel
@@ -79,16 +80,21 @@ def train_corpus(
     weighting: Weighting = "entropy",
     classifier: Classifier = "blend",
     workers: int | None = None,
+    encoder: str | None = None,
 ) -> Measured:
     """Tokenize, weigh, fit and calibrate; save the model, with its vocabulary and features beside it."""
     roster = Roster()
+    examples = Examples(roster, keeps_texts=encoder is not None)
     Path(out).parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".counts-", dir=Path(out).parent) as work:
         with start_workers(workers) as pool:
-            shards = corpus.tokenize(source, layout, analyzer, roster, Path(work), pool)
-        vectorizer = corpus.fit_vectorizer(shards, len(roster.ids), analyzer, weighting)
-        vectors = corpus.assemble(shards, vectorizer, roster, Path(f"{out}.tables"))
-    model, truths, held_out = corpus.fit(vectors, roster.labels, vectorizer, classifier)
+            passages, documents = corpus.tokenize(source, layout, analyzer, examples, Path(work), pool, whole=True)
+        described = corpus.fit_vectorizer(documents, len(roster.ids), analyzer, weighting)
+        corpus.write_tables(documents, described, roster, Path(f"{out}.tables"))
+        vectorizer = corpus.fit_vectorizer(passages, len(examples.owners), for_training(analyzer), weighting)
+        vectors, familiar = corpus.assemble(passages, vectorizer), examples.familiar(passages, vectorizer)
+    model, truths, held_out = corpus.fit(vectors, examples, vectorizer, classifier, encoder)
+    model.familiar = familiar
     model.save(Path(out))
     confusion = Confusion.of(truths, held_out)
     corpus.publish_confusion(confusion, "Cross-validated on the training documents")
@@ -117,18 +123,20 @@ def compare_weightings(
 ) -> Measured:
     """Train with each weighting on `train` and measure on `source`; with no `train`, cross-validate on `source`."""
     roster, tested, confusions = Roster(), Roster(), {}
+    examples = Examples(roster)
     with TemporaryDirectory() as work:
         with start_workers(workers) as pool:
-            shards = corpus.tokenize(train or source, layout, analyzer, roster, Path(work), pool)
-        counted = corpus.fit_vectorizer(shards, len(roster.ids), analyzer, "count")
+            shards, _ = corpus.tokenize(train or source, layout, analyzer, examples, Path(work), pool, whole=False)
+        counted = corpus.fit_vectorizer(shards, len(examples.owners), for_training(analyzer), "count")
         for weighting in WEIGHTINGS:
             vectorizer, tested = replace(counted, weighting=weighting), Roster()
-            model, *held_out = corpus.fit(
-                corpus.assemble(shards, vectorizer, roster), roster.labels, vectorizer, classifier
-            )
+            model, *held_out = corpus.fit(corpus.assemble(shards, vectorizer), examples, vectorizer, classifier)
             documents = read_documents([revealed(source)], layout)
             confusions[weighting] = corpus.evaluate(model, documents, tested) if train else Confusion.of(*held_out)
-    rows = [{"weighting": weighting} | confusion.totals() for weighting, confusion in confusions.items()]
+    rows = [
+        {"weighting": weighting} | confusion.totals() | {"folds": confusion.folds}
+        for weighting, confusion in confusions.items()
+    ]
     best = max(confusions, key=lambda weighting: confusions[weighting].totals()["accuracy"])
     publish_table("weightings", "The weightings side by side", rows)
     corpus.publish_confusion(confusions[best], f"The best weighting: {best}")

@@ -22,6 +22,7 @@ from wenyuan.corpus.collection import Collector
 from wenyuan.corpus.documents import Document, Layout, clean
 from wenyuan.corpus.duplicates import DuplicateFinder
 from wenyuan.corpus.estimators import TermCounter, TermWeighting
+from wenyuan.corpus.examples import Examples, for_training
 from wenyuan.corpus.language import learn_language
 from wenyuan.corpus.model import TextModel
 from wenyuan.corpus.sources import read_documents
@@ -96,12 +97,14 @@ def test_the_transformers_make_a_pipeline():
     assert pipeline.predict(list(UNSEEN)).tolist() == list(UNSEEN.values())
 
 
-def fitted_to(folder, classifier, documents):
-    roster = matrix.Roster()
-    shards = enumerate(roster.shards(documents or read_documents([SAMPLE_CORPUS])))
-    paths = [matrix.count_shard(folder / str(number), texts, Analyzer()) for number, texts in shards]
-    vectorizer = matrix.fit_vectorizer(paths, len(roster.ids), Analyzer(), "entropy")
-    return fitting.fit(matrix.assemble(paths, vectorizer, roster), roster.labels, vectorizer, classifier)
+def fitted_to(folder, classifier, documents, encoder=None):
+    examples, analyzer = Examples(matrix.Roster(), keeps_texts=True), for_training(Analyzer())
+    shards = enumerate(map(examples.split, examples.roster.shards(documents or read_documents([SAMPLE_CORPUS]))))
+    paths = [matrix.count_shard(folder / str(number), texts, analyzer) for number, texts in shards]
+    vectorizer = matrix.fit_vectorizer(paths, len(examples.owners), analyzer, "entropy")
+    fitted = fitting.fit(matrix.assemble(paths, vectorizer), examples, vectorizer, classifier, encoder)
+    fitted.model.familiar = examples.familiar(paths, vectorizer)
+    return fitted
 
 
 def trained(folder, classifier="blend", documents=None):
@@ -168,7 +171,7 @@ def test_folders_pages_parquet_and_bad_files(tmp_path):
 def test_sogou_as_found():
     documents = list(read_documents([shared("text/sogou-as-found")]))
     assert sum(not each.error for each in documents) >= 290
-    assert not any(mark in each.text for each in documents for mark in ("\0", "&nbsp", "\ufffd"))
+    assert not any(mark in each.text for each in documents for mark in ("\0", "&nbsp", "\ufffd" * 3))
 
 
 def ingest(archive, *sources, model=None):

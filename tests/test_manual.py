@@ -4,8 +4,7 @@ import shutil
 import pytest
 from conftest import ROOT, SAMPLE_BOOK
 
-from wenyuan.archive.schemas import TABLES
-from wenyuan.corpus.collection import DOCUMENTS
+from wenyuan.archive.schemas import SCHEMAS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [code for page in PAGES for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)]
@@ -30,6 +29,4 @@ def test_every_link_leads_somewhere():
 
 def test_every_column_is_described():
     manual = (ROOT / "docs" / "archive.md").read_text("utf-8")
-    assert [
-        name for schema in (*TABLES.values(), DOCUMENTS) for name in schema.names if f"`{name}`" not in manual
-    ] == []
+    assert [name for schema in SCHEMAS.values() for name in schema.names if f"`{name}`" not in manual] == []

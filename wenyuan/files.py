@@ -10,6 +10,9 @@ from pathlib import Path
 from wenyuan.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]
+# What declares one of these usually has characters that only its superset holds.
+_SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "gb18030": "gb18030", "big5": "cp950", "cp950": "cp950"}
+_SAMPLE_BYTES, _BAD_SHARE = 1 << 22, 0.05
 BAD_NAME = "its name is not valid UTF-8: rename it"
 _PADDING = re.compile(b"(\0\0){2,}")
 
@@ -49,21 +52,39 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         raise InputError(f"{path}: {error}") from None
 
 
-def decode(content: bytes, encoding: str | None = None) -> str:
-    """Bytes as text, without the NULs that pad some files."""
+def decode(content: bytes, encoding: str | None = None, tolerant: bool = False) -> str:
+    """Bytes as text, without the NULs that pad some files. If `tolerant`, a few bad bytes become U+FFFD."""
     content = _PADDING.sub(b"", content)
     encoding = encoding or guess_encoding(content)
     try:
-        return content.decode(encoding).removeprefix("\ufeff").replace("\0", "")
+        errors = "replace" if tolerant and _nearly_fits(content[:_SAMPLE_BYTES], encoding) else "strict"
+        return content.decode(encoding, errors).removeprefix("\ufeff").replace("\0", "")
     except (UnicodeError, LookupError) as error:
         raise InputError(f"it cannot be read as {encoding} ({error})") from None
 
 
-def guess_encoding(content: bytes) -> str:
-    """Whichever of the encodings used for Chinese fits best."""
+def guess_encoding(content: bytes, declared: str | None = None) -> str:
+    """Whichever of the encodings used for Chinese fits best, though a few bytes be bad."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    if match is None:
+    sample, widened = content[:_SAMPLE_BYTES], _SUPERSETS.get((declared or "").lower())
+    fitting = next(
+        (each for each in ("utf_8", widened, "gb18030", "cp950") if each and _nearly_fits(sample, each)), None
+    )
+    if fitting and fitting == widened:
+        return fitting
+    sound = sample.decode(fitting, "ignore").encode(fitting) if fitting and b"\0" not in sample[:100] else sample
+    match = from_bytes(sound, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+    if not (match or declared):
         raise InputError("it is not valid UTF-8, UTF-16, GB18030 or Big5: name its encoding with --encoding")
-    return match.encoding
+    return match.encoding if match else str(declared)
+
+
+def _nearly_fits(content: bytes, encoding: str) -> bool:
+    text = content.decode(encoding, "replace")
+    return text.count("\ufffd") <= _BAD_SHARE * (len(text) - len(text.encode("ascii", "ignore")))
+
+
+def as_cell(value: object) -> object:
+    """Keep a spreadsheet from running a text as a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value

@@ -12,8 +12,8 @@ import numpy as np
 from wenyuan.errors import ModelError
 from wenyuan.files import replacing
 
-FORMAT_VERSION = 1
 Purpose = Literal["reading", "detecting", "punctuating", "texts"]
+FORMAT_VERSIONS = {"reading": 1, "detecting": 1, "punctuating": 1, "texts": 2}
 _PURPOSES = {
     "reading": "reads glyphs and pages",
     "detecting": "finds glyphs",
@@ -23,7 +23,7 @@ _PURPOSES = {
 
 
 def write_arrays(path: Path, purpose: Purpose, manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
-    header = json.dumps({"format_version": FORMAT_VERSION, "purpose": purpose, **manifest}).encode()
+    header = json.dumps({"format_version": FORMAT_VERSIONS[purpose], "purpose": purpose, **manifest}).encode()
     contents: dict[str, Any] = {"manifest": np.frombuffer(header, np.uint8), **arrays}
     with replacing(path) as partial, partial.open("wb") as stream:
         np.savez_compressed(stream, allow_pickle=False, **contents)
@@ -33,7 +33,7 @@ def read_arrays(path: Path, purpose: Purpose) -> tuple[dict[str, Any], dict[str,
     try:
         with np.load(path, allow_pickle=False) as stored:
             manifest = json.loads(stored["manifest"].tobytes())
-            if manifest["format_version"] > FORMAT_VERSION:
+            if manifest["format_version"] > FORMAT_VERSIONS.get(manifest["purpose"], 0):
                 raise ModelError(f"{path} has model format {manifest['format_version']}: upgrade Wenyuan to read it")
             if manifest["purpose"] != purpose:
                 raise ModelError(f"{path} {_PURPOSES[manifest['purpose']]}; this needs one that {_PURPOSES[purpose]}")

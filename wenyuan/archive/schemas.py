@@ -1,4 +1,4 @@
-"""The tables of digitized books. docs/archive.md describes each column.
+"""The tables of digitized books and of documents. docs/archive.md describes each column.
 
 Columns are only ever added, at the end. A file that lacks one is read as if it held nulls.
 """
@@ -80,4 +80,26 @@ FEATURES = pa.schema(
     ]
 )
 
+DOCUMENTS = pa.schema(
+    [
+        ("number", pa.int64()),
+        ("id", pa.string()),
+        ("source", pa.string()),
+        ("label", pa.string()),
+        ("text", pa.string()),
+        ("duplicate", pa.string()),
+        ("duplicate_of", pa.int64()),
+        ("predicted", pa.string()),
+        ("confidence", pa.float32()),
+        ("ingested_at", pa.timestamp("ms", "UTC")),
+        ("key", pa.int64()),
+        ("digest", pa.int64()),
+        ("signature", pa.binary(128)),
+        ("date", pa.string()),
+        ("extra", pa.string()),
+    ]
+)
+
+# Those of which each section of digitized pages has a file.
 TABLES = {"features": FEATURES, "glyphs": GLYPHS, "pages": PAGES}
+SCHEMAS = TABLES | {"documents": DOCUMENTS}

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wenyuan.archive.schemas import TABLES
+from wenyuan.archive.schemas import SCHEMAS
 from wenyuan.files import replacing
 
 
@@ -25,9 +25,9 @@ def decode_table(content: bytes, name: str, columns: Sequence[str] | None = None
     """These columns of a file of the named table. Those that did not exist when it was written hold nulls."""
     with pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True) as file:
         table = file.read(columns, use_threads=False)
-    if name not in TABLES:
+    if name not in SCHEMAS:
         return table
-    wanted, present = list(columns or TABLES[name].names), table.column_names
-    for field in (TABLES[name].field(column) for column in wanted if column not in present):
+    wanted, present = list(columns or SCHEMAS[name].names), table.column_names
+    for field in (SCHEMAS[name].field(column) for column in wanted if column not in present):
         table = table.append_column(field, pa.nulls(len(table), field.type))
     return table.select(wanted)

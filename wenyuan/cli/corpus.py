@@ -1,6 +1,7 @@
 """Commands on collections of texts."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -10,17 +11,18 @@ import typer
 from wenyuan.cli import options
 from wenyuan.cli.console import counted, fail_if_any, print_table, tell
 from wenyuan.cli.launch import run_flow
-from wenyuan.corpus.documents import Layout
+from wenyuan.corpus.documents import Document, Layout
 from wenyuan.errors import InputError
 from wenyuan.files import read_text, replacing
-from wenyuan.web import is_address
+from wenyuan.web import is_address, without_queries
 
 if TYPE_CHECKING:
+    from wenyuan.corpus.model import Verdict
     from wenyuan.corpus.terms import Analyzer
 
 app = typer.Typer(help="Collect, classify and cluster texts.", no_args_is_help=True)
 
-_SOURCE_HELP = "A folder for each class, text or HTML files, JSONL, CSV, TSV, Parquet, a feed, or an archive."
+_SOURCE_HELP = "A folder for each class, text, HTML or Word files, JSONL, CSV, Excel, Parquet, a feed, or an archive."
 Source = Annotated[str, typer.Argument(help=_SOURCE_HELP)]
 TextColumn = Annotated[
     str | None, typer.Option(help="Its name, or its number in a table with no header. Default: text.")
@@ -30,9 +32,11 @@ IdColumn = Annotated[str | None, typer.Option(help="Default: id.")]
 Encoding = Annotated[str | None, typer.Option(help="Default: detected.")]
 Terms = Annotated[Literal["both", "words", "characters"], typer.Option(help="Classical Chinese needs characters.")]
 Ngrams = Annotated[int, typer.Option(min=1, max=3, help="The longest character n-gram.")]
+Clusters = Annotated[int | None, typer.Option(min=2, max=1000, help="Default: the number that divides them best.")]
 Dictionary = Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="Your own words, one a line.")]
 Classifier = Annotated[
-    Literal["blend", "svm", "nb", "logistic", "knn"], typer.Option(help="blend is svm and nb together.")
+    Literal["blend", "svm", "nb", "logistic", "knn", "encoder"],
+    typer.Option(help="blend is svm and nb together; encoder is --encoder alone."),
 ]
 
 
@@ -55,6 +59,13 @@ def _analyzer(terms: str, ngrams: int, dictionary: Path | None) -> "Analyzer":
 def _write_lines(out: Path, results: Iterable[Mapping[str, Any]]) -> None:
     with replacing(out) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace") as lines:
         lines.writelines(json.dumps(result, ensure_ascii=False) + "\n" for result in results)
+
+
+def _warn_if_unlike(unlike: int, documents: int) -> None:
+    """A few of any texts are unusual."""
+    if unlike > documents / 4:
+        share = f"{unlike:,} of {counted(documents, 'document')}"
+        tell(f"warning: {share} are unlike the training texts, in length or in terms. Their labels may be far off.")
 
 
 @app.command()
@@ -80,7 +91,10 @@ def ingest(
     )
     print(f"Took {counted(intake.new, 'new document')}, of which {intake.duplicates:,} are marked as duplicates.")
     print(f"{counted(intake.unchanged_sources, 'source')} unchanged, {len(intake.failures):,} failed.")
+    if intake.relabelled:
+        print(f"{counted(intake.relabelled, 'document')} took a new label.")
     print_table({"class": name, "documents": count} for name, count in intake.predicted.most_common())
+    _warn_if_unlike(intake.unlike, intake.new)
     fail_if_any(intake.failures, "input")
 
 
@@ -98,8 +112,13 @@ def train(
     id_column: IdColumn = None,
     encoding: Encoding = None,
     workers: options.Workers = None,
+    encoder: Annotated[
+        str | None, typer.Option(help="Add a pretrained encoder: a folder, or a model of the hub, which is downloaded.")
+    ] = None,
 ) -> None:
     """Train a classifier on labelled documents, as a Prefect flow."""
+    if classifier == "encoder" and not encoder:
+        raise InputError("--classifier encoder needs --encoder, such as google-bert/bert-base-chinese")
     result = run_flow(
         "corpus:train_corpus",
         source=_absolute(source),
@@ -109,6 +128,7 @@ def train(
         weighting=weighting,
         classifier=classifier,
         workers=workers,
+        encoder=_absolute(encoder) if encoder and Path(encoder).is_dir() else encoder,
     )
     print_table([result.counts | {"cross-validated accuracy": result.confusion.totals()["accuracy"]}])
     print(f"Wrote {out}, with its vocabulary and features in {out}.tables.")
@@ -120,7 +140,9 @@ def classify(
     source: Source,
     model: Annotated[Path, typer.Option(help="A model from `corpus train`.")],
     out: options.LinesOut,
-    explain: Annotated[bool, typer.Option("--explain", help="Add the words that decided each label.")] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add the deciding terms, their weights and the runner-up.")
+    ] = False,
     text_column: TextColumn = None,
     id_column: IdColumn = None,
     encoding: Encoding = None,
@@ -131,22 +153,35 @@ def classify(
     from wenyuan.corpus.sources import read_documents
 
     classifier, failures = TextModel.load(model), []
+    unlike = Counter[bool]()
 
     def results() -> Iterable[dict[str, Any]]:
         shard = None
         for shard in in_shards(read_documents([source], Layout(text_column, None, id_column, encoding))):
-            for document, each in zip(shard, classifier.predict([each.text for each in shard], explain), strict=True):
+            for document, each in zip(shard, classifier.judge([each.text for each in shard], explain), strict=True):
                 if document.error:
                     failures.append((document.place, document.error))
                     yield {"id": document.id, "label": None, "confidence": 0.0, "error": document.error}
                 else:
-                    words = {"words": each.words} if explain else {}
-                    yield {"id": document.id, "label": each.label, "confidence": each.confidence} | words
+                    unlike[each.is_unlike] += 1
+                    result = {"id": document.id, "label": each.label, "confidence": each.confidence}
+                    yield result | (_explained(each) if explain else {})
         if shard is None:
             raise InputError(f"{source} holds no document")
 
     _write_lines(out, results())
+    _warn_if_unlike(unlike[True], unlike.total())
     fail_if_any(failures, "input")
+
+
+def _explained(verdict: "Verdict") -> dict[str, Any]:
+    runner_up = {"label": verdict.runner_up, "confidence": verdict.runner_up_confidence}
+    return {
+        "words": list(verdict.weights or ()),
+        "weights": verdict.weights,
+        "runner_up": runner_up,
+        "unlike": verdict.is_unlike,
+    }
 
 
 @app.command()
@@ -155,7 +190,9 @@ def evaluate(
     model: Annotated[Path | None, typer.Option(help="The model to measure.")] = None,
     compare: Annotated[bool, typer.Option("--compare", help="Train with each weighting, and compare them.")] = False,
     train: Annotated[str | None, typer.Option(help="What --compare trains on. Default: cross-validate SOURCE.")] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Also draw the confusion matrix here.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE.svg", help="Also draw the confusions, and any comparison.")
+    ] = None,
     classifier: Classifier = "blend",
     terms: Terms = "both",
     ngrams: Ngrams = 2,
@@ -165,8 +202,12 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Measure a classifier against labels, as a Prefect flow: each class's figures and the confusion matrix."""
+    from wenyuan.corpus import charts
+
     if compare == (model is not None):
         raise InputError("give either --model or --compare")
+    if classifier == "encoder":
+        raise InputError("the weightings play no part in --classifier encoder")
     if plot and plot.suffix.lower() != ".svg":
         raise InputError("--plot writes SVG: give a name that ends in .svg")
     common = {"source": _absolute(source), "layout": Layout(text_column, label_column, None, encoding)}
@@ -178,7 +219,10 @@ def evaluate(
     confusion = result.confusion
     if plot:
         with replacing(plot) as partial:
-            partial.write_text(confusion.svg(), "utf-8")
+            picture = confusion.svg()
+            partial.write_text(
+                charts.stacked(charts.comparison(result.weightings), picture) if compare else picture, "utf-8"
+            )
     if as_json:
         details = {
             "classes": confusion.classes(),
@@ -196,8 +240,8 @@ def evaluate(
 @app.command()
 def cluster(
     source: Source,
-    clusters: Annotated[int, typer.Option(min=2, max=1000, help="How many groups to make.")],
     out: options.LinesOut,
+    clusters: Clusters = None,
     terms: Terms = "both",
     ngrams: Ngrams = 2,
     dictionary: Dictionary = None,
@@ -211,6 +255,8 @@ def cluster(
 
     documents = read_documents([source], Layout(text_column, None, id_column, encoding))
     found = clustering.cluster(documents, clusters, _analyzer(terms, ngrams, dictionary))
+    if clusters is None:
+        tell(f"{len(found.clusters)} clusters divide these documents most clearly. --clusters asks for another number.")
     rows = zip(found.roster.ids, found.assignments.tolist(), found.closeness.tolist(), strict=True)
     _write_lines(
         out, ({"id": id, "cluster": n, "label": n, "confidence": round(max(0, near), 4)} for id, n, near in rows)
@@ -225,6 +271,60 @@ def cluster(
         for n, (size, words, typical) in enumerate(found.clusters)
     )
     fail_if_any(found.roster.failures, "input")
+
+
+@app.command()
+def report(
+    source: Source,
+    out: Annotated[Path, typer.Option(metavar="FILE.html", dir_okay=False, help="The web page to write.")],
+    clusters: Clusters = None,
+    terms: Terms = "both",
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    encoding: Encoding = None,
+) -> None:
+    """Write one web page with the labels over time, the weightings compared, the confusions and the clusters."""
+    from wenyuan.corpus import clustering
+    from wenyuan.corpus.fitting import MAX_CLASSES
+    from wenyuan.corpus.report import Glimpse, report_page
+    from wenyuan.corpus.sources import read_documents
+
+    layout, analyzer = Layout(text_column, label_column, None, encoding), _analyzer(terms, 2, None)
+    glimpses: list[Glimpse] = []
+
+    def documents() -> Iterable[Document]:
+        for document in read_documents([source], layout):
+            if not document.error:
+                glimpses.append(Glimpse.of(document))
+            yield document
+
+    found, weightings, confusion = clustering.cluster(documents(), clusters, analyzer), [], None
+    if 2 <= len(set(filter(None, found.roster.labels))) <= MAX_CLASSES:
+        compared = run_flow(
+            "corpus:compare_weightings", source=_absolute(source), train=None, layout=layout, analyzer=analyzer
+        )
+        weightings, confusion = compared.weightings, compared.confusion
+    with replacing(out) as partial:
+        partial.write_text(
+            "".join(report_page(Path(without_queries(source)).name, glimpses, found, weightings, confusion)), "utf-8"
+        )
+    print(f"Wrote {out}.")
+    fail_if_any(found.roster.failures, "input")
+
+
+@app.command()
+def export(
+    archive: options.ArchivePath,
+    out: Annotated[Path, typer.Option(dir_okay=False, help="A .jsonl, .csv or .parquet file.")],
+    model: Annotated[Path | None, typer.Option(help="Predict with this model. Default: as they arrived.")] = None,
+) -> None:
+    """Write an archive's documents with all their columns and their predictions."""
+    from wenyuan.archive.store import Store
+    from wenyuan.corpus.exporting import export_documents
+    from wenyuan.corpus.model import TextModel
+
+    count = export_documents(Store(archive), out, TextModel.load(model) if model else None)
+    print(f"Wrote {counted(count, 'document')} to {out}.")
 
 
 @app.command()

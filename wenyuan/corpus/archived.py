@@ -1,5 +1,6 @@
 """An archive as a source of documents."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,8 +12,10 @@ def archived_documents(path: Path, layout: Layout) -> Iterator[Document]:
     """An archive's documents, then each digitized book as one. A book inside a folder has that folder as its label."""
     store = Store(path)
     for part in store.parts("documents"):
-        for row in store.read("documents", part, ["id", "text", "label", "source"]).to_pylist():
-            yield Document(**row)
+        for row in store.read(
+            "documents", part, ["id", "text", "label", "source", "date", "extra", "predicted"]
+        ).to_pylist():
+            yield Document(**row | {"extra": json.loads(row["extra"] or "null")})
     if store.parts("pages"):
         from wenyuan.archive.reader import Archive
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.cluster import KMeans
 from sklearn.decomposition import TruncatedSVD
+from sklearn.metrics import silhouette_score
 from sklearn.preprocessing import normalize
 
 from wenyuan.corpus import matrix
@@ -19,6 +20,7 @@ from wenyuan.errors import InputError
 _DIMENSIONS, _NEIGHBOURS = 60, 50
 # Neighbours are sought among this many documents at most, which keeps the time linear.
 _LANDMARKS = 20_000
+_JUDGED, _MOST_SUGGESTED = 2000, 24
 _TOP_WORDS, _TYPICAL = 10, 3
 
 
@@ -33,19 +35,24 @@ class Clustering(NamedTuple):
     assignments: np.ndarray
     closeness: np.ndarray  # the cosine between each document and its cluster's centre
     clusters: list[Cluster]
+    points: np.ndarray  # [N, D]: each document in the latent space
 
 
-def cluster(documents: Iterable[Document], count: int, analyzer: Analyzer) -> Clustering:
-    """k-means on latent semantic vectors, each first averaged with its neighbours. Clusters are numbered by size."""
+def cluster(documents: Iterable[Document], count: int | None, analyzer: Analyzer) -> Clustering:
+    """k-means on latent semantic vectors, each first averaged with its neighbours. Clusters are numbered by size.
+
+    Without a `count`, the one that divides the documents most clearly is taken.
+    """
     roster = matrix.Roster()
     with TemporaryDirectory() as work:
         shards = enumerate(roster.shards(documents, for_training=False))
         paths = [matrix.count_shard(Path(work) / str(number), texts, analyzer) for number, texts in shards]
-        if len(roster.ids) < count:
+        if len(roster.ids) < (count or 1):
             raise InputError(f"{count} clusters cannot be made of {len(roster.ids)} documents")
         vectorizer = matrix.fit_vectorizer(paths, len(roster.ids), analyzer, "sublinear")
-        vectors = matrix.assemble(paths, vectorizer, roster)
-    points = _latent(vectors, vectorizer.frequencies, count)
+        vectors = matrix.assemble(paths, vectorizer)
+    points = _latent(vectors, vectorizer.frequencies, count or 2)
+    count = count or _suggested_count(points)
     smooth = _smoothed(points, min(_NEIGHBOURS, max(1, len(points) // count // 4)))
     found = KMeans(count, n_init=10, random_state=0).fit_predict(smooth)
     assignments = np.argsort(np.argsort(-np.bincount(found, minlength=count), kind="stable"))[found]
@@ -55,11 +62,23 @@ def cluster(documents: Iterable[Document], count: int, analyzer: Analyzer) -> Cl
     for number in range(count):
         rows = np.flatnonzero(assignments == number)
         lift = vectors[rows].sum(0) - len(rows) * overall
-        words = telling_words(vectorizer.vocabulary, np.arange(len(lift)), lift, _TOP_WORDS)
+        words = list(telling_words(vectorizer.vocabulary, np.arange(len(lift)), lift, _TOP_WORDS))
         clusters.append(
             Cluster(len(rows), words, [roster.ids[row] for row in rows[np.argsort(-closeness[rows])[:_TYPICAL]]])
         )
-    return Clustering(roster, assignments, closeness, clusters)
+    return Clustering(roster, assignments, closeness, clusters, points)
+
+
+def _suggested_count(points: np.ndarray) -> int:
+    """By the silhouette of a sample."""
+    sample = points[np.random.default_rng(0).permutation(len(points))[:_JUDGED]]
+    smooth = _smoothed(sample, min(_NEIGHBOURS, max(1, len(sample) // 40)))
+
+    def silhouette(count: int) -> float:
+        return silhouette_score(smooth, KMeans(count, n_init=3, random_state=0).fit_predict(smooth))
+
+    most = min(_MOST_SUGGESTED, int(len(np.unique(smooth.round(4), axis=0)) ** 0.5))
+    return max(range(2, most + 1), key=silhouette, default=1)
 
 
 def _latent(vectors: csr_array, frequencies: np.ndarray, count: int) -> np.ndarray:

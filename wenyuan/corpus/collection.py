@@ -1,6 +1,7 @@
 """The archive's documents: taking in what is new."""
 
 import json
+import sys
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,36 +10,21 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from wenyuan import progress
 from wenyuan.archive.commits import Writer
+from wenyuan.archive.schemas import DOCUMENTS
 from wenyuan.archive.store import Store, is_archive
 from wenyuan.archive.tables import encode_table
 from wenyuan.corpus import duplicates, sources
 from wenyuan.corpus.archived import archived_documents
-from wenyuan.corpus.documents import Document, Layout, in_shards
+from wenyuan.corpus.documents import Document, Layout, in_shards, without_controls
 from wenyuan.corpus.model import TextModel
 from wenyuan.errors import InputError
 from wenyuan.files import has_text_name
 from wenyuan.web import is_address
 
-DOCUMENTS = pa.schema(
-    [
-        ("number", pa.int64()),
-        ("id", pa.string()),
-        ("source", pa.string()),
-        ("label", pa.string()),
-        ("text", pa.string()),
-        ("duplicate", pa.string()),
-        ("duplicate_of", pa.int64()),
-        ("predicted", pa.string()),
-        ("confidence", pa.float32()),
-        ("ingested_at", pa.timestamp("ms", "UTC")),
-        ("key", pa.int64()),
-        ("digest", pa.int64()),
-        ("signature", pa.binary(2 * duplicates.PLACES)),
-    ]
-)
 SOURCES = pa.schema([("source", pa.string()), ("state", pa.string()), ("error", pa.string())])
 # A part is extended until it is this large, so that frequent small runs leave few files.
 _FULL_PART_BYTES = 2 << 20
@@ -54,6 +40,8 @@ class Intake:
     predicted: Counter[str] = field(default_factory=Counter)
     failures: list[tuple[str, str]] = field(default_factory=list)
     known: int = 0  # documents that the archive already had
+    relabelled: int = 0
+    unlike: int = 0  # new documents that are unlike those that the model learned from
 
 
 class Collector:
@@ -62,12 +50,19 @@ class Collector:
     def __init__(self, writer: Writer, layout: Layout, model: TextModel | None = None, timeout: float = 30) -> None:
         self.writer, self.layout, self.model, self.timeout = writer, layout, model, timeout
         self.intake = Intake()
-        self._finder, self._keys = duplicates.DuplicateFinder(), set[int]()
+        self._finder = duplicates.DuplicateFinder()
+        self._labels: dict[int, str | None] = {}  # of every document, by its key
+        self._relabelled: dict[int, str] = {}  # by key
+        self._copied: dict[int, str] = {}  # by a document's number, the label of an exact copy that has just come
         self._waiting_keys: deque[int] = deque()  # of documents that were yielded and are not yet stored
         self.store = store = Store(writer.archive)
         for part in store.parts("documents"):
-            stored = store.read("documents", part, ["key", "digest", "signature"])
-            self._keys.update(stored["key"].to_pylist())
+            stored = store.read("documents", part, ["key", "label", "digest", "signature"])
+            labels = (label and sys.intern(label) for label in stored["label"].to_pylist())
+            self._labels.update(zip(stored["key"].to_pylist(), labels, strict=True))
+            if "extra" not in pq.read_schema(store.file("documents", part)).names:
+                # With equal columns in every part, the folder reads as one table.
+                self._commit(f"documents/{part}.parquet", store.read("documents", part))
             signed = np.frombuffer(b"".join(stored["signature"].to_pylist()), "<u2").reshape(len(stored), -1)
             self._finder.add(stored["digest"].to_pylist(), signed)
         listed = store.read("sources", "sources").to_pylist() if store.parts("sources") else []
@@ -81,7 +76,7 @@ class Collector:
         texts, first = [document.text for document in shard], len(self._finder)
         digests, signed = [duplicates.digest(text) for text in texts], duplicates.signatures(texts)
         repeats = self._finder.add(digests, signed)
-        predictions = self.model.predict(texts) if self.model else []
+        predictions = self.model.judge(texts) if self.model else []
         columns = {
             "number": range(first, first + len(shard)),
             "id": [str(document.id) for document in shard],
@@ -96,7 +91,13 @@ class Collector:
             "key": [self._waiting_keys.popleft() for _ in shard],
             "digest": digests,
             "signature": [row.tobytes() for row in signed.astype("<u2")],
+            "date": [document.date for document in shard],
+            "extra": [_as_json(document.extra) for document in shard],
         }
+        for document, repeat in zip(shard, repeats, strict=True):
+            if repeat and repeat.kind == "exact" and repeat.original < first and document.label:
+                self._copied[repeat.original] = document.label
+        self.intake.unlike += sum(each.is_unlike for each in predictions)
         self._append(pa.table(columns, DOCUMENTS))
         self.intake.new += len(shard)
         self.intake.duplicates += sum(repeat is not None for repeat in repeats)
@@ -105,8 +106,23 @@ class Collector:
 
     def finish(self) -> Intake:
         """Record the sources as read. Until then a run that is stopped reads them again, and doubles nothing."""
+        for part in self.store.parts("documents") if self._relabelled or self._copied else ():
+            self._relabel(part)
         self._commit("sources/sources.parquet", pa.Table.from_pylist(list(self._sources.values()), SOURCES))
         return self.intake
+
+    def _relabel(self, part: str) -> None:
+        """Take the labels that were changed in a table, or by moving a file to another class's folder."""
+        table = self.store.read("documents", part)
+        numbers, keys, origins, old = (table[name].to_pylist() for name in ("number", "key", "source", "label"))
+        labels = [self._relabelled.get(key, label) for key, label in zip(keys, old, strict=True)]
+        for row, (number, source) in enumerate(zip(numbers, origins, strict=True)):
+            if number in self._copied and not is_address(source) and not Path(source).exists():
+                labels[row] = self._copied[number]
+        if changed := sum(new != label for new, label in zip(labels, old, strict=True)):
+            self.intake.relabelled += changed
+            table = table.set_column(DOCUMENTS.get_field_index("label"), "label", pa.array(labels, pa.string()))
+            self._commit(f"documents/{part}.parquet", table)
 
     def _append(self, table: pa.Table) -> None:
         store = self.store
@@ -163,8 +179,15 @@ class Collector:
                 key = duplicates.digest(f"{source}\0{document.id if is_address(source) else document.text}")
                 occurrences[key] += 1
                 key ^= 0 if is_address(source) else occurrences[key]
-                self.intake.known += key in self._keys
-                if key not in self._keys:
-                    self._keys.add(key)
+                if key not in self._labels:
+                    self._labels[key] = document.label and sys.intern(document.label)
                     self._waiting_keys.append(key)
                     yield document
+                    continue
+                self.intake.known += 1
+                if document.label and document.label != self._labels[key]:
+                    self._relabelled[key] = document.label
+
+
+def _as_json(extra: dict | None) -> str | None:
+    return without_controls(json.dumps(extra, ensure_ascii=False, default=str)) if extra else None

@@ -4,16 +4,8 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-_HIDDEN = re.compile(r"<(script|style)\b[^<>]*>.{0,200000}?</\1\s*>|<!--.{0,200000}?-->", re.I | re.S)
-_BLOCK = re.compile(
-    r"</?(?:p|br|div|li|ul|ol|tr|td|th|table|tbody|h[1-6]|hr|blockquote|section|article)\b[^<>]*>", re.I
-)
-# Only HTML's own tags are markup: Chinese writers also put titles in angle brackets.
-_INLINE = re.compile(
-    r"</?(?:a|b|i|u|em|strong|span|font|img|sub|sup|center|small|html|head|body|meta|figure)(?:\s[^<>]*)?/?>", re.I
-)
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff\ud800-\udfff]")
 _SHARD_CHARACTERS, _SHARD_DOCUMENTS = 1_500_000, 25_000
 
@@ -25,6 +17,9 @@ class Document(NamedTuple):
     source: str
     # Set in place of the text where a file or a row could not be read.
     error: str | None = None
+    date: str | None = None  # as 2024-03-09, 2024-03 or 2024
+    extra: dict[str, Any] | None = None  # its other columns
+    predicted: str | None = None  # as it arrived in an archive
 
     @property
     def place(self) -> str:
@@ -44,11 +39,18 @@ class Layout:
 
 def clean(text: str) -> str:
     """Remove markup, entities, control characters and blank lines. Other code points stay as they are."""
+    text, had_entities = without_controls(text), "&" in text
     if "<" in text:
-        text = _INLINE.sub("", _BLOCK.sub("\n", _HIDDEN.sub("", text)))
-    if "&" in text:
-        text = html.unescape(text.replace("&amp;", "&")).replace("\xa0", " ")
-    return "\n".join(filter(None, map(str.strip, _CONTROLS.sub("", text).splitlines())))
+        from wenyuan.corpus.markup import without_markup
+
+        text = without_markup(text)
+    if had_entities:
+        text = without_controls(html.unescape(text.replace("&amp;", "&")).replace("\xa0", " "))
+    return "\n".join(filter(None, map(str.strip, text.splitlines())))
+
+
+def without_controls(text: str) -> str:
+    return _CONTROLS.sub("", text)
 
 
 def in_shards(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -15,6 +15,8 @@ PLACES = 64
 NEAR = 0.8
 # Texts are compared if they agree in all the places of any one band.
 _BANDS, _BAND_PLACES, _SLOT_BITS = 12, 5, 25
+# A longer text is hashed in pieces, which bounds memory.
+_PIECE = 2_000_000
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _EMPTY = np.uint32(0xFFFFFFFF)
 _NOT_WORDS = re.compile(r"\W+")
@@ -31,26 +33,33 @@ def digest(text: str) -> int:
 
 def signatures(texts: Sequence[str]) -> np.ndarray:
     """[N, PLACES] uint16. Spacing and punctuation do not count."""
-    bare = [(_NOT_WORDS.sub("", text) or text).ljust(3, "\0") for text in texts]
-    lengths = np.array([len(text) for text in bare])
-    points = np.frombuffer("".join(bare).encode("utf-32-le"), np.uint32).astype(np.uint64)
-    owner = np.repeat(np.arange(len(bare)), lengths)
-    inside = owner[:-2] == owner[2:]
-    hashed = (points[:-2] << np.uint64(42) | points[1:-1] << np.uint64(21) | points[2:])[inside] * _MIX
-    hashed = (hashed ^ hashed >> np.uint64(29)) * _MIX
-    least: np.ndarray = np.full(len(bare) * PLACES, _EMPTY)
-    np.minimum.at(
-        least,
-        owner[:-2][inside] * PLACES + (hashed >> np.uint64(58)).astype(int),
-        (hashed >> np.uint64(26)).astype(np.uint32),
-    )
-    least = least.reshape(-1, PLACES)
+    least = _least_hashes([_bare(text[:_PIECE]) for text in texts])
+    for row, text in enumerate(texts):
+        for start in range(_PIECE, len(text), _PIECE):
+            least[row] = np.minimum(least[row], _least_hashes([_bare(text[start : start + _PIECE])])[0])
     # A short text leaves places empty; each borrows from a scattered other.
     filled = least.copy()
     for step in range(1, PLACES):
         rows, places = np.nonzero(filled == _EMPTY)
         filled[rows, places] = least[rows, (places + step * (2 * places + 1)) % PLACES]
     return filled.astype(np.uint16)
+
+
+def _bare(text: str) -> str:
+    return (_NOT_WORDS.sub("", text) or text).ljust(3, "\0")
+
+
+def _least_hashes(texts: Sequence[str]) -> np.ndarray:
+    """[N, PLACES] uint32: in each place, the least hash of a shingle that falls there."""
+    points = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32).astype(np.uint64)
+    owner = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
+    inside = owner[:-2] == owner[2:]
+    hashed = (points[:-2] << np.uint64(42) | points[1:-1] << np.uint64(21) | points[2:])[inside] * _MIX
+    hashed = (hashed ^ hashed >> np.uint64(29)) * _MIX
+    least: np.ndarray = np.full(len(texts) * PLACES, _EMPTY)
+    places = owner[:-2][inside] * PLACES + (hashed >> np.uint64(58)).astype(int)
+    np.minimum.at(least, places, (hashed >> np.uint64(26)).astype(np.uint32))
+    return least.reshape(-1, PLACES)
 
 
 class DuplicateFinder:

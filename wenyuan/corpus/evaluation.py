@@ -12,6 +12,7 @@ from wenyuan.corpus.matrix import Roster
 from wenyuan.corpus.model import TextModel
 from wenyuan.errors import InputError
 
+FOLDS = 5
 _CELL, _LETTER = 44, 14
 
 
@@ -19,13 +20,19 @@ _CELL, _LETTER = 44, 14
 class Confusion:
     labels: list[str]
     counts: np.ndarray  # [true, predicted]
+    folds: Sequence[float] = ()  # the accuracy on each fifth of the documents, dealt out in turn
 
     @classmethod
     def of(cls, truths: Sequence[Any], predictions: Sequence[str]) -> Self:
         labels, codes = np.unique(np.array([*truths, *predictions], object), return_inverse=True)
         counts = np.zeros((len(labels), len(labels)), int)
         np.add.at(counts, (codes[: len(truths)], codes[len(truths) :]), 1)
-        return cls(labels.tolist(), counts)
+        right = codes[: len(truths)] == codes[len(truths) :]
+        return cls(
+            labels.tolist(),
+            counts,
+            [round(float(right[fold::FOLDS].mean()), 4) for fold in range(min(FOLDS, len(right)))],
+        )
 
     def totals(self) -> dict[str, Any]:
         scores = [row["f1"] for row in self.classes() if row["documents"]]

@@ -1,15 +1,23 @@
 """Documents from RSS and Atom feeds. Only the feed is fetched, never the pages that it links to."""
 
 import io
+import re
+import time
+from collections import Counter
 from collections.abc import Mapping
+from pathlib import Path
 
 import feedparser
 
 from wenyuan import web
 from wenyuan.corpus.documents import Document, Layout, clean
+from wenyuan.corpus.rows import date_of
 from wenyuan.errors import InputError
+from wenyuan.files import decode, guess_encoding
 
 MAX_FEED_BYTES = 20 << 20
+_DECLARED, _CHARSET = re.compile(r"""\s*<\?xml[^>]*encoding=["']([\w-]+)"""), re.compile(r"charset=\W?([\w-]+)")
+_FRONT_PAGE = re.compile(r"https?://[^/]+/?")
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 
@@ -21,21 +29,37 @@ def fetch_feed(
     content, answered = web.fetch(address, MAX_FEED_BYTES, timeout, headers)
     if content is None:
         return [], dict(seen)
-    documents = parse_feed(content, address, layout, answered.get("content-type", "application/xml"))
+    documents = parse_feed(content, address, layout, answered.get("content-type", ""))
     return documents, {name: answered[name] for name in _CONDITIONS if name in answered}
 
 
-def parse_feed(content: bytes, source: str, layout: Layout, content_type: str = "application/xml") -> list[Document]:
-    content_type = f"application/xml; charset={layout.encoding}" if layout.encoding else content_type
-    feed = feedparser.parse(io.BytesIO(content), response_headers={"content-type": content_type})
+def read_feed(path: Path, layout: Layout) -> list[Document]:
+    if path.stat().st_size > MAX_FEED_BYTES:
+        raise InputError(f"it is past the limit of {MAX_FEED_BYTES >> 20} MB for a feed")
+    return parse_feed(path.read_bytes(), str(path), layout)
+
+
+def parse_feed(content: bytes, source: str, layout: Layout, content_type: str = "") -> list[Document]:
+    """What the feed declares outranks what its server says, which is often only the server's default."""
+    declared = _DECLARED.match(content[:200].decode("latin-1")) or _CHARSET.search(content_type)
+    text = decode(content, layout.encoding or guess_encoding(content, declared and declared[1]), tolerant=True)
+    stream, as_utf8 = io.BytesIO(text.lstrip().encode()), {"content-type": "application/xml; charset=utf-8"}
+    feed = feedparser.parse(stream, response_headers=as_utf8, sanitize_html=False, resolve_relative_uris=False)
     if not feed.get("version") or (feed.bozo and not feed.entries):
         raise InputError("it is not an RSS or Atom feed")
-    # feedparser's last resort reads any bytes as a Western code page, which would garble Chinese.
-    if isinstance(feed.get("bozo_exception"), feedparser.CharacterEncodingOverride) and feed.encoding != "utf-8":
-        raise InputError("the feed is not in the encoding that it declares: name the right one with --encoding")
-    documents = []
-    for entry in feed.entries:
-        body = "\n".join(part.value for part in entry.get("content", ())) or entry.get("summary", "")
-        text = clean(f"{entry.get('title', '')}\n{body}")
-        documents.append(Document(entry.get("id") or entry.get("link") or text[:200], text, layout.label, source))
+    names = [entry.get("id") or entry.get("link", "") for entry in feed.entries]
+    counts, documents = Counter([*names, feed.feed.get("link")]), []
+    for entry, name in zip(feed.entries, names, strict=True):
+        title = clean(entry.get("title", ""))
+        body = clean("\n".join(part.value for part in entry.get("content", ())) or entry.get("summary", ""))
+        text = body if body.startswith(title) else f"{title}\n{body}".strip()
+        # Some feeds give every entry the address of their front page.
+        is_own = name and counts[name] == 1 and not _FRONT_PAGE.fullmatch(name)
+        moment = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
+        date = date_of(entry.get("published")) or (time.strftime("%Y-%m-%d", moment) if moment else None)
+        extra = {field: entry.get(field) for field in ("link", "author", "published")} | {
+            "outlet": feed.feed.get("title")
+        }
+        known = {field: value for field, value in extra.items() if value}
+        documents.append(Document(name if is_own else text[:200], text, layout.label, source, None, date, known))
     return documents

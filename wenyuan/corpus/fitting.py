@@ -13,14 +13,17 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
+from sklearn.utils.class_weight import compute_sample_weight
 
-from wenyuan.corpus.model import Linear, Neighbours, TextModel, Vectorizer
+from wenyuan.corpus.encoder import encode
+from wenyuan.corpus.evaluation import FOLDS
+from wenyuan.corpus.examples import Examples
+from wenyuan.corpus.model import Familiar, Linear, Neighbours, TextModel, Vectorizer
 from wenyuan.corpus.weighting import Weighting, entropy_factors, unit_rows
 from wenyuan.errors import InputError
 
-Classifier = Literal["blend", "svm", "nb", "logistic", "knn"]
+Classifier = Literal["blend", "svm", "nb", "logistic", "knn", "encoder"]
 MAX_CLASSES = 200
-_FOLDS = 5
 # Calibration has two numbers to learn, for which a sample of the documents is plenty.
 _MOST_CALIBRATED = 20_000
 
@@ -32,57 +35,79 @@ class Fitted(NamedTuple):
     held_out: list[str]
 
 
+class _Rows(NamedTuple):
+    """Passages to learn from."""
+
+    vectors: csr_array
+    states: np.ndarray  # the encoder's; or [N, 0]
+    classes: np.ndarray
+    owners: np.ndarray
+    votes: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "_Rows":
+        return _Rows(*(column[rows] for column in self))
+
+
 def fit(
-    vectors: csr_array, labels: Sequence[str | None], vectorizer: Vectorizer, classifier: Classifier = "blend"
+    vectors: csr_array,
+    examples: Examples,
+    vectorizer: Vectorizer,
+    classifier: Classifier = "blend",
+    encoder: str | None = None,
 ) -> Fitted:
-    """`blend` adds the scores of the SVM and of naive Bayes, in the proportion best for held-out documents."""
-    names, classes = np.unique(np.array(labels, object), return_inverse=True)
+    """The scores of the classifier's members and of the `encoder` are added, in the proportion best for held-out documents."""
+    names, classes = np.unique(np.array(examples.labels, object), return_inverse=True)
     if not 2 <= len(names) <= MAX_CLASSES:
         raise InputError(f"training needs from 2 to {MAX_CLASSES} classes, and the documents have {len(names):,}")
-    members = ["svm", "nb"] if classifier == "blend" else [classifier]
-    sample = np.random.default_rng(0).permutation(len(classes))[:_MOST_CALIBRATED]
-    sample = sample[np.argsort(classes[sample], kind="stable")]
-    scores = _held_out_scores(members, vectors[sample], classes[sample], len(names), vectorizer)
-    shares = _calibrate(scores, classes[sample])
+    members = {"blend": ["svm", "nb"], "encoder": []}.get(classifier, [classifier]) + ["encoder"] * bool(encoder)
+    states = encode(encoder, examples.texts) if encoder else np.empty((len(classes), 0))
+    rows = _Rows(vectors, states, classes, np.array(examples.owners), np.array(examples.votes))
+    scores, truths = _held_out_scores(members, rows, len(names), vectorizer)
+    shares = _calibrate(scores, truths)
     vectorizer = replace(vectorizer, factors=_factors(vectors, classes, vectorizer))
-    vectors = unit_rows(vectors, vectorizer.factors)
-    scorers = [_fit_one(member, vectors, classes, len(names), vectorizer.weighting) for member in members]
-    scorer = scorers[0]
-    if isinstance(scorer, Neighbours):
-        scorer.sharpness = float(shares[0])
-    else:
-        weights, biases = (
-            sum(share * getattr(each, part) for share, each in zip(shares, scorers, strict=True))
-            for part in ("weights", "biases")
-        )
-        scorer = Linear(np.ascontiguousarray(weights, np.float32), np.asarray(biases, np.float32))
-    held_out = names[np.tensordot(shares, scores, 1).argmax(1)]
-    return Fitted(TextModel(vectorizer, names.tolist(), scorer), names[classes[sample]].tolist(), held_out.tolist())
-
-
-def _fit_one(
-    kind: str, vectors: csr_array, classes: np.ndarray, count: int, weighting: Weighting
-) -> Linear | Neighbours:
-    if kind == "knn":
-        return Neighbours(vectors, classes, count)
-    present = np.unique(classes)
-    weights, biases = np.zeros((count, vectors.shape[1]), np.float32), np.zeros(count, np.float32)
-    if len(present) < 2:
-        return Linear(weights.T, biases)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        if kind == "nb":
-            # Entropy weights have smoothed the rare terms already.
-            bayes = MultinomialNB(alpha=0.003 if weighting == "entropy" else 0.04).fit(vectors, classes)
-            own = bayes.feature_log_prob_, bayes.class_log_prior_
+    rows = rows._replace(vectors=unit_rows(vectors, vectorizer.factors))
+    summed = Linear(np.zeros((vectors.shape[1], len(names)), np.float32), np.zeros(len(names), np.float32))
+    model = TextModel(vectorizer, names.tolist(), summed, Familiar())
+    for member, share in zip(members, shares.tolist(), strict=True):
+        scorer = _fit_one(member, rows, len(names), vectorizer.weighting)
+        if isinstance(scorer, Neighbours):
+            model.scorer = replace(scorer, sharpness=share)
+        elif member == "encoder":
+            model.encoder = str(encoder), Linear(share * scorer.weights, share * scorer.biases)
         else:
-            svm = LinearSVC(C=1.5, dual=True, tol=0.02, random_state=0)
-            linear = (svm if kind == "svm" else LogisticRegression(C=50, solver="saga", tol=0.01, random_state=0)).fit(
-                vectors, classes
-            )
-            own = linear.coef_, linear.intercept_
-            own = tuple(np.r_[-part, part] for part in own) if len(present) == 2 else own
-    weights[present], biases[present] = (part - part.mean(0) for part in own)
+            summed.weights += share * scorer.weights
+            summed.biases += share * scorer.biases
+    return Fitted(model, names[truths].tolist(), names[np.tensordot(shares, scores, 1).argmax(1)].tolist())
+
+
+def _fit_one(kind: str, rows: _Rows, count: int, weighting: Weighting) -> Linear | Neighbours:
+    if kind == "knn":
+        return Neighbours(rows.vectors, rows.classes, count)
+    present, width = np.unique(rows.classes), (rows.states if kind == "encoder" else rows.vectors).shape[1]
+    weights, biases = np.zeros((count, width), np.float32), np.zeros(count, np.float32)
+    if len(present) > 1:
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            own = _coefficients(kind, rows, weighting)
+        own = tuple(np.r_[-part, part] for part in own) if len(own[1]) == 1 else own
+        weights[present], biases[present] = (part - part.mean(0) for part in own)
     return Linear(weights.T, biases)
+
+
+def _coefficients(kind: str, rows: _Rows, weighting: Weighting) -> tuple[np.ndarray, ...]:
+    """The weights [C, K] and biases [C]. Every class weighs the same, however many rows it has."""
+    balance = compute_sample_weight("balanced", rows.classes)
+    if kind == "nb":
+        # Entropy weights have smoothed the rare terms already.
+        bayes = MultinomialNB(alpha=0.003 if weighting == "entropy" else 0.04).fit(rows.vectors, rows.classes, balance)
+        return bayes.feature_log_prob_, bayes.class_log_prior_
+    if kind == "encoder":
+        means, spreads = rows.states.mean(0), rows.states.std(0) + 1e-6
+        linear = LogisticRegression(C=0.003, tol=1e-3).fit((rows.states - means) / spreads, rows.classes, balance)
+        return linear.coef_ / spreads, linear.intercept_ - linear.coef_ @ (means / spreads)
+    svm = LinearSVC(C=1.5, dual=True, tol=0.02, random_state=0)
+    linear = svm if kind == "svm" else LogisticRegression(C=50, solver="saga", tol=0.01, random_state=0)
+    linear.fit(rows.vectors, rows.classes, balance)
+    return linear.coef_, linear.intercept_
 
 
 def _factors(vectors: csr_array, classes: np.ndarray, vectorizer: Vectorizer) -> np.ndarray | None:
@@ -92,18 +117,29 @@ def _factors(vectors: csr_array, classes: np.ndarray, vectorizer: Vectorizer) ->
 
 
 def _held_out_scores(
-    members: Sequence[str], vectors: csr_array, classes: np.ndarray, count: int, vectorizer: Vectorizer
-) -> np.ndarray:
-    """Rows come sorted by class, so dealing them out in turn keeps the classes' shares in each fold."""
-    scores, folds = np.zeros((len(members), len(classes), count)), np.arange(len(classes)) % _FOLDS
-    for fold in np.unique(folds):
-        held = folds == fold
-        weighed = unit_rows(vectors, _factors(vectors[~held], classes[~held], vectorizer))
+    members: Sequence[str], rows: _Rows, count: int, vectorizer: Vectorizer
+) -> tuple[np.ndarray, np.ndarray]:
+    """The scores [members, D, classes] of some documents by models that did not see them, and their classes [D].
+
+    The documents are sorted by class and dealt out in turn, which keeps the classes' shares in each fold.
+    """
+    classes = rows.classes[np.unique(rows.owners, return_index=True)[1]]
+    sample = np.random.default_rng(0).permutation(len(classes))[:_MOST_CALIBRATED]
+    sample = sample[np.argsort(classes[sample], kind="stable")]
+    places = np.full(len(classes), -1)
+    places[sample] = np.arange(len(sample))
+    rows = rows.take(np.flatnonzero(places[rows.owners] >= 0))
+    scores, owners = np.zeros((len(members), len(sample), count)), places[rows.owners]
+    for fold in range(min(FOLDS, len(sample))):
+        learned, held = np.flatnonzero(owners % FOLDS != fold), np.flatnonzero((owners % FOLDS == fold) & rows.votes)
+        factors = _factors(rows.vectors[learned], rows.classes[learned], vectorizer)
+        weighed = rows._replace(vectors=unit_rows(rows.vectors, factors))
         for own, kind in zip(scores, members, strict=True):
-            own[held] = _fit_one(kind, weighed[~held], classes[~held], count, vectorizer.weighting).scores(
-                weighed[held]
+            scorer = _fit_one(kind, weighed.take(learned), count, vectorizer.weighting)
+            np.add.at(
+                own, owners[held], scorer.scores((weighed.states if kind == "encoder" else weighed.vectors)[held])
             )
-    return scores
+    return scores / np.bincount(owners[rows.votes])[:, None], classes[sample]
 
 
 def _calibrate(scores: np.ndarray, classes: np.ndarray) -> np.ndarray:

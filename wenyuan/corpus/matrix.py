@@ -1,7 +1,6 @@
 """From a stream of documents to one feature matrix, in bounded memory. Counts wait on disk, a shard to a file."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -78,6 +77,11 @@ def count_shard(path: Path, texts: Sequence[str], analyzer: Analyzer) -> Path:
     return path
 
 
+def stored_counts(shard: Path) -> TermCounts:
+    terms = pq.read_table(shard.with_suffix(".parquet"))["term"].combine_chunks()
+    return TermCounts(terms, scipy.sparse.csr_array(scipy.sparse.load_npz(shard.with_suffix(".npz"))))
+
+
 def fit_vectorizer(shards: Sequence[Path], documents: int, analyzer: Analyzer, weighting: Weighting) -> Vectorizer:
     """The MAX_TERMS terms that stand in most documents."""
     waiting: list[pa.Table] = []
@@ -102,35 +106,26 @@ def _commonest(tables: list[pa.Table], most: int) -> pa.Table:
     return summed
 
 
-def assemble(
-    shards: Sequence[Path], vectorizer: Vectorizer, roster: Roster, tables: Path | None = None
-) -> scipy.sparse.csr_array:
-    """Every document's vector, of unit length. The vocabulary and the full weights are written to `tables`."""
-    blocks, done = [], 0
-    over_budget = vectorizer.frequencies.sum() > MAX_WEIGHTS
-    with (
-        replacing(tables / "features.parquet") if tables else nullcontext() as partial,
-        pq.ParquetWriter(partial, _FEATURES, compression="zstd", use_dictionary=False)
-        if partial
-        else nullcontext() as writer,
-    ):
+def assemble(shards: Sequence[Path], vectorizer: Vectorizer) -> scipy.sparse.csr_array:
+    """Every row's vector, of unit length."""
+    blocks = (vectorizer.weights(stored_counts(path)) for path in shards)
+    if vectorizer.frequencies.sum() > MAX_WEIGHTS:
+        blocks = (heaviest(weights, max(20, MAX_WEIGHTS // vectorizer.documents)) for weights in blocks)
+    return scipy.sparse.vstack(list(map(unit_rows, blocks)), "csr")
+
+
+def write_tables(shards: Sequence[Path], vectorizer: Vectorizer, roster: Roster, folder: Path) -> None:
+    """Write the vocabulary, and each document's weights."""
+    done, options = 0, {"compression": "zstd", "use_dictionary": False}
+    with replacing(folder / "features.parquet") as partial, pq.ParquetWriter(partial, _FEATURES, **options) as writer:
         for path in shards:
-            terms = pq.read_table(path.with_suffix(".parquet"))["term"].combine_chunks()
-            weights = vectorizer.weights(
-                TermCounts(terms, scipy.sparse.csr_array(scipy.sparse.load_npz(path.with_suffix(".npz"))))
+            weights = vectorizer.weights(stored_counts(path))
+            rows = slice(done, done + weights.shape[0])
+            lists = [pa.ListArray.from_arrays(weights.indptr, each) for each in (weights.indices, weights.data)]
+            writer.write_table(
+                pa.table([list(map(str, roster.ids[rows])), roster.labels[rows], *lists], schema=_FEATURES)
             )
-            rows = slice(done, done := done + weights.shape[0])
-            if writer:
-                lists = [pa.ListArray.from_arrays(weights.indptr, each) for each in (weights.indices, weights.data)]
-                writer.write_table(
-                    pa.table([list(map(str, roster.ids[rows])), roster.labels[rows], *lists], schema=_FEATURES)
-                )
-            blocks.append(
-                unit_rows(heaviest(weights, max(20, MAX_WEIGHTS // vectorizer.documents)) if over_budget else weights)
-            )
-    if tables:
-        write_table(
-            tables / "vocabulary.parquet",
-            pa.table({"term": vectorizer.vocabulary, "documents": vectorizer.frequencies}),
-        )
-    return scipy.sparse.vstack(blocks, "csr")
+            done = rows.stop
+    write_table(
+        folder / "vocabulary.parquet", pa.table({"term": vectorizer.vocabulary, "documents": vectorizer.frequencies})
+    )

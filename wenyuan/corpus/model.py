@@ -10,7 +10,9 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from wenyuan.corpus.terms import Analyzer, TermCounts, telling_words
+from wenyuan.corpus.encoder import encode
+from wenyuan.corpus.passages import voting_passages
+from wenyuan.corpus.terms import Analyzer, TermCounts, fold_width, telling_words
 from wenyuan.corpus.weighting import Weighting, unit_rows, weigh
 from wenyuan.modelfile import read_arrays, write_arrays
 
@@ -24,6 +26,24 @@ class Prediction(NamedTuple):
     words: list[str] | None = None
 
 
+class Verdict(NamedTuple):
+    """A prediction, and what else is known of it."""
+
+    label: str
+    confidence: float
+    runner_up: str
+    runner_up_confidence: float
+    is_unlike: bool  # whether the text is unlike those that the model learned from
+    weights: dict[str, float] | None  # of the terms that favoured the label
+
+
+class Familiar(NamedTuple):
+    """Few training texts were shorter than this, or had a smaller share of their terms in the vocabulary."""
+
+    length: float = 0
+    known_share: float = 0
+
+
 @dataclass
 class Vectorizer:
     analyzer: Analyzer
@@ -34,8 +54,11 @@ class Vectorizer:
     factors: np.ndarray | None = None  # of each term, once `entropy` has been fitted
 
     def weights(self, counted: TermCounts) -> csr_array:
+        return self.weighed(counted.over(self.vocabulary), counted.totals())
+
+    def weighed(self, counts: csr_array, totals: np.ndarray) -> csr_array:
         formula = "sublinear" if self.weighting == "entropy" else self.weighting
-        return weigh(counted.over(self.vocabulary), formula, self.frequencies, self.documents, counted.totals())
+        return weigh(counts, formula, self.frequencies, self.documents, totals)
 
     def vectors(self, texts: Sequence[str]) -> csr_array:
         return unit_rows(self.weights(self.analyzer.count(texts)), self.factors)
@@ -46,7 +69,7 @@ class Linear:
     weights: np.ndarray  # [terms, classes]
     biases: np.ndarray
 
-    def scores(self, vectors: csr_array) -> np.ndarray:
+    def scores(self, vectors: csr_array | np.ndarray) -> np.ndarray:
         return vectors @ self.weights + self.biases
 
     def support(self, vector: csr_array, label: int) -> np.ndarray:
@@ -91,24 +114,53 @@ class Neighbours:
 class TextModel:
     vectorizer: Vectorizer
     labels: list[str]
-    scorer: Linear | Neighbours  # its scores are calibrated logits
+    scorer: Linear | Neighbours  # its scores, with the encoder's, are calibrated logits
+    familiar: Familiar | None = None  # A model of format 1 has none, and takes every text whole.
+    encoder: tuple[str, Linear] | None = None
 
     def predict(self, texts: Sequence[str], explain: bool = False) -> list[Prediction]:
         """The likeliest label of each text and its probability; with `explain`, also the words that favoured it."""
+        verdicts = self.judge(texts, explain)
+        return [Prediction(*each[:2], None if each.weights is None else list(each.weights)) for each in verdicts]
+
+    def judge(self, texts: Sequence[str], explain: bool = False) -> list[Verdict]:
+        """A long text's passages vote, with the mean of their logits."""
         if not texts:
             return []
-        vectors = self.vectorizer.vectors(texts)
+        parts = [voting_passages(text) if self.familiar else [text] for text in texts]
+        passages, counts = [passage for own in parts for passage in own], np.array([len(own) for own in parts])
+        means = csr_array((np.repeat(1 / counts, counts), np.arange(len(passages)), np.r_[0, counts.cumsum()]))
+        counted = self.vectorizer.analyzer.count(passages)
+        known = counted.over(self.vectorizer.vocabulary)
+        vectors = unit_rows(self.vectorizer.weighed(known, counted.totals()), self.vectorizer.factors)
         logits = self.scorer.scores(vectors)
-        best, chances = logits.argmax(1).tolist(), 1 / np.exp(logits - logits.max(1, keepdims=True)).sum(1)
+        if self.encoder:
+            logits = logits + self.encoder[1].scores(encode(self.encoder[0], passages))
+        logits = means @ logits
+        chances = np.exp(logits - logits.max(1, keepdims=True))
+        ranked = np.argsort(-chances, kind="stable")[:, :2]
+        best = (np.take_along_axis(chances, ranked, 1) / chances.sum(1, keepdims=True)).round(4).tolist()
+        familiar, shares = self.familiar or Familiar(), means @ (known.sum(1) / np.maximum(1, counted.totals()))
+        is_unlike = (shares < familiar.known_share) | (np.array([len(text) for text in texts]) < familiar.length / 2)
         return [
-            Prediction(self.labels[label], round(chance, 4), self._words(vectors[[row]], label) if explain else None)
-            for row, (label, chance) in enumerate(zip(best, chances.tolist(), strict=True))
+            Verdict(
+                self.labels[first],
+                best[row][0],
+                self.labels[second],
+                best[row][1],
+                bool(is_unlike[row]),
+                self._weights(means[[row]] @ vectors, first, "".join(parts[row])) if explain else None,
+            )
+            for row, (first, second) in enumerate(ranked.tolist())
         ]
 
-    def _words(self, vector: csr_array, label: int) -> list[str]:
-        return telling_words(
-            self.vectorizer.vocabulary, vector.indices, self.scorer.support(vector, label), _TELLING_WORDS
-        )
+    def _weights(self, vector: csr_array, label: int, text: str) -> dict[str, float]:
+        """Each term is given in the forms that the text has."""
+        support, folded = self.scorer.support(vector, label), self.vectorizer.analyzer.folded(text)
+        terms = telling_words(self.vectorizer.vocabulary, vector.indices, support, _TELLING_WORDS)
+        places = {term: folded.find(term) for term in terms}
+        spelled = {term: fold_width(text[at : at + len(term)]) if at >= 0 else term for term, at in places.items()}
+        return {spelled[term]: round(weight, 4) for term, weight in terms.items()}
 
     def save(self, path: Path) -> None:
         own = self.vectorizer
@@ -117,9 +169,13 @@ class TextModel:
             "analyzer": asdict(own.analyzer),
             "weighting": own.weighting,
             "documents": own.documents,
+            "familiar": self.familiar,
+            "encoder": self.encoder and self.encoder[0],
         }
         terms = np.frombuffer("\n".join(own.vocabulary.to_pylist()).encode(), np.uint8)
         arrays = {"terms": terms, "frequencies": own.frequencies, **self.scorer.arrays()}
+        if self.encoder:
+            arrays |= {"encoder_weights": self.encoder[1].weights, "encoder_biases": self.encoder[1].biases}
         write_arrays(path, "texts", manifest, arrays if own.factors is None else arrays | {"factors": own.factors})
 
     @classmethod
@@ -136,9 +192,14 @@ class TextModel:
             manifest["documents"],
             arrays.get("factors"),
         )
+        scorer: Linear | Neighbours
         if "weights" in arrays:
-            return cls(vectorizer, labels, Linear(arrays["weights"].astype(np.float32), arrays["biases"]))
-        examples = csr_array(
-            (arrays["data"], arrays["indices"], arrays["indptr"]), (len(arrays["classes"]), len(vocabulary))
-        )
-        return cls(vectorizer, labels, Neighbours(examples, arrays["classes"], len(labels), float(arrays["sharpness"])))
+            scorer = Linear(arrays["weights"].astype(np.float32), arrays["biases"])
+        else:
+            shape = len(arrays["classes"]), len(vocabulary)
+            examples = csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), shape)
+            scorer = Neighbours(examples, arrays["classes"], len(labels), float(arrays["sharpness"]))
+        model = cls(vectorizer, labels, scorer, Familiar(*manifest["familiar"]) if manifest.get("familiar") else None)
+        if manifest.get("encoder"):
+            model.encoder = manifest["encoder"], Linear(arrays["encoder_weights"], arrays["encoder_biases"])
+        return model

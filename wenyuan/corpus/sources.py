@@ -5,28 +5,36 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from wenyuan.archive.store import is_archive
-from wenyuan.corpus import tables
+from wenyuan.corpus import dumps, office, tables
 from wenyuan.corpus.archived import archived_documents
 from wenyuan.corpus.documents import Document, Layout, clean
+from wenyuan.corpus.markup import page_text
 from wenyuan.errors import InputError
 from wenyuan.files import BAD_NAME, decode, has_text_name
 from wenyuan.naming import natural_key
 from wenyuan.web import is_address
 
 MAX_TEXT_BYTES = 200 << 20
-_TABLES = {
+_READERS: dict[str, dumps.Reader] = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), tables.read_json),
     **dict.fromkeys((".csv", ".tsv"), tables.read_delimited),
+    **dict.fromkeys((".xlsx", ".xlsm"), office.read_workbook),
     ".parquet": tables.read_parquet,
+    ".docx": office.read_word,
 }
 _PAGES, _FEEDS = (".html", ".htm", ".shtml", ".xhtml"), (".rss", ".atom", ".xml")
 _TEXTS = (".txt", ".text", ".md", "")
+_DUMPS = (*_TEXTS, ".xml", ".tsv", ".dat", ".train", ".valid", ".dev", ".test")
+# Folders that divide a data set, and are no classes.
+_SPLIT = re.compile(
+    r"(train(ing)?|test(ing)?|dev|val|valid(ation)?)([-_ ]?(set|data))?|(训练|訓練|测试|測試|验证|驗證)集?", re.I
+)
 _CLUTTER = re.compile(r"^[.~]|^(Thumbs\.db|desktop\.ini|__MACOSX)$", re.I)
 _ABOUT = re.compile(r"(README|LICEN[CS]E|COPYING|index\.tsv)", re.I)
 
 
 def find_files(source: str | Path) -> Iterator[tuple[Path, str | None]]:
-    """Each file of a source with its class: the name of the folder, directly inside the source, that holds it."""
+    """Each file of a source with its class: the first folder within the source that is no `train` or `test`."""
     root = Path(source)
     if not root.exists():
         raise InputError(f"{source} does not exist")
@@ -40,7 +48,7 @@ def find_files(source: str | Path) -> Iterator[tuple[Path, str | None]]:
             and not any(map(_CLUTTER.search, parts))
             and not (len(parts) == 1 and _ABOUT.match(path.name))
         ):
-            yield path, parts[0] if len(parts) > 1 else None
+            yield path, next((part for part in parts[:-1] if not _SPLIT.fullmatch(part)), None)
 
 
 def read_documents(sources: Iterable[str | Path], layout: Layout = Layout()) -> Iterator[Document]:  # noqa: B008
@@ -65,40 +73,25 @@ def read_file(path: Path, layout: Layout, folder: str | None = None) -> Iterator
         yield Document(ascii(str(path)), "", None, ascii(str(path)), BAD_NAME)
         return
     try:
-        for document in _read_file(path, layout):
+        for document in _read_file(path, layout, folder is not None):
             yield document._replace(label=folder) if folder and not document.label else document
     except (InputError, OSError) as error:
         yield Document(str(path), "", None, str(path), getattr(error, "strerror", None) or str(error))
 
 
-def _read_file(path: Path, layout: Layout) -> Iterator[Document]:
-    suffix = path.suffix.lower()
-    if suffix in _TABLES:
-        yield from _TABLES[suffix](path, layout)
-        return
-    if suffix not in (*_PAGES, *_FEEDS, *_TEXTS):
-        raise InputError(f"{suffix} files are not read: save it as text, HTML, CSV, JSON Lines or Parquet")
-    if path.stat().st_size > MAX_TEXT_BYTES:
+def _read_file(path: Path, layout: Layout, is_labelled: bool) -> Iterator[Document]:
+    suffix, size = path.suffix.lower(), path.stat().st_size
+    may_be_dump = suffix in _DUMPS and not layout.text_column and size
+    if reader := (dumps.dump_reader(path, layout, is_labelled) if may_be_dump else None) or _READERS.get(suffix):
+        yield from reader(path, layout)
+    elif suffix in _FEEDS:
+        from wenyuan.corpus.feeds import read_feed
+
+        yield from read_feed(path, layout)
+    elif suffix not in (*_PAGES, *_TEXTS):
+        raise InputError(f"{suffix} files are not read: save it as text, HTML, Word, Excel, CSV, JSON Lines or Parquet")
+    elif size > MAX_TEXT_BYTES:
         raise InputError(f"it is past the limit of {MAX_TEXT_BYTES >> 20} MB for one document")
-    if suffix in _FEEDS:
-        from wenyuan.corpus.feeds import parse_feed
-
-        yield from parse_feed(path.read_bytes(), str(path), layout)
-        return
-    text = decode(path.read_bytes(), layout.encoding)
-    yield Document(str(path), clean(_page_text(text) if suffix in _PAGES else text), layout.label, str(path))
-
-
-def _page_text(markup: str) -> str:
-    import lxml.etree
-    import lxml.html
-
-    try:
-        page = lxml.html.document_fromstring(markup.encode(), lxml.html.HTMLParser(encoding="utf-8"))
-    except lxml.etree.ParserError:
-        return ""
-    for part in page.xpath("//script | //style | //nav | //footer | //aside | //noscript | //template"):
-        part.drop_tree()
-    for block in page.xpath("//title | //p | //div | //br | //li | //td | //h1 | //h2 | //h3 | //h4"):
-        block.tail = "\n" + (block.tail or "")
-    return page.text_content()
+    else:
+        text = decode(path.read_bytes(), layout.encoding, tolerant=True)
+        yield Document(str(path), clean(page_text(text) if suffix in _PAGES else text), layout.label, str(path))

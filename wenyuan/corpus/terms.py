@@ -6,7 +6,7 @@ Width and case are folded, and digits count as 0 in n-grams.
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -16,6 +16,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse
 
+from wenyuan.language.script import is_han
+from wenyuan.language.variants import fold_for_search
+
 # Mark a text's two ends, so that n-grams know how it begins and how it ends.
 _START, _END = "\x02", "\x03"
 _POINT_BITS = 21
@@ -23,6 +26,50 @@ _POINT_BITS = 21
 _LENGTH_BIN = 1.1
 # Leads and sign-offs tell a subject better than the characters between them.
 _OPENING, _ENDING = 100, 60
+_FUNCTION_WORDS = frozenset(
+    [
+        "an",
+        "and",
+        "are",
+        "as",
+        "at",
+        "be",
+        "but",
+        "by",
+        "for",
+        "from",
+        "had",
+        "has",
+        "have",
+        "he",
+        "her",
+        "his",
+        "in",
+        "is",
+        "it",
+        "its",
+        "not",
+        "of",
+        "on",
+        "or",
+        "she",
+        "that",
+        "the",
+        "their",
+        "they",
+        "this",
+        "to",
+        "was",
+        "we",
+        "were",
+        "which",
+        "will",
+        "with",
+        "you",
+    ]  # noqa: SIM905
+)
+# A longer text is counted in pieces, which bounds memory.
+_PIECE = 2_000_000
 
 
 class TermCounts(NamedTuple):
@@ -38,6 +85,10 @@ class TermCounts(NamedTuple):
             (self.counts.data[known], columns[known], starts), (len(starts) - 1, len(vocabulary))
         )
 
+    def plus(self, other: "TermCounts") -> "TermCounts":
+        terms = pc.unique(pa.concat_arrays([self.terms, other.terms]))
+        return TermCounts(terms, self.over(terms) + other.over(terms))
+
     def totals(self) -> np.ndarray:
         return self.counts.sum(1)
 
@@ -48,10 +99,22 @@ class Analyzer:
     ngrams: int = 2  # the longest; 0 for none, 3 at most
     form: bool = True  # whether length, opening and ending count
     user_words: tuple[tuple[str, int | None], ...] = ()
+    folds_forms: bool = False  # whether variant and traditional forms count as simplified ones
+
+    def folded(self, text: str) -> str:
+        """It is as long as the text."""
+        return fold_for_search(fold_width(text)) if self.folds_forms else fold_width(text)
 
     def count(self, texts: Sequence[str]) -> TermCounts:
-        folded = [" ".join(fold_width(text).split()) for text in texts]
-        blocks = [_words(folded, self.user_words)] if self.words else []
+        counted = self._count([text[:_PIECE] for text in texts])
+        for start in range(_PIECE, max(map(len, texts), default=0), _PIECE):
+            counted = counted.plus(replace(self, form=False)._count([text[start : start + _PIECE] for text in texts]))
+        return counted
+
+    def _count(self, texts: Sequence[str]) -> TermCounts:
+        folded = [" ".join(self.folded(text).split()) for text in texts]
+        user_words = tuple((self.folded(word), frequency) for word, frequency in self.user_words)
+        blocks = [_words(folded, user_words)] if self.words else []
         blocks += [_ngrams(folded, self.ngrams)] if self.ngrams else []
         blocks += [_lengths(folded), *_edges(folded)] if self.form else []
         return TermCounts(
@@ -83,7 +146,7 @@ def _segmenter(user_words: tuple[tuple[str, int | None], ...]) -> Any:
         return rjieba
     segmenter = rjieba.Jieba()
     for word, frequency in user_words:
-        segmenter.add_word(fold_width(word), frequency, None)
+        segmenter.add_word(word, frequency, None)
     return segmenter
 
 
@@ -133,13 +196,22 @@ def _lengths(texts: Sequence[str]) -> TermCounts:
     return _tally("n:", pa.array(bins).cast(pa.string()), columns.astype(np.int32), rows, len(texts))
 
 
-def telling_words(vocabulary: pa.Array, columns: np.ndarray, weights: np.ndarray, most: int) -> list[str]:
-    """The heaviest terms as a reader would like them: no punctuation, and no part of one already listed."""
-    order = np.argsort(-weights, kind="stable")[: 12 * most]
-    terms = vocabulary.take(columns[order[weights[order] > 0]]).to_pylist()
-    words = [term[2:] for term in terms if term.startswith("w:") and len(term) > 3 and term[2:].isalnum()]
-    listed: list[str] = []
-    for word in words + [term[2:] for term in terms if not term.startswith("n:") and term[2:].isalpha()]:
+def telling_words(vocabulary: pa.Array, columns: np.ndarray, weights: np.ndarray, most: int) -> dict[str, float]:
+    """The heaviest terms with their weights, as a reader would like them.
+
+    Left out are punctuation, single letters, English function words, and parts of a term that is listed.
+    """
+    order = np.argsort(-weights, kind="stable")[: 30 * most]
+    order = order[weights[order] > 0]
+    terms = list(zip(vocabulary.take(columns[order]).to_pylist(), weights[order].tolist(), strict=True))
+    words = [(term[2:], weight) for term, weight in terms if term[0] == "w" and len(term) > 3 and _is_telling(term[2:])]
+    ngrams = [(term[2:], weight) for term, weight in terms if all(map(is_han, term[2:]))]
+    listed: dict[str, float] = {}
+    for word, weight in words + ngrams:
         if len(listed) < most and not any(word in other for other in listed):
-            listed.append(word)
-    return listed
+            listed[word] = weight
+    return dict(sorted(listed.items(), key=lambda pair: -pair[1]))
+
+
+def _is_telling(word: str) -> bool:
+    return word.isalnum() and not word.isdecimal() and word not in _FUNCTION_WORDS

@@ -14,7 +14,7 @@ from wenyuan.edition.book import Edition
 from wenyuan.edition.collation import Finding
 from wenyuan.errors import InputError
 from wenyuan.export.markup import xml
-from wenyuan.files import replacing
+from wenyuan.files import as_cell, replacing
 from wenyuan.records import Box, quarter_turns
 from wenyuan.scans.images import load_scan
 
@@ -33,9 +33,9 @@ def write_table(path: Path, findings: Sequence[Finding], archive: Archive) -> No
         table = csv.writer(stream)
         table.writerow([*_COLUMNS, "citation", "verdict"])
         for each in findings:
-            texts = map(_as_text, each[:7])
+            texts = map(as_cell, each[:7])
             table.writerow(
-                [*texts, f"{each.confidence:.3f}", *each.boxes[0], _as_text(citations[each[:2]]), each.verdict]
+                [*texts, f"{each.confidence:.3f}", *each.boxes[0], as_cell(citations[each[:2]]), each.verdict]
             )
 
 
@@ -87,8 +87,3 @@ def _citations(archive: Archive, findings: Sequence[Finding]) -> dict[tuple, str
         for edition in editions
         for name, leaf in edition.leaves.items()
     }
-
-
-def _as_text(text: str) -> str:
-    """Keep a spreadsheet from running a text as a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

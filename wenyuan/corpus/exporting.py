@@ -1,0 +1,74 @@
+"""An archive's documents, with their other columns and their predictions, as one table."""
+
+import csv
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from wenyuan.archive.schemas import DOCUMENTS
+from wenyuan.archive.store import Store
+from wenyuan.corpus.model import TextModel
+from wenyuan.errors import InputError
+from wenyuan.files import as_cell, replacing
+
+_OWN = ("number", "id", "source", "date", "label", "predicted", "confidence", "duplicate", "duplicate_of", "text")
+
+
+def export_documents(store: Store, out: Path, model: TextModel | None) -> int:
+    """As JSON Lines, CSV or Parquet, by the name of `out`. With a `model`, the predictions are made anew."""
+    suffix, parts = out.suffix.lower(), store.parts("documents")
+    if suffix not in (".jsonl", ".csv", ".parquet"):
+        raise InputError("--out ends in .jsonl, .csv or .parquet")
+    if not parts:
+        raise InputError(f"{store.path} holds no document")
+    if str(out.resolve()) in (store.read("sources", "sources")["source"].to_pylist() if store.parts("sources") else ()):
+        raise InputError(f"{out} is one of the archive's own sources: export to another file")
+    extras = [store.read("documents", part, ["extra"])["extra"] for part in parts]
+    others = dict.fromkeys(name for column in extras for extra in column.to_pylist() for name in _extra(extra))
+    schema = pa.schema([*map(DOCUMENTS.field, _OWN), *((name, pa.string()) for name in others)])
+    batches = (list(_rows(store, part, model)) for part in parts)
+    with replacing(out) as partial:
+        {".jsonl": _write_lines, ".csv": _write_csv, ".parquet": _write_parquet}[suffix](partial, schema, batches)
+    return sum(map(len, extras))
+
+
+def _extra(stored: str | None) -> dict[str, str]:
+    """A source's column that has the name of one of ours is renamed."""
+    pairs = json.loads(stored or "{}").items()
+    return {
+        f"source_{name}" if name in _OWN else name: value
+        if isinstance(value, str)
+        else json.dumps(value, ensure_ascii=False)
+        for name, value in pairs
+    }
+
+
+def _rows(store: Store, part: str, model: TextModel | None) -> Iterator[dict[str, Any]]:
+    rows = store.read("documents", part, [*_OWN, "extra"]).to_pylist()
+    for row, prediction in zip(rows, model.predict([row["text"] for row in rows]) if model else (), strict=False):
+        row |= {"predicted": prediction.label, "confidence": prediction.confidence}
+    for row in rows:
+        extra = _extra(row.pop("extra"))
+        yield row | extra
+
+
+def _write_lines(path: Path, _: pa.Schema, batches: Iterator[list[dict]]) -> None:
+    with path.open("w", encoding="utf-8") as lines:
+        lines.writelines(json.dumps(row, ensure_ascii=False) + "\n" for batch in batches for row in batch)
+
+
+def _write_csv(path: Path, schema: pa.Schema, batches: Iterator[list[dict]]) -> None:
+    with path.open("w", encoding="utf-8-sig", newline="") as stream:
+        table = csv.writer(stream)
+        table.writerow(map(as_cell, schema.names))
+        table.writerows([as_cell(row.get(name)) for name in schema.names] for batch in batches for row in batch)
+
+
+def _write_parquet(path: Path, schema: pa.Schema, batches: Iterator[list[dict]]) -> None:
+    with pq.ParquetWriter(path, schema) as table:
+        for batch in batches:
+            table.write_table(pa.Table.from_pylist(batch, schema))
