@@ -1,6 +1,8 @@
 import json
 import shutil
 import zipfile
+from types import SimpleNamespace
+from urllib.parse import unquote
 
 import docx
 import pandas as pd
@@ -14,14 +16,15 @@ from PIL import Image
 from reviewing import reviewing
 
 from wenyuan import punctuate
-from wenyuan.archive.reader import Archive
+from wenyuan.archive.reader import Archive, Reading
 from wenyuan.edition.book import AUTOMATIC, Edition
-from wenyuan.edition.leaves import Sheet, label_pages, opening_juan
+from wenyuan.edition.leaves import Leaf, Sheet, label_pages, opening_juan
 from wenyuan.edition.punctuator import MARKS
 from wenyuan.edition.record import Record
 from wenyuan.edition.transcripts import read_transcript
 from wenyuan.export.delivery import Options
 from wenyuan.export.formats import export
+from wenyuan.records import Box, Glyph, Line, Page
 
 TITLE = "<鈔> & \"書\" 'x'"
 RECORD = f'title = {json.dumps(TITLE)}\nauthor = "無名氏"\nshelfmark = "RB-1"\n[leaves]\n"page-2" = "卷二 24a"\n'
@@ -63,7 +66,33 @@ def test_headings_paragraphs_and_whole_notes(described):
         ("heading", "論紙墨第一"),
         ("heading", "論行款第二"),
     ]
-    assert passages[2].main_text.startswith("古之學者得書甚難故必手自鈔寫而後能讀")
+    notes = [
+        "".join(letter.text for letter in span.letters) for each in passages for span in each.spans if span.is_note
+    ]
+    assert "近水則生蟲近火則可危" in notes
+
+
+def test_a_note_and_its_paragraph_run_over_columns_and_pages():
+    def page(number, halves):
+        """Two full columns of eight glyphs."""
+        boxes = (
+            Box(100 - 50 * (place // 8), 40 * (place % 8), 140 - 50 * (place // 8), 40 * (place % 8 + 1))
+            for place in range(16)
+        )
+        glyphs = [Glyph("注" if half else "文", box, 1, half, ()) for half, box in zip(halves, boxes, strict=True)]
+        lines = Line(tuple(glyphs[:8]), "body"), Line(tuple(glyphs[8:]), "body")
+        return Reading("書", str(number), number, None, Page(200, 320, "vertical", 0, lines, ()))
+
+    note = ["right"] * 2 + ["left"] * 2
+    pages = [page(1, [None] * 12 + note), page(2, note + [None] * 12)]
+    edition = Edition(SimpleNamespace(readings=lambda _: pages), "書")
+    edition.leaves = {"1": Leaf(), "2": Leaf()}
+    (passage,) = edition.passages()
+    assert [(span.is_note, len(span.letters)) for span in passage.spans if span.letters] == [
+        (False, 12),
+        (True, 8),
+        (False, 12),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -125,8 +154,6 @@ def test_the_main_text_or_the_notes_alone(described, tmp_path, layers, wanted, u
 
 
 def test_iiif_and_mets_name_only_files_that_are_there(described, tmp_path):
-    from urllib.parse import unquote
-
     export(described, "iiif", tmp_path / "a", options=Options(base_url="https://example.org/x/"))
     manifest = json.loads((tmp_path / "a" / "鈔書" / "manifest.json").read_bytes())
     canvas = manifest["items"][1]

@@ -27,6 +27,7 @@ from wenyuan.export.hocr import hocr
 from wenyuan.export.page_xml import page_xml
 from wenyuan.export.tei import tei
 from wenyuan.records import Box, Glyph, Line
+from wenyuan.scans import pdfs
 from wenyuan.scans.images import load_scan
 from wenyuan.scans.sources import loose_pages
 
@@ -115,7 +116,7 @@ def test_a_pdf_source_keeps_its_images_whatever_its_box_and_decoding(tmp_path):
     Image.fromarray(255 - sample(1)[0]).save(tmp_path / "plain.pdf", quality=90)
     with pikepdf.open(tmp_path / "plain.pdf") as source:
         page = source.pages[0]
-        (image,) = page.images.values()
+        (image,) = page.Resources.XObject.values()
         image.Decode, stored = [1, 0], image.read_raw_bytes()
         page.MediaBox = [side + 300 for side in page.MediaBox]
         page.contents_add(b"1 0 0 1 300 300 cm", prepend=True)
@@ -155,7 +156,7 @@ def test_pdfium_finds_phrases_on_their_glyphs(reading):
     page = pdfium.PdfDocument(as_pdf(reading))[0]
     text = page.get_textpage()
     for phrase in ("有來求觀者", "<⿰木目&", "大患近水則生蟲近火則可危不可"):
-        assert text.search(phrase).get_next(), phrase
+        assert text.search(phrase).get_next(), text.get_text_bounded()
     assert "𠀀<" in text.get_text_bounded()
     left, bottom, right, top = (
         np.array(text.get_charbox(text.search("求觀").get_next()[0])) * reading.page.width / page.get_width()
@@ -220,5 +221,6 @@ def test_a_pdf_never_replaces_its_own_scan_and_names_a_missing_one(tmp_path):
     with pytest.raises(InputError, match="own scan"):
         export(Archive(tmp_path / "archive"), "pdf", tmp_path)
     (tmp_path / "a.pdf").unlink()
+    pdfs._close()  # This process still has it open.
     assert len(export(Archive(tmp_path / "archive"), "pdf", tmp_path / "out").failures) == 1
     assert pdfium.PdfDocument(tmp_path / "out" / "a.pdf")[0].get_textpage().search("古之學者").get_next()

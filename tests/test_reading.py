@@ -124,6 +124,9 @@ SCANNED = {
     "black bed": lambda: np.pad(40 + PAGE // 2, 700, constant_values=8),
     "blue watermark": lambda: watermarked((60, 110, 230)),
     "grey watermark": lambda: watermarked((165, 165, 165)),
+    "strong show-through": lambda: np.minimum(
+        PAGE, 130 + cv2.GaussianBlur(np.roll(PAGE[:, ::-1], 20, 1), (0, 0), 2.5) // 2
+    ),
     "printed in red": lambda: np.dstack([np.full_like(PAGE, 245), PAGE, PAGE]),
     "beside a woodcut": lambda: np.hstack([cv2.resize(woodcut(), (700, len(PAGE))), PAGE]),
 }

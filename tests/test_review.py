@@ -117,7 +117,7 @@ def test_roles_and_columns(app, archive):
     assert text_of(archive).split() != lines[1:]
     app.change("role", boxes=boxes, role="note")
     left, top, right, _ = glyphs[0]["box"]
-    app.change("add", glyphs=[["補", [left, top + 500, right, top + 550]]])
+    app.change("add", glyphs=[["補", [left, top + 90, right, top + 150]]])
     reprocess_here(archive, from_scans=True)
     assert text_of(archive).split() == ["補", *lines[1:]]
 

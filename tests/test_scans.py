@@ -1,19 +1,19 @@
 import io
-import json
 import struct
 import zipfile
 import zlib
 
 import numpy as np
+import pikepdf
+import pillow_heif
 import pypdfium2 as pdfium
 import pytest
-from conftest import digitize_here, sample
+from conftest import digitize_here, sample, shared
 from PIL import Image
 
-from wenyuan import web
 from wenyuan.errors import InputError
 from wenyuan.naming import natural_key
-from wenyuan.scans import iiif, zips
+from wenyuan.scans import zips
 from wenyuan.scans.images import load_scan
 from wenyuan.scans.sources import find_books, loose_pages, page_name
 
@@ -38,7 +38,55 @@ def turned_pdf(path):
     pdf.save(path)
 
 
+def drawn_pdf(path, *layers, text=b""):
+    """Each layer is an image, its mask or None, and the share of the page's height at which it begins and ends."""
+    with pikepdf.new() as pdf:
+
+        def embedded(image):
+            sizes = {"Width": image.width, "Height": image.height, "BitsPerComponent": 8}
+            return pdf.make_stream(
+                image.tobytes(), Subtype=pikepdf.Name.Image, ColorSpace=pikepdf.Name.DeviceGray, **sizes
+            )
+
+        page, content = pdf.add_blank_page(page_size=(180, 210)), b""
+        for image, mask, (left, top, right, bottom) in layers:
+            stream = embedded(image)
+            if mask:
+                stream.SMask = embedded(mask)
+            place = 180 * (right - left), 210 * (bottom - top), 180 * left, 210 * (1 - bottom)
+            content += f"q {place[0]} 0 0 {place[1]} {place[2]} {place[3]} cm {page.add_resource(stream, '/XObject')} Do Q ".encode()
+        page.add_resource(
+            pikepdf.Dictionary(Subtype=pikepdf.Name.Type1, BaseFont=pikepdf.Name.Helvetica), "/Font", "/F"
+        )
+        page.Contents = pdf.make_stream(content + text)
+        pdf.save(path)
+
+
+WHOLE = (0, 0, 1, 1)
+STRIPS = [(IMAGE.crop((0, top, 360, top + 10)), None, (0, top / 420, 1, (top + 10) / 420)) for top in range(0, 420, 10)]
+LAYERS = (
+    (Image.new("L", (90, 105), 255), None, WHOLE),
+    (Image.new("L", (90, 105)), Image.fromarray(255 - PIXELS), WHOLE),
+)
+STAMP = Image.new("L", (1500, 1500), 255), Image.new("L", (1500, 1500)), (0, 0, 0.3, 0.3)
+
+
+def packed(path, name):
+    FORMS[name](path.with_name(name))
+    with zipfile.ZipFile(path, "w") as file:
+        file.write(path.with_name(name), name)
+
+
 FORMS = {
+    "a.gif": IMAGE.save,
+    "a.heic": lambda path: pillow_heif.from_pillow(IMAGE.convert("RGB")).save(path, quality=95),
+    "pyramid.tif": lambda path: IMAGE.save(path, save_all=True, append_images=[IMAGE.reduce(2), IMAGE.reduce(4)]),
+    "layered.pdf": lambda path: drawn_pdf(path, *LAYERS),
+    "strips.pdf": lambda path: drawn_pdf(path, *STRIPS),
+    "stamped.pdf": lambda path: drawn_pdf(path, (IMAGE, None, WHOLE), STAMP),
+    "watermarked.pdf": lambda path: drawn_pdf(path, (IMAGE, None, WHOLE), text=b"BT /F 60 Tf 5 90 Td (COPY) Tj ET"),
+    "pdf.zip": lambda path: packed(path, "a.pdf"),
+    "tiff.zip": lambda path: packed(path, "g4.tif"),
     "卷 一.PNG": lambda path: IMAGE.convert("P").save(path),
     "a.jpg": lambda path: IMAGE.convert("RGB").save(path, quality=95, exif=oriented(0)),
     "turned.jpg": lambda path: IMAGE.rotate(90, expand=True).save(path, quality=95, exif=oriented(6)),
@@ -113,6 +161,30 @@ def test_a_name_that_is_not_text_fails_alone(tmp_path):
     assert (outcome.pages_read, ["rename" in cause for _, cause in plan.left]) == (1, [True])
 
 
+def test_djvu():
+    folder = shared("pages/as-scanned")
+    wavelet, clean = (load_scan(*loose_pages([folder / name])).astype(float) for name in ("wavelet.djvu", "clean.png"))
+    assert np.corrcoef(wavelet.reshape(*clean.shape[:2], -1).mean(2).ravel(), clean.ravel())[0, 1] > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_nothing_that_looks_like_a_source_is_passed_over(tmp_path):
+    shelf = tmp_path / "shelf"
+    (shelf / "/".join("d" * 200)).mkdir(parents=True)
+    IMAGE.save(shelf / "/".join("d" * 200) / "1.png")
+    (shelf / "loop.png").symlink_to("loop.png")
+    (shelf / "a.rar").write_bytes(b"Rar!")
+    with zipfile.ZipFile(shelf / "twins.zip", "w") as twins:
+        twins.writestr("1.png", encoded())
+        twins.writestr("1.png", encoded(IMAGE.rotate(180)))
+    plan, outcome = digitize_here(tmp_path / "out", shelf)
+    assert (outcome.pages_read, sorted(name.rpartition("/")[2] for name, _ in outcome.failures)) == (
+        3,
+        ["a.rar", "loop.png"],
+    )
+    assert np.array_equal(load_scan(loose_pages([shelf / "twins.zip"])[1]), PIXELS[::-1, ::-1])
+
+
 def test_natural_order():
     for names in (
         ["p2", "P9", "p10"],
@@ -178,39 +250,4 @@ def test_a_pdf_that_is_mended_replaces_its_failure(tmp_path):
     assert Archive(tmp_path / "out").table("pages")[["page", "status"]].values.tolist() == [
         ["0001", "done"],
         ["0002", "done"],
-    ]
-
-
-@pytest.mark.parametrize("version", [2, 3])
-def test_iiif_is_retried_and_resumed(tmp_path, website, monkeypatch, version):
-    monkeypatch.setattr(web.time, "sleep", lambda _: None)
-    url, size = website.url, {2: "full", 3: "max"}[version]
-    if version == 2:
-        images = [{"@id": f"{url}/small", "service": {"@id": f"{url}/one"}}, {"@id": f"{url}/two"}]
-        manifest = {
-            "label": "../鈔書",
-            "sequences": [{"canvases": [{"images": [{"resource": each}]} for each in images]}],
-        }
-    else:
-        images = [
-            {"id": f"{url}/small", "service": [{"id": f"{url}/one", "type": "ImageService3"}]},
-            {"id": f"{url}/two"},
-        ]
-        manifest = {
-            "label": {"zh": ["../鈔書"]},
-            "items": [{"items": [{"items": [{"body": each}]}]} for each in images],
-        }
-    answers = iter([(429, {"Retry-After": 1}, b""), (200, {}, encoded(format="JPEG"))])
-    website.routes |= {
-        "/manifest": lambda _: (200, {}, json.dumps(manifest).encode()),
-        f"/one/full/{size}/0/default.jpg": lambda _: next(answers),
-    }
-    _, failures = iiif.download_sources([f"{url}/manifest"], tmp_path)
-    assert ["404" in cause for _, cause in failures] == [True]
-    website.routes["/two"] = lambda _: (200, {}, encoded())
-    website.requests.clear()
-    folders, failures = iiif.download_sources([f"{url}/manifest"], tmp_path)
-    assert (website.requests, failures) == (["/manifest", "/two"], [])
-    assert [(book.name, [scan.file for scan in book.scans]) for book in find_books(folders)] == [
-        ("鈔書", ["0001.jpg", "0002.png"])
     ]

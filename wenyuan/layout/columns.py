@@ -25,6 +25,8 @@ _ROLE_FLOOR, _ROLE_WEIGHT = 0.03, 0.25
 # A note's glyph is seldom wider than this share of the distance between the halves.
 _WIDEST_IN_NOTE = 1.1
 _COLUMN_COST, _NARROWEST_PITCH = 1.5, 0.85
+# A glyph within this many steps of the middle between two axes counts for neither, so that no two share a line.
+_NO_MANS_LAND = 2
 # How far a note's half stands from the axis, on a page that shows no better.
 _NOTE_OFFSET = 0.55
 # The next glyph of a line is at most this far on, and this far aside.
@@ -140,7 +142,8 @@ def _best_axes(gains: np.ndarray, narrowest: int, cost: float) -> np.ndarray:
         if axis < count:
             totals[axis], before[axis] = settled + leftward[axis, _REACH], last
             for pitch in range(narrowest, min(axis, 2 * _REACH) + 1):
-                total = totals[axis - pitch] + rightward[axis - pitch, pitch // 2] + leftward[axis, (pitch - 1) // 2]
+                reach = pitch // 2 - _NO_MANS_LAND
+                total = totals[axis - pitch] + rightward[axis - pitch, reach] + leftward[axis, reach]
                 if total > totals[axis]:
                     totals[axis], before[axis] = total, axis - pitch
             totals[axis] += gains[axis, _REACH] - cost

@@ -6,12 +6,16 @@ import numpy as np
 
 from wenyuan.glyphs.cutting import cut_glyph
 from wenyuan.language.variants import is_simplified, is_traditional
-from wenyuan.layout.straighten import Survey
+from wenyuan.layout.detector import shipped_detector
+from wenyuan.layout.straighten import Survey, survey
 from wenyuan.models import Model
+from wenyuan.scans.ink import above, ghost_level
 
 _SAMPLE = 32
 # Glyphs that are this legible on average are upright, and no other way is tried.
 _LEGIBLE = 0.62
+# A glyph that is less legible than this does more harm than good.
+_ILLEGIBLE = 0.25
 # Another way must be this many times as legible. A few glyphs can look right by chance, so they need a lead too.
 _BENEFIT_OF_DOUBT, _LEAD = 1.25, 1.0
 # Old books have a few of the forms that became simplified ones, among many more that did not.
@@ -51,6 +55,29 @@ def first_impression(page: Survey, model: Model, forced_turns: int | None = None
     rival = _glance([np.rot90(glyph, turns) for glyph in glyphs], model.alternative)
     suits = rival.legibility > to_beat(glance) or (glance.is_simplified and to_beat(rival) > glance.legibility)
     return Impression(model.alternative if suits else model, turns)
+
+
+def without_ghosts(page: Survey, model: Model, turns: int) -> Survey:
+    """The page without its paler marks, if it has many and reads better so: show-through, or a grey watermark.
+
+    Faint writing is as pale, but reads worse without itself.
+    """
+    left, top = np.percentile(page.glyphs.boxes[:, :2], 3, axis=0).clip(0).astype(int)
+    right, bottom = np.percentile(page.glyphs.boxes[:, 2:], 97, axis=0).astype(int)
+    text = page.darkness[top:bottom, left:right]
+    level = ghost_level(text, page.size) if text.size else None
+    again = survey(above(page.darkness, level), shipped_detector(), page.size) if level else None
+    if again is None or _legible_glyphs(again, model, turns) <= _legible_glyphs(page, model, turns):
+        return page
+    return again._replace(to_scan=page.to_scan @ again.to_scan)
+
+
+def _legible_glyphs(page: Survey, model: Model, turns: int) -> float:
+    """About how many of a page's glyphs are clearly some character, less a share for the others."""
+    boxes, size = page.glyphs.boxes, page.size
+    sample = boxes[np.unique(np.linspace(0, len(boxes) - 1, 3 * _SAMPLE).astype(int))]
+    glyphs = [np.rot90(cut_glyph(page.darkness, box, size), turns) for box in sample]
+    return len(boxes) * (_glance(glyphs, model).legibility - _ILLEGIBLE)
 
 
 def _glance(glyphs: list[np.ndarray], model: Model) -> _Glance:

@@ -16,7 +16,7 @@ from wenyuan.models import Model
 from wenyuan.reading.candidates import Candidates
 from wenyuan.reading.choose import choose_cuts, propose_recuts
 from wenyuan.reading.direction import order_lines, reverse_headings
-from wenyuan.reading.impression import first_impression
+from wenyuan.reading.impression import first_impression, without_ghosts
 from wenyuan.reading.joining import join_parts
 from wenyuan.reading.layer import Layer
 from wenyuan.records import Direction
@@ -54,6 +54,7 @@ def _ingest(image: np.ndarray, model: Model, forced_turns: int | None) -> Ingest
     main = survey(inks.main, shipped_detector())
     model, turns = first_impression(main, model, forced_turns) if main else (model, None)
     if main and turns is not None:
+        main = without_ghosts(main, model, turns)
         layers.append(Layer(straighten(main, turns), model.drafting, red=False))
     if inks.red is not None:
         size = _RED_SIZE * main.size * main.to_scan[0, 0] if main else None

@@ -13,6 +13,7 @@ from wenyuan.review.requests import PageChange
 from wenyuan.search.pages import IndexedPage
 
 Lines = list[list[Slot]]
+_TIER_GAP = 1.5  # in glyphs
 _ORIGIN = Box(0, 0, 0, 0)
 
 
@@ -75,10 +76,13 @@ def _add(lines: Lines, added: list[Slot], flow: Flow) -> None:
     """A new line comes next to the nearest line of the body."""
     if not added:
         raise InputError("type the column's text")
-    across, along = (each.mean() for each in _positions(added, flow))
+    across, along = _positions(added, flow)
+    size = min(added[0].box.right - added[0].box.left, added[0].box.bottom - added[0].box.top)
     places = []
     for number, line in enumerate(lines):
         own_across, own_along = _positions(line, flow)
-        distance = abs(own_across.mean() - across) + np.abs(own_along - along).min()
-        places.append((line[0].region != "body", distance, number + (across > own_across.mean())))
+        # Lines of another tier come after any that the new one stands beside.
+        is_apart = min(along.max() - own_along.min(), own_along.max() - along.min()) < -_TIER_GAP * size
+        distance = is_apart, abs(own_across.mean() - across.mean())
+        places.append((line[0].region != "body", distance, number + (across.mean() > own_across.mean())))
     lines.insert(int(min(places)[2]) if places else 0, added)

@@ -23,6 +23,10 @@ _OTHER_COLOUR, _FAINTEST_COLOUR = 0.5, 45
 _LEAST_COLOUR = 1 / 4000
 # A channel in which the main ink has less than this share of its darkness cannot tell other inks from it.
 _PALEST_CHANNEL = 0.35
+# Pale marks lie between these shades, and further than this share of a glyph's size from any ink.
+_SURELY_PAPER, _SURELY_INK, _STROKE_EDGE = 50, 190, 0.08
+# They are many if they have this share of the ink's area, and soft if their shade changes less than this over three pixels.
+_MANY_PALE, _SOFT = 0.4, 80
 _RED, _GREEN, _BLUE = range(3)
 _SAMPLES = 250_000
 
@@ -49,6 +53,22 @@ def separate(image: np.ndarray) -> Inks:
             red = _stretched(cv2.subtract(main, other) * coloured)
         cv2.copyTo(cv2.min(main, other), coloured, main)
     return Inks(_stretched(main), red)
+
+
+def ghost_level(darkness: np.ndarray, glyph_size: float) -> float | None:
+    """How dark the soft, pale marks beside a page's strokes are. None if it has few: thin strokes are pale, but sharp."""
+    is_ink = (darkness > _SURELY_INK).view(np.uint8)
+    reach = 2 * max(1, round(_STROKE_EDGE * glyph_size)) + 1
+    is_pale = (darkness > _SURELY_PAPER) & (cv2.dilate(is_ink, np.ones((reach, reach), np.uint8)) == 0)
+    if np.count_nonzero(is_pale) <= _MANY_PALE * np.count_nonzero(is_ink):
+        return None
+    steepness = cv2.morphologyEx(darkness, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    return float(np.percentile(darkness[is_pale], 85)) if np.median(steepness[is_pale]) < _SOFT else None
+
+
+def above(darkness: np.ndarray, level: float) -> np.ndarray:
+    """With all that is no darker than `level` as paper."""
+    return cv2.LUT(darkness, np.clip((np.arange(256) - level) * 255 / (255 - level), 0, 255).astype(np.uint8))
 
 
 def _telling_channels(image: np.ndarray) -> dict[int, float]:
