@@ -1,4 +1,4 @@
-"""Long runs. Pages are generated from the sample book's glyphs, so each is distinct. Sizes: WENYUAN_PAGES=500,5000."""
+"""Long runs. Pages are generated from the sample book's glyphs, so each is distinct."""
 
 import multiprocessing
 import os
@@ -8,27 +8,27 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from PIL import Image
 
 import wenyuan
-from benchmarks.common import SHARED, WENYUAN, Rows, main, measure
+from benchmarks.common import SHARED, WENYUAN, Rows, main, measure, with_columns
+from wenyuan.archive.checksums import record_name
 from wenyuan.archive.reader import Archive
 from wenyuan.archive.schemas import TABLES
-from wenyuan.archive.store import Store, write_table
+from wenyuan.archive.store import Store
+from wenyuan.archive.tables import write_table
 from wenyuan.cli.server import prefect_server
-from wenyuan.models import Model, load_model
-from wenyuan.pipeline.drafting import draft_shard
-from wenyuan.pipeline.finishing import finish_section
-from wenyuan.pipeline.jobs import Context
-from wenyuan.pipeline.planning import adopt_model, plan_digitization
+from wenyuan.models import load_model
+from wenyuan.pipeline.desk import Desk, carry_out_here
+from wenyuan.pipeline.model_choice import ModelChoice
+from wenyuan.pipeline.planning import plan_digitization
 from wenyuan.reading.stages import warm_up
 from wenyuan.threads import use_one_thread
 from wenyuan.training.synthesis.pages import sample_pen, vertical_page
 
 SAMPLE = Path(__file__).parents[1] / "data" / "sample-book"
-SIZES = [int(size) for size in os.environ.get("WENYUAN_PAGES", "500,5000").split(",")]
+PAGES = int(os.environ.get("WENYUAN_PAGES", "2000"))
 
 
 def _pages(count: int, columns: int = 8, rows: int = 21) -> Iterator[Image.Image]:
@@ -43,85 +43,77 @@ def _pages(count: int, columns: int = 8, rows: int = 21) -> Iterator[Image.Image
         yield Image.fromarray(vertical_page([text[start : start + rows] for start in starts], pen, 40) > 127)
 
 
-def _book(folder: Path, count: int) -> Path:
+def _book(folder: Path, count: int, columns: int = 8, rows: int = 21) -> Path:
     folder.mkdir()
-    for number, page in enumerate(_pages(count)):
+    for number, page in enumerate(_pages(count, columns, rows)):
         page.save(folder / f"{number}.png", compress_level=1)
     return folder
 
 
-def _bare(book: Path, archive: Path, half: int) -> float:
-    """The seconds that the library's own steps take over half a book, once warm, with no Prefect and no Dask."""
+def _bare(book: Path, archive: Path) -> float:
+    """The CPU seconds that the library's own steps take, once warm, with no Prefect and no Dask."""
     use_one_thread()
     warm_up(load_model())
-    store, started = Store.create(archive), time.monotonic()
-    context = Context(str(store.path), adopt_model(store, "classical"), 600, "bare")
+    store, started = Store.create(archive), time.process_time()
     with store.writing("scans") as writer:
-        for job in list(plan_digitization(store, [str(book)], "classical").sections.values())[half::2]:
-            draft_shard(context, job.drafts())
-            finish_section(context, job, staging := writer.staging())
-            writer.commit(staging)
-    return time.monotonic() - started
+        models = ModelChoice(store, "auto")
+        carry_out_here(plan_digitization(writer, [str(book)], models), Desk(store, writer), models)
+    return time.process_time() - started
 
 
-def growth(work: Path) -> Rows:
-    """pages of 168 characters, against a running server; the bare run is the library alone, in two processes"""
-    small, large = SIZES
-    rows, books = [], {count: _book(work / str(count), count) for count in SIZES}
-    Model(load_model().recognizer, load_model("modern").language).save(work / "model")
-    runs = [
-        (small, 2, "digitize", books[small], "--archive", work / "small"),
-        (large, 2, "digitize", books[large], "--archive", work / "large"),
-        (large, 2, "reprocess", work / "large", "--model", work / "model"),
-        (large, 1, "digitize", books[large], "--archive", work / "alone"),
+def orchestration(work: Path) -> Rows:
+    """pages of 168 characters: `digitize` with one worker, while the bare library and then `read` use the other core"""
+    book, rows = _book(work / "book", PAGES), []
+    with prefect_server(), multiprocessing.get_context("spawn").Pool(1) as pool:
+        bare = pool.apply_async(_bare, (book, work / "bare"))
+        cost = measure(*WENYUAN, "digitize", book, "--archive", work / "archive", "--workers", 1)
+        start_up = measure(*WENYUAN, "digitize", _book(work / "one", 1), "--archive", work / "small", "--workers", 1)
+        rows.append({"run": "bare", "cpu_s": bare.get(), "s": None, "coordinator_cpu_s": None, "largest_mb": None})
+    read = measure(*WENYUAN, "read", book, "--out", work / "text", "--workers", 1)
+    return rows + [
+        {
+            "run": name,
+            "cpu_s": each.cpu,
+            "s": each.seconds,
+            "coordinator_cpu_s": each.own_cpu,
+            "largest_mb": int(each.largest_mb),
+        }
+        for name, each in {f"digitize {PAGES:,} pages": cost, "digitize one page": start_up, "read": read}.items()
     ]
-    with prefect_server():
-        for pages, workers, *arguments in runs:
-            cost = measure(*WENYUAN, *arguments, "--workers", workers)
-            memory = {"largest_mb": int(cost.largest_mb), "all_mb": int(cost.total_mb)}
-            rows.append({"run": arguments[0], "pages": pages, "workers": workers, "s": cost.seconds} | memory)
-            print(rows[-1], flush=True)
-    with multiprocessing.get_context("spawn").Pool(2) as pool:
-        seconds = pool.starmap(_bare, [(books[large], work / f"bare-{half}", half) for half in range(2)])
-    return [*rows, rows[1] | {"run": "bare", "s": np.mean(seconds), "largest_mb": None, "all_mb": None}]
 
 
-def _multiply(archive: Path, scans: Path, books: int) -> None:
-    """Record the archive's one section again under new books, with a file on disk for each page."""
+def _multiply(archive: Path, scans: Path, numbers: range) -> None:
+    """Record the archive's first section again under new books, with a file on disk for each page."""
     store = Store(archive)
-    tables = {name: store.read(name, "000001") for name in TABLES}
-    sources = tables["pages"]["source"].to_pylist()
-    for number in range(2, books + 1):
-        folder, section = scans / str(number), f"{number:06}"
-        folder.mkdir()
-        for source in sources:
-            (folder / Path(source).name).hardlink_to(source)
-        changes = {"book": str(number), "section": section, "origin": str(folder)}
-        for name, table in tables.items():
-            for column in changes.keys() & set(table.column_names):
-                table = table.set_column(
-                    table.column_names.index(column), column, pa.repeat(changes[column], len(table))
-                )
-            if name == "pages":
-                moved = pc.replace_substring(table["source"], str(scans / "1"), str(folder))
-                write_table(
-                    store.file(name, section), table.set_column(table.column_names.index("source"), "source", moved)
-                )
-            else:
-                # A rerun and `status` read only the footers of these two tables.
-                store.file(name, section).hardlink_to(store.file(name, "000001"))
+    pages = store.read("pages", "000001")
+    with store.writing("scans") as writer:
+        for number in numbers:
+            folder, section = scans / str(number), f"{number:06}"
+            folder.mkdir()
+            for source in map(Path, pages["source"].to_pylist()):
+                (folder / source.name).hardlink_to(source)
+            changes = {"book": str(number), "section": section, "origin": str(folder)}
+            moved = {"source": pc.replace_substring(pages["source"], str(scans / "1"), str(folder))}
+            write_table(store.file("pages", section), with_columns(pages, changes | moved))
+            writer.record(f"pages/{section}.parquet")
+            # A run with nothing to do opens neither of these.
+            for table in ("glyphs", "features"):
+                store.file(table, section).hardlink_to(store.file(table, "000001"))
+                shutil.copy(*(archive / record_name(f"{table}/{each}.parquet") for each in ("000001", section)))
 
 
 def rerun(work: Path) -> Rows:
-    """100,000 recorded pages: one real section of 100, recorded again under 999 more books"""
+    """a run with nothing to do: one real section of 100 pages, recorded again under other books"""
     (work / "scans").mkdir()
-    command = (*WENYUAN, "digitize", work / "scans", "--archive", work / "archive")
+    command, rows = (*WENYUAN, "digitize", work / "scans", "--archive", work / "archive"), []
     with prefect_server():
-        _book(work / "scans" / "1", 100)
+        _book(work / "scans" / "1", 100, 2, 4)
         measure(*command)
-        _multiply(work / "archive", work / "scans", 1000)
-        again, status = measure(*command), measure(*WENYUAN, "status", work / "archive", "--json")
-    return [{"run": again.output.splitlines()[-1], "s": again.seconds}, {"run": "status", "s": status.seconds}]
+        for numbers in (range(2, 1001), range(1001, 10_001)):
+            _multiply(work / "archive", work / "scans", numbers)
+            again = measure(*command)
+            rows.append({"run": again.output.splitlines()[-1], "s": again.seconds, "largest_mb": int(again.largest_mb)})
+    return rows
 
 
 def stored(work: Path) -> Rows:
@@ -145,24 +137,25 @@ def stored(work: Path) -> Rows:
 
 
 def long_pdf(work: Path) -> Rows:
-    """a PDF of small pages (36 characters), digitized and exported as PDF"""
+    """a PDF of small pages (8 characters), digitized and exported as PDF"""
     import pypdfium2 as pdfium
 
     rows = []
-    first, *rest = _pages(200, 4, 9)
+    first, *rest = _pages(100, 2, 4)
     first.save(work / "part.pdf", save_all=True, append_images=rest)
     with prefect_server():
-        for count in (200, 2000):
+        for count in (500, 5000):
             book = pdfium.PdfDocument.new()
-            for _ in range(count // 200):
+            for _ in range(count // 100):
                 book.import_pages(pdfium.PdfDocument(work / "part.pdf"))
             book.save(work / "book.pdf")
-            read = measure(*WENYUAN, "digitize", work / "book.pdf", "--archive", work / "archive")
+            read = measure(*WENYUAN, "digitize", work / "book.pdf", "--archive", work / "archive", "--workers", 1)
             written = measure(*WENYUAN, "export", work / "archive", "--format", "pdf", "--out", work / "out")
             rows.append(
                 {
                     "pages": count,
-                    "digitize_s": read.seconds,
+                    "digitize_cpu_s": read.cpu,
+                    "export_cpu_s": written.cpu,
                     "digitize_mb": int(read.largest_mb),
                     "export_mb": int(written.largest_mb),
                 }
@@ -172,4 +165,4 @@ def long_pdf(work: Path) -> Rows:
 
 
 if __name__ == "__main__":
-    main({part.__name__: part for part in (growth, rerun, stored, long_pdf)})
+    main({part.__name__: part for part in (orchestration, rerun, stored, long_pdf)})

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
+import pyarrow as pa
 
 from wenyuan.cli.console import print_table
 from wenyuan.threads import ONE_THREAD
@@ -28,6 +29,7 @@ class Cost(NamedTuple):
     largest_mb: float  # the peak of any one of its processes
     total_mb: float  # the peak of their sum
     output: str
+    own_cpu: float  # of the process alone, as last seen
 
 
 def measure(*command: object, codes: Sequence[int] = (0,)) -> Cost:
@@ -35,10 +37,11 @@ def measure(*command: object, codes: Sequence[int] = (0,)) -> Cost:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started, before = time.monotonic(), sum(os.times()[2:4])
         process = psutil.Popen(list(map(str, command)), env=os.environ | ONE_THREAD, stdout=output, stderr=errors)
-        largest = total = 0
+        largest = total = own_cpu = 0
         while process.poll() is None:
             with suppress(psutil.Error):
                 sizes = [each.memory_info().rss for each in (process, *process.children(recursive=True))]
+                own_cpu = sum(process.cpu_times()[:2])
                 largest, total = max(largest, *sizes), max(total, sum(sizes))
             time.sleep(min(0.5, 0.01 + (time.monotonic() - started) / 100))
         seconds = time.monotonic() - started
@@ -46,7 +49,7 @@ def measure(*command: object, codes: Sequence[int] = (0,)) -> Cost:
         errors.seek(0)
         if process.returncode not in codes:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read()}")
-        return Cost(seconds, sum(os.times()[2:4]) - before, largest / 1e6, total / 1e6, output.read())
+        return Cost(seconds, sum(os.times()[2:4]) - before, largest / 1e6, total / 1e6, output.read(), own_cpu)
 
 
 def score(truth: Path, readings: Path) -> dict[str, Any]:
@@ -56,6 +59,14 @@ def score(truth: Path, readings: Path) -> dict[str, Any]:
 
 def scans(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if path.suffix in (".tif", ".png", ".jpg"))
+
+
+def with_columns(table: pa.Table, changes: Mapping[str, Any]) -> pa.Table:
+    """A text stands for a column that repeats it."""
+    for name, value in changes.items():
+        column = pa.repeat(value, len(table)) if isinstance(value, str) else value
+        table = table.set_column(table.column_names.index(name), name, column)
+    return table
 
 
 def main(parts: Mapping[str, Callable[[Path], Rows]]) -> None:

@@ -7,8 +7,10 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import cv2
@@ -18,6 +20,8 @@ from rapidfuzz.distance import Levenshtein
 
 import wenyuan
 from benchmarks.common import SHARED, WENYUAN, Rows, main, measure, scans, score
+from wenyuan.edition.punctuator import MARKS
+from wenyuan.glyphs.features import MAP_CELLS, PLANES
 from wenyuan.language.script import HAN, is_han
 from wenyuan.language.variants import fold
 from wenyuan.models import load_model
@@ -30,18 +34,14 @@ from wenyuan.training.sets import read_set
 from wenyuan.training.synthesis import pages
 
 SIKU = SHARED / "pages/siku/test"
-SETS = (SIKU, SHARED / "pages/woodblock", SHARED / "pages/siku-framed")
+LIBRARY = sorted(each for each in (SHARED / "pages/library").glob("*") if each.is_dir())
+SETS = (SIKU, SHARED / "pages/woodblock", SHARED / "pages/siku-framed", *LIBRARY)
 
 
-def _row(folder: Path, work: Path, reader: str, every: int = 1) -> dict[str, Any]:
-    images, out = scans(folder)[::every], work / f"{folder.name}-{reader}"
-    if every > 1:
-        folder = work / f"{folder.name}-sample"
-        folder.mkdir(exist_ok=True)
-        for image in images:
-            shutil.copy(image.with_suffix(".gt.txt"), folder)
-    if reader in ("rapidocr", "tesseract"):
-        cost = measure(sys.executable, "-m", "benchmarks.peers", reader, out, *images)
+def _row(folder: Path, work: Path, reader: str) -> dict[str, Any]:
+    images, out = scans(folder), work / f"{folder.name}-{reader}"
+    if reader == "rapidocr":
+        cost = measure(sys.executable, "-m", "benchmarks.peers", out, *images)
     else:
         cost = measure(*WENYUAN, "read", *images, "--out", out, "--model", reader, "--workers", 1)
     return {
@@ -55,11 +55,49 @@ def _row(folder: Path, work: Path, reader: str, every: int = 1) -> dict[str, Any
 
 def books(work: Path) -> Rows:
     """whole process, one worker, code already compiled"""
-    for model in ("classical", "classical-mqdf"):
+    for model in ("auto", "classical-mqdf"):
         measure(*WENYUAN, "read", scans(SIKU)[0], "--model", model)
-    rows = [_row(folder, work, reader) for folder in SETS for reader in ("classical", "rapidocr")]
-    rows += [_row(folder, work, "classical-mqdf") for folder in SETS[:2]]
-    return rows + [_row(folder, work, "tesseract", every=6) for folder in SETS[:2] if shutil.which("tesseract")]
+    rows = [_row(folder, work, reader) for folder in SETS for reader in ("auto", "rapidocr")]
+    return [*rows, _row(SIKU, work, "classical-mqdf")]
+
+
+def as_scanned(work: Path) -> Rows:
+    """each case read alone"""
+    rows = []
+    for truth in sorted((SHARED / "pages/as-scanned").glob("*.gt.txt")):
+        name = truth.name.removesuffix(".gt.txt")
+        (scan,) = (each for each in truth.parent.glob(f"{name}.*") if each != truth)
+        started, page = time.process_time(), wenyuan.read(scan)
+        row = {"case": name, "accuracy": _accuracy(truth, page), "characters": len("".join(page.text.split()))}
+        rows.append(row | {"cpu_s": time.process_time() - started})
+    return rows
+
+
+def _accuracy(truth: Path, page: wenyuan.Page) -> float | None:
+    if not truth.read_text("utf-8").strip():
+        return None
+    with TemporaryDirectory() as folder:
+        shutil.copy(truth, Path(folder) / "page.gt.txt")
+        (Path(folder) / "page.txt").write_text(page.text, "utf-8")
+        return max(0, score(Path(folder), Path(folder))["accuracy"])
+
+
+def self_knowledge(work: Path) -> Rows:
+    """each page's expected accuracy and flags beside its real accuracy, over the library sets"""
+    pages = [pair for folder in LIBRARY for pair in zip(scans(folder), _read(folder), strict=True)]
+    real = np.array([_accuracy(scan.with_suffix(".gt.txt"), page) or 0 for scan, page in pages])
+    expected, flagged = np.array([(page.expected_accuracy, page.is_doubtful) for _, page in pages]).T
+    figures = {
+        "mean miss": np.abs(real - expected).mean(),
+        f"flagged, of {(real < 0.8).sum()} pages under 0.8": int(flagged[real < 0.8].sum()),
+        f"flagged, of {(real > 0.97).sum()} pages over 0.97": int(flagged[real > 0.97].sum()),
+    }
+    return [{"figure": name, "value": value} for name, value in figures.items()]
+
+
+@cache
+def _read(folder: Path) -> list[wenyuan.Page]:
+    return wenyuan.read_book(scans(folder))
 
 
 def _generated(folder: Path, text: str, pen: pages.Pen, vertical: bool, **options: Any) -> Path:
@@ -98,13 +136,33 @@ def modern(work: Path) -> Rows:
     written = {str(sample.char): sample.glyph() for sample in read_set(SHARED / "glyphs/one-writer-3747.parquet")}
     known = "".join(character for character in text[:3000] if character in written)
     folders.append(_generated(work / "handwritten", known, pages.sample_pen(written), False, em=64, spacing=0.12))
-    return [_row(folder, work, reader) for folder in folders for reader in ("modern", "rapidocr")]
+    return [_row(folder, work, reader) for folder in folders for reader in ("auto", "rapidocr")]
+
+
+def punctuated(work: Path) -> Rows:
+    """unseen traditional texts with their punctuation, set in fonts that no model has seen"""
+    works = sorted((SHARED / "text/punctuated/test").glob("*.txt"))
+    text, rows = "".join(re.sub(f"[^{HAN}{MARKS}]", "", each.read_text("utf-8"))[2000:2800] for each in works), []
+    for index, (font, vertical) in enumerate(product(("uming.ttc", "wqy-microhei.ttc"), (True, False))):
+        pen, options = pages.font_pen(Path(str(ImageFont.truetype(font).path))), {} if vertical else {"em": 40}
+        folder = _generated(
+            work / f"{font[:-4]}-{'vertical' if vertical else 'horizontal'}",
+            text[1200 * index :],
+            pen,
+            vertical,
+            **options,
+        )
+        row = _row(folder, work, "auto")
+        files = sorted(folder.glob("*.gt.txt")), sorted((work / f"{folder.name}-auto").glob("*.txt"))
+        truth, read = (re.sub(f"[^{MARKS}]", "", "".join(each.read_text("utf-8") for each in own)) for own in files)
+        rows.append(row | {"marks": 1 - Levenshtein.distance(truth, read) / len(truth)})
+    return rows
 
 
 def confidence(work: Path) -> Rows:
-    """on siku/test, with Wenyuan's own table of variants"""
+    """on siku/test and the library sets, with Wenyuan's own table of variants"""
     marks = []
-    for path, page in zip(scans(SIKU), wenyuan.read_book(SIKU), strict=True):
+    for path, page in (pair for folder in (SIKU, *LIBRARY) for pair in zip(scans(folder), _read(folder), strict=True)):
         glyphs = [each for line in page.lines if line.region == "body" for each in line.glyphs if is_han(each.char)]
         truth = fold(re.sub(f"[^{HAN}〓]", "", path.with_suffix(".gt.txt").read_text("utf-8")))
         edits = Levenshtein.editops(truth, fold("".join(glyph.char for glyph in glyphs)))
@@ -147,15 +205,14 @@ def stages(work: Path) -> Rows:
     wenyuan.read(scans(SIKU)[0])
     watched = Stages(*(partial(timed, name, stage) for name, stage in PLAIN._asdict().items()))
     drafts = timed("all drafting", lambda: [draft_pages([load], model, None, watched)[0] for load in loaders])
-    spent["store features"] = 2 * spent["all drafting"] - spent.total()
+    spent["pack the drafts"] = 2 * spent["all drafting"] - spent.total()
     del spent["all drafting"]
     timed("read together", finish_pages, drafts, model)
     figures = {f"share: {name}": seconds / spent.total() for name, seconds in spent.items()}
-    square, maps = np.ones((1500, 1500), np.float32), np.random.default_rng(0).random((4096, 2048), np.float32) / 10
-    timed("matrix", np.matmul, square, square)
-    timed("network", model.recognizer.embed, maps)
-    figures["matrix multiply, float32 GFLOP/s"] = 2 * 1500**3 / spent["matrix"] / 1e9
-    figures["network, GOP/s (16.0 million a glyph)"] = 4096 * 16.0e6 / spent["network"] / 1e9
+    network = model.recognizer
+    features = np.random.default_rng(0).random((4096, PLANES[network.features] * MAP_CELLS**2), np.float32) / 10
+    timed("network", network.embed, features)
+    figures["the recognizer's network, glyphs a second"] = len(features) / spent["network"]
     figures["read one page, s"] = min(measure(*WENYUAN, "read", scans(SIKU)[0]).seconds for _ in range(3))
     figures["--help, s"] = min(measure(*WENYUAN, "--help").seconds for _ in range(3))
     return [{"figure": name, "value": value} for name, value in figures.items()]
@@ -187,4 +244,9 @@ def forms(work: Path) -> Rows:
 
 
 if __name__ == "__main__":
-    main({part.__name__: part for part in (books, modern, confidence, stages, forms)})
+    main(
+        {
+            part.__name__: part
+            for part in (books, as_scanned, self_knowledge, modern, punctuated, confidence, stages, forms)
+        }
+    )

@@ -1,7 +1,5 @@
-"""The peers, each on one thread. Usage: python -m benchmarks.peers rapidocr|tesseract OUT IMAGE..."""
+"""The peer, on one thread. Usage: python -m benchmarks.peers OUT IMAGE..."""
 
-import os
-import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -28,19 +26,11 @@ def rapidocr_text(engine: Any, image: Path) -> str:
     return "\n".join(result.txts[index] for index in order)
 
 
-def tesseract_text(image: Path) -> str:
-    command = ["tesseract", str(image), "-", "-l", "chi_tra_vert", "--psm", "5"]
-    return subprocess.run(
-        command, env=os.environ | {"OMP_THREAD_LIMIT": "1"}, capture_output=True, check=True
-    ).stdout.decode()
-
-
-def main(peer: str, out: str, *images: str) -> None:
+def main(out: str, *images: str) -> None:
     Path(out).mkdir(parents=True, exist_ok=True)
-    engine = rapidocr() if peer == "rapidocr" else None
+    engine = rapidocr()
     for image in map(Path, images):
-        text = rapidocr_text(engine, image) if engine else tesseract_text(image)
-        (Path(out) / f"{image.stem}.txt").write_text(text, "utf-8")
+        (Path(out) / f"{image.stem}.txt").write_text(rapidocr_text(engine, image), "utf-8")
 
 
 if __name__ == "__main__":

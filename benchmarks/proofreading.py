@@ -1,130 +1,196 @@
-"""Learning a hand, proofreading and searching, on the Siku pages."""
+"""Learning a hand, proofreading and searching."""
 
-import json
+import os
+import random
 import re
 import shutil
+import subprocess
 import time
-from collections.abc import Callable
-from functools import partial
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-import pyarrow as pa
+import httpx
+import numpy as np
+import psutil
 from rapidfuzz.distance import Levenshtein
 
-from benchmarks.common import SHARED, WENYUAN, Rows, main, measure, score
+from benchmarks.common import SHARED, WENYUAN, Rows, main, measure, scans, score, with_columns
 from wenyuan.archive.reader import Archive
 from wenyuan.archive.schemas import TABLES
-from wenyuan.archive.store import Store, write_table
-from wenyuan.cli.console import print_table
+from wenyuan.archive.store import Store
+from wenyuan.archive.tables import write_table
 from wenyuan.cli.server import prefect_server
 from wenyuan.export.formats import export
 from wenyuan.language.script import HAN
 from wenyuan.language.variants import fold
-from wenyuan.review.index import Index
-from wenyuan.review.views import Views
 
-SIKU = SHARED / "pages/siku"
-
-
-def _accuracy(archive: Path) -> float:
-    export(Archive(archive), "txt", archive.parent / "text", ["test"])
-    return score(SIKU / "test", archive.parent / "text" / "test")["accuracy"]
+PAGES = SHARED / "pages"
+GLYPHS = int(os.environ.get("WENYUAN_GLYPHS", "20000000"))
+_USERS, _ROUNDS, _THINKING_SECONDS = 10, 6, 1.0
 
 
-def _answers(index: Index) -> dict[tuple, list[str]]:
+@contextmanager
+def _app(archive: Path) -> Iterator[tuple[httpx.Client, psutil.Popen]]:
+    with psutil.Popen([*WENYUAN, "review", archive], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            with httpx.Client(
+                base_url=f"{server.stdout.readline().split()[2]}api/", trust_env=False, timeout=120
+            ) as client:
+                yield client, server
+        finally:
+            server.terminate()
+
+
+def _accuracy(archive: Path, truths: Path) -> float:
+    export(Archive(archive), "txt", archive.parent / "text", [truths.name])
+    return score(truths, archive.parent / "text" / truths.name)["accuracy"]
+
+
+def _answers(archive: Path, truths: Path) -> dict[tuple, list[str]]:
     """What the truth puts in each body glyph's place: nothing, one character, or it and those missed."""
     answers: dict[tuple, list[str]] = {}
-    for number, page in enumerate(index.pages):
-        truth = re.sub(f"[^{HAN}〓]", "", (SIKU / "test" / f"{page.name}.gt.txt").read_text("utf-8"))
-        glyphs = [each for each in index.glyphs[index.starts[number] : index.starts[number + 1]] if each["region"] == 0]
-        read = [[index.characters[each["char"]]] for each in glyphs]
+    for reading in Archive(archive).readings([truths.name]):
+        truth = re.sub(f"[^{HAN}〓]", "", (truths / f"{reading.name}.gt.txt").read_text("utf-8"))
+        glyphs = [glyph for line in reading.page.lines if line.region == "body" for glyph in line.glyphs]
+        read = [[glyph.char] for glyph in glyphs]
         for edit in Levenshtein.editops(fold("".join(each[0] for each in read)), fold(truth)):
             place = min(edit.src_pos, len(read) - 1)
             if edit.tag == "insert":
                 read[place].insert(len(read[place]) - (edit.src_pos == place), truth[edit.dest_pos])
             else:
                 read[place][-1:] = [truth[edit.dest_pos]] if edit.tag == "replace" else []
-        answers |= {(number, *glyph["box"].tolist()): chars for glyph, chars in zip(glyphs, read, strict=True)}
+        answers |= {(reading.name, *glyph.box): chars for glyph, chars in zip(glyphs, read, strict=True)}
     return answers
 
 
-def _proofread(archive: Path) -> None:
-    """Answer for 5% of the glyphs, as the app offers them by doubt."""
-    views = Views(index := Index(Archive(archive), ["test"]))
-    answers = _answers(index)
-    for _ in range(len(index.glyphs) // 20):
-        glyph = views.doubts()["glyphs"][0]
-        chars = answers[glyph["page"], *glyph["box"]]
-        views.correct(
-            [{"page": glyph["page"], "replaces": [glyph["box"]], "glyphs": [[char, glyph["box"]] for char in chars]}]
+def _correction(glyph: dict[str, Any], chars: list[str]) -> list[dict[str, Any]]:
+    return [{"page": glyph["page"], "replaces": [glyph["box"]], "glyphs": [[char, glyph["box"]] for char in chars]}]
+
+
+def proofreader(work: Path) -> Rows:
+    """answers from the truth for 5% of the glyphs, as the app offers them by doubt"""
+    archive, rows, books = (
+        work / "archive",
+        [],
+        [PAGES / "siku/test", PAGES / "library/koreana", PAGES / "library/songs-zhang"],
+    )
+    measure(*WENYUAN, "digitize", *books, "--archive", archive, "--workers", 1)
+    for truths in books:
+        before, answers = _accuracy(archive, truths), _answers(archive, truths)
+        with _app(archive) as (client, _):
+            for _ in range(len(answers) // 20):
+                (glyph,) = client.get("doubts", params={"book": truths.name, "most": 1}).json()["glyphs"]
+                client.post(
+                    "correct", json=_correction(glyph, answers[glyph["name"], *glyph["box"]])
+                ).raise_for_status()
+        after = _accuracy(archive, truths)
+        rows.append(
+            {"set": truths.name, "before": before, "after": after, "errors_removed": (after - before) / (1 - before)}
         )
-
-
-def _million(archive: Path) -> Rows:
-    """The archive's sections, recorded again under other books until they hold a million glyphs."""
-    store = Store(archive)
-    sections = store.parts("pages")
-    for copy in range(1, 1_000_000 // sum(store.rows("glyphs", each) or 0 for each in sections) + 1):
-        for name, section in ((name, section) for name in TABLES for section in sections):
-            if name == "features":
-                store.file(name, f"{copy}-{section}").hardlink_to(store.file(name, section))
-                continue
-            table = store.read(name, section)
-            if name == "pages":
-                table = table.set_column(len(table.schema) - 1, "section", pa.repeat(f"{copy}-{section}", len(table)))
-            write_table(
-                store.file(name, f"{copy}-{section}"),
-                table.set_column(0, "book", pa.repeat(f"{copy}-{section}", len(table))),
-            )
-    started = time.monotonic()
-    views = Views(Index(Archive(archive)))
-    glyph = views.character("之")["glyphs"][0]
-    rows = [{"figure": f"open {len(views.index.glyphs):,} glyphs, s", "value": time.monotonic() - started}]
-    asked: dict[str, Callable] = {
-        "list of characters": views.characters,
-        "by character (之)": partial(views.character, "之"),
-        "by doubt": views.doubts,
-        "by page": partial(views.page, "2000"),
-        "phrase": partial(views.search, "子曰"),
-        "same shape": partial(views.similar, glyph["page"], ",".join(map(str, glyph["box"]))),
-        "correct": partial(
-            views.correct, [{"page": glyph["page"], "replaces": [glyph["box"]], "glyphs": [["之", glyph["box"]]]}]
-        ),
-    }
-    for name, view in asked.items():
-        started = time.monotonic()
-        json.dumps(view())
-        rows.append({"figure": f"{name}, ms", "value": 1000 * (time.monotonic() - started)})
     return rows
 
 
-def siku(work: Path) -> Rows:
-    """learn from siku/learn, proofread siku/test, export both, then query a million glyphs"""
-    archive, figures = work / "archive", {}
-    unbroken = re.sub(r"<pb:.*?>|¶|\s", "", (SIKU / "learn-etext.txt").read_text("utf-8"))
-    (work / "unbroken.txt").write_text(unbroken, "utf-8")
+def learning(work: Path) -> Rows:
+    """`learn` on every other page of a book that no model has seen, measured on the rest"""
+    rows = []
     with prefect_server():
-        measure(*WENYUAN, "digitize", SIKU, "--archive", archive)
-        figures["accuracy as shipped"] = _accuracy(archive)
-        for transcript in (work / "unbroken.txt", SIKU / "learn-etext.txt"):
-            learned = shutil.copytree(archive, work / transcript.stem / "archive")
+        for name in ("koreana", "guangyun", "songs-zhang"):
+            folder, archive = work / name, work / name / "archive"
+            for number, scan in enumerate(scans(PAGES / "library" / name)):
+                half = folder / ("taught", "tested")[number % 2]
+                half.mkdir(parents=True, exist_ok=True)
+                shutil.copy(scan, half)
+                shutil.copy(scan.with_suffix(".gt.txt"), half)
+            measure(*WENYUAN, "digitize", folder / "taught", folder / "tested", "--archive", archive, "--workers", 1)
+            before = _accuracy(archive, folder / "tested")
             cost = measure(
-                *WENYUAN, "learn", archive, "--book", "learn", "--transcript", transcript, "--out", work / "model"
+                *WENYUAN,
+                "learn",
+                archive,
+                "--book",
+                "taught",
+                "--transcript",
+                folder / "taught",
+                "--out",
+                work / "model",
             )
-            measure(*WENYUAN, "reprocess", learned, "--model", work / "model", "--book", "test")
-            figures |= {
-                f"learn {transcript.name}, s": cost.seconds,
-                f"accuracy after {transcript.name}": _accuracy(learned),
-            }
-    _proofread(learned)
-    figures["accuracy after looking at 5%"] = _accuracy(learned)
-    for format in ("txt", "page", "alto", "hocr", "tei", "pdf"):
-        started = time.process_time()
-        pages = export(Archive(archive), format, work / format).pages
-        figures[f"export {format}, pages a CPU second"] = pages / (time.process_time() - started)
-    print_table({"figure": name, "value": value} for name, value in figures.items())
-    return _million(archive)
+            measure(*WENYUAN, "reprocess", archive, "--model", work / "model", "--book", "tested", "--workers", 1)
+            after = _accuracy(archive, folder / "tested")
+            rows.append(
+                {
+                    "set": name,
+                    "before": before,
+                    "after": after,
+                    "errors_removed": (after - before) / (1 - before),
+                    "cpu_s": cost.cpu,
+                }
+            )
+    return rows
+
+
+def _multiply(archive: Path) -> None:
+    """Record the archive's one section again, ten times to a book, until it holds GLYPHS."""
+    store = Store(archive)
+    tables = {name: store.read(name, "000001") for name in TABLES}
+    # The index reads nothing else of the features.
+    tables["features"] = tables["features"].select(["book", "page", "order", "embedding"])
+    for copy in range(2, GLYPHS // len(tables["glyphs"]) + 2):
+        for name, table in tables.items():
+            changes = {"book": f"book {copy // 10}", "page": [[f"{copy}-{page}" for page in table["page"].to_pylist()]]}
+            changes |= {"section": f"{copy:06}"} if name == "pages" else {}
+            write_table(store.file(name, f"{copy:06}"), with_columns(table, changes))
+
+
+def _work(client: httpx.Client, user: int, spent: dict[str, list[float]]) -> None:
+    """One person's rounds of every kind of request, with a pause after each."""
+    rng = random.Random(user)
+
+    def timed(name: str, route: str, body: Any = None, **query: Any) -> Any:
+        time.sleep(rng.uniform(0, 2 * _THINKING_SECONDS))
+        started, method = time.monotonic(), "POST" if body else "GET"
+        answer = client.request(method, route, params=query, json=body, headers={"X-Tab": str(user)}).raise_for_status()
+        spent[name].append(time.monotonic() - started)
+        return answer.json()
+
+    for _ in range(_ROUNDS):
+        glyph = timed("by doubt", "doubts", most=40)["glyphs"][0]
+        timed("correction", "correct", _correction(glyph, ["之"]))
+        timed("by page", "page", page=rng.randrange(10_000))
+        timed("list of characters", "characters")
+        timed("by character", "character", char=rng.choice("之也人禮孝"))
+        timed("phrase", "search", query=rng.choice(["子曰", "孔?國", "学而时习", "仁 禮"]))
+
+
+def crowd(work: Path) -> Rows:
+    """ten people on 20 million glyphs, which are siku/test many times over; each acts about once a second"""
+    archive, spent = work / "archive", defaultdict[str, list[float]](list)
+    measure(*WENYUAN, "digitize", PAGES / "siku/test", "--archive", archive, "--workers", 1)
+    _multiply(archive)
+    figures = {"building the index, CPU s": measure(*WENYUAN, "search", archive, "子曰").cpu}
+    started = time.monotonic()
+    with _app(archive) as (client, server), ThreadPoolExecutor(_USERS) as pool:
+        glyph = client.get("doubts").json()["glyphs"][0]
+        figures["from the command to the first doubts, s"] = time.monotonic() - started
+        glyphs = client.get("progress").json()["glyphs"]
+        list(pool.map(lambda user: _work(client, user, spent), range(_USERS)))
+        started = time.monotonic()
+        client.get(
+            "similar", params={"page": glyph["page"], "box": ",".join(map(str, glyph["box"]))}
+        ).raise_for_status()
+        figures["by shape, s"] = time.monotonic() - started
+        figures["server, MB"] = server.memory_info().rss / 1e6
+    figures["index, bytes a glyph"] = sum(file.stat().st_size for file in (archive / "index").iterdir()) / glyphs
+    for name, times in spent.items():
+        figures |= {
+            f"{name}, median ms": 1000 * np.median(times),
+            f"{name}, 95th percentile ms": 1000 * np.percentile(times, 95),
+        }
+    return [{"figure": name, "value": float(value)} for name, value in figures.items()]
 
 
 if __name__ == "__main__":
-    main({"siku": siku})
+    main({part.__name__: part for part in (proofreader, learning, crowd)})
