@@ -17,14 +17,14 @@ from wenyuan.reading.neighbours import Neighbours, blended, context_gains, find_
 
 # Shape offers this many characters. Sense narrows them to fewer, of which those within so many nats take part.
 _OFFERED, _CANDIDATES, _WITHIN = 32, 12, 11.0
-_SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.5, 0.7, 0.4, 0.9
+_SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.8, 0.7, 0.4, 0.9
 # Where shape prefers a variant form by less than this, the standard form is written.
-_VARIANT_COST = 3.5
+_VARIANT_COST = 6.0
 # The score of a form that has given its own to another.
 _MERGED = -1e3
 _VOTE_WEIGHT, _VOTE_FLOOR, _ROUNDS = 1.1, 0.05, 2
 # A book repeats its phrases, so the neighbours' contexts are not independent, and their sum is bounded.
-_CONTEXT_WEIGHT, _MOST_FROM_CONTEXTS = 0.45, 3.0
+_CONTEXT_WEIGHT, _MOST_FROM_CONTEXTS = 0.45, 6.0
 
 
 class Verdicts(NamedTuple):

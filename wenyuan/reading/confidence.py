@@ -1,7 +1,7 @@
 """The probability that a reading is right, in whichever variant form.
 
 Shape, sense and votes share much of their evidence, so the probability that they give together is far too sure.
-The weights here are those of a logistic regression, fitted to one manuscript's readings.
+The weights here are those of a logistic regression, fitted to the readings of eight books.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from wenyuan.models import Model
 from wenyuan.reading.neighbours import Neighbours
 
 # Of the log-odds by all the evidence and by shape alone, and of the neighbours that were read otherwise.
-_WEIGHTS, _BIAS = np.array([0.38, 0.2, -0.48]), 0.4
+_WEIGHTS, _BIAS = np.array([0.21, 0.28, -0.35]), 0.06
 
 
 def calibrated(

@@ -7,8 +7,9 @@ import numpy as np
 from wenyuan.drafts import REGIONS, Draft
 from wenyuan.records import BLANK
 
-# What a glyph that is expected to be misread, missed or misplaced adds to the edit distance. Fitted on real pages.
-_MISREAD_COST, _MISSED_COST, _MISPLACED_COST = 1.0, 1.0, 1.0
+# What a glyph that is expected to be misread, missed or misplaced adds to the edit distance. The first two are
+# fitted on real pages: where one glyph is seen to be missed, others are missed unseen.
+_MISREAD_COST, _MISSED_COST, _MISPLACED_COST = 0.9, 4.0, 1.0
 _LOW_ACCURACY = 0.9
 # So large a share of the body, missed or misplaced, is named as a cause.
 _NOTICEABLE_SHARE = 0.04

@@ -1,0 +1,49 @@
+"""Real pages read nearly as well as docs/benchmarks.md says. Each set is sampled, and so read a little worse."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from conftest import shared
+
+import wenyuan
+
+
+def accuracy(truths, pages, folder):
+    for truth, page in zip(truths, pages, strict=True):
+        shutil.copy(truth, folder)
+        (folder / truth.name.replace(".gt", "")).write_text(page.text, "utf-8")
+    scored = subprocess.run([sys.executable, shared("tools/score"), folder, folder], capture_output=True, check=True)
+    return json.loads(scored.stdout)["accuracy"]
+
+
+def scan_of(truth):
+    return next(each for each in truth.parent.glob(truth.name.replace("gt.txt", "*")) if each.suffix not in (".txt", ".box"))
+
+
+@pytest.mark.parametrize(
+    ("name", "every", "least"),
+    [
+        ("siku/test", 6, 0.972),
+        ("woodblock", 5, 0.98),
+        ("library/guangyun", 6, 0.89),
+        ("library/koreana", 5, 0.86),
+        ("library/dvsktt", 5, 0.925),
+        ("library/songs-lu", 5, 0.962),
+        ("library/songs-zhang", 5, 0.957),
+    ],
+)
+def test_each_set(tmp_path, name, every, least):
+    truths = sorted(shared(f"pages/{name}").glob("*.gt.txt"))[::every]
+    pages = wenyuan.read_book(list(map(scan_of, truths)))
+    found = accuracy(truths, pages, tmp_path)
+    assert found > least
+    assert sum(page.expected_accuracy for page in pages) / len(pages) == pytest.approx(found, abs=0.05)
+
+
+@pytest.mark.parametrize("name", ["dark-paper", "keystone", "show-through", "turned-90", "watermark-grey", "layered", "wavelet"])
+def test_a_page_of_notes_as_it_was_scanned(tmp_path, name):
+    truth = shared(f"pages/as-scanned/{name}.gt.txt")
+    assert accuracy([truth], [wenyuan.read(scan_of(truth))], tmp_path) > 0.96
