@@ -16,8 +16,8 @@ from wenyuan.archive.reader import Archive
 from wenyuan.edition.book import Edition
 from wenyuan.export.delivery import Format
 from wenyuan.export.formats import export
-from wenyuan.language.script import HAN, is_han
 from wenyuan.language.variants import fold
+from wenyuan.script import HAN, is_han
 from wenyuan.threads import use_one_thread
 
 

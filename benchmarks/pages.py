@@ -22,13 +22,13 @@ import wenyuan
 from benchmarks.common import SHARED, WENYUAN, Rows, main, measure, scans, score
 from wenyuan.edition.punctuator import MARKS
 from wenyuan.glyphs.features import MAP_CELLS, PLANES
-from wenyuan.language.script import HAN, is_han
 from wenyuan.language.variants import fold
 from wenyuan.models import load_model
 from wenyuan.reading.finish import finish_pages
 from wenyuan.reading.stages import PLAIN, Stages, draft_pages
 from wenyuan.scans.images import load_scan
 from wenyuan.scans.sources import loose_pages
+from wenyuan.script import HAN, is_han
 from wenyuan.threads import use_one_thread
 from wenyuan.training.sets import read_set
 from wenyuan.training.synthesis import pages

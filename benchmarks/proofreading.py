@@ -25,8 +25,8 @@ from wenyuan.archive.store import Store
 from wenyuan.archive.tables import write_table
 from wenyuan.cli.server import prefect_server
 from wenyuan.export.formats import export
-from wenyuan.language.script import HAN
 from wenyuan.language.variants import fold
+from wenyuan.script import HAN
 
 PAGES = SHARED / "pages"
 GLYPHS = int(os.environ.get("WENYUAN_GLYPHS", "20000000"))

@@ -20,7 +20,9 @@ def accuracy(truths, pages, folder):
 
 
 def scan_of(truth):
-    return next(each for each in truth.parent.glob(truth.name.replace("gt.txt", "*")) if each.suffix not in (".txt", ".box"))
+    return next(
+        each for each in truth.parent.glob(truth.name.replace("gt.txt", "*")) if each.suffix not in (".txt", ".box")
+    )
 
 
 @pytest.mark.parametrize(
@@ -43,7 +45,9 @@ def test_each_set(tmp_path, name, every, least):
     assert sum(page.expected_accuracy for page in pages) / len(pages) == pytest.approx(found, abs=0.05)
 
 
-@pytest.mark.parametrize("name", ["dark-paper", "keystone", "show-through", "turned-90", "watermark-grey", "layered", "wavelet"])
+@pytest.mark.parametrize(
+    "name", ["dark-paper", "keystone", "show-through", "turned-90", "watermark-grey", "layered", "wavelet"]
+)
 def test_a_page_of_notes_as_it_was_scanned(tmp_path, name):
     truth = shared(f"pages/as-scanned/{name}.gt.txt")
     assert accuracy([truth], [wenyuan.read(scan_of(truth))], tmp_path) > 0.96

@@ -10,6 +10,7 @@ from PIL import Image
 
 from wenyuan import web
 from wenyuan.edition.record import read_record
+from wenyuan.pipeline.estimate import estimate
 from wenyuan.scans import iiif
 from wenyuan.scans.images import load_scan
 from wenyuan.scans.sources import find_books
@@ -150,3 +151,10 @@ def test_iiif_is_retried_and_resumed(tmp_path, website, monkeypatch, version):
     assert [(book.name, [scan.file for scan in book.scans]) for book in find_books(folders)] == [
         ("鈔書", ["0001.jpg", "0002.png"])
     ]
+
+
+def test_an_estimate_samples_a_manifest(library, website):
+    library(manifest({"id": "@@/img/1.png", "type": "Image"}))
+    found = estimate([f"{website.url}/manifest"], "classical", 1)
+    assert (found.books, found.pages, found.unreadable) == (1, 1, 0)
+    assert found.characters > 0

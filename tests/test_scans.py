@@ -54,7 +54,8 @@ def drawn_pdf(path, *layers, text=b""):
             if mask:
                 stream.SMask = embedded(mask)
             place = 180 * (right - left), 210 * (bottom - top), 180 * left, 210 * (1 - bottom)
-            content += f"q {place[0]} 0 0 {place[1]} {place[2]} {place[3]} cm {page.add_resource(stream, '/XObject')} Do Q ".encode()
+            name = page.add_resource(stream, "/XObject")
+            content += f"q {place[0]} 0 0 {place[1]} {place[2]} {place[3]} cm {name} Do Q ".encode()
         page.add_resource(
             pikepdf.Dictionary(Subtype=pikepdf.Name.Type1, BaseFont=pikepdf.Name.Helvetica), "/Font", "/F"
         )

@@ -48,7 +48,8 @@ def test_a_plain_text_with_tabs_is_one_document(tmp_path):
 @pytest.mark.parametrize("served", ["text/xml", "text/xml; charset=ISO-8859-1"])
 def test_feeds_in_chinese_encodings(declared, encoding, text, served):
     item = "<item><title>{}</title><pubDate>Sat, 09 Mar 2024 10:00:00 GMT</pubDate></item>"
-    feed = f'<?xml version="1.0" encoding="{declared}"?><rss version="2.0"><channel>{item.format(text * 9)}{item.format("人口")}'
+    items = item.format(text * 9) + item.format("人口")
+    feed = f'<?xml version="1.0" encoding="{declared}"?><rss version="2.0"><channel>{items}'
     cut = feed.encode(encoding).replace("人口".encode(encoding), "人口".encode(encoding)[:-1]) + b"</channel></rss>"
     first, second = feeds.parse_feed(cut, "", Layout(), served)
     assert (first.text, first.date, second.text[0]) == (text * 9, "2024-03-09", "人")

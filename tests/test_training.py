@@ -16,7 +16,10 @@ def test_a_boxed_book_is_cut_into_a_table_of_labelled_glyphs(tmp_path, served, s
     (tmp_path / "book").mkdir()
     Image.fromarray(sample(4)[0]).save(tmp_path / "book" / "1.png")
     boxes = ((each.char, *each.box) for each in page.glyphs)
-    lines = (f"{char} {left} {page.height - bottom} {right} {page.height - top} 0\n" for char, left, top, right, bottom in boxes)
+    lines = (
+        f"{char} {left} {page.height - bottom} {right} {page.height - top} 0\n"
+        for char, left, top, right, bottom in boxes
+    )
     (tmp_path / "book" / "1.box").write_text("".join(lines), "utf-8")
     wenyuan("glyphs", "cut", tmp_path / "book", "--out", tmp_path / "glyphs.parquet", env=served)
     assert pd.read_parquet(tmp_path / "glyphs.parquet").char.tolist() == [glyph.char for glyph in page.glyphs]
@@ -37,7 +40,9 @@ def test_a_long_run_is_split_into_subflows(tmp_path, served, prefect):
     """With sections of one page, a subflow of one worker holds eight."""
     (tmp_path / "long").mkdir()
     for number in range(9):
-        Image.open(SAMPLE_BOOK / "page-1.png").crop((700, 80, 960, 500 + number)).save(tmp_path / "long" / f"{number}.png")
+        Image.open(SAMPLE_BOOK / "page-1.png").crop((700, 80, 960, 500 + number)).save(
+            tmp_path / "long" / f"{number}.png"
+        )
     program = """
 from wenyuan.cli import launch, main
 from wenyuan.pipeline import planning
@@ -53,4 +58,7 @@ main.main()
     subprocess.run([sys.executable, "-c", program, *arguments], env=served, check=True, capture_output=True)
     assert Archive(tmp_path / "out").status()["pages_done"] == 9
     runs = prefect("/flow_runs/filter", flows={"name": {"any_": ["part of a long run"]}})
-    assert sorted((run["name"], run["state_type"]) for run in runs) == [("long 0 to 7", "COMPLETED"), ("long 8", "COMPLETED")]
+    assert sorted((run["name"], run["state_type"]) for run in runs) == [
+        ("long 0 to 7", "COMPLETED"),
+        ("long 8", "COMPLETED"),
+    ]

@@ -15,9 +15,9 @@ from wenyuan.glyphs.neural import NeuralRecognizer
 from wenyuan.glyphs.recognizer import Recognizer
 from wenyuan.glyphs.statistical import StatisticalRecognizer
 from wenyuan.language.ngrams import UNKNOWN, LanguageModel, cost
-from wenyuan.language.script import is_han
 from wenyuan.language.variants import fold
 from wenyuan.modelfile import read_arrays, write_arrays
+from wenyuan.script import is_han
 
 # A shipped model's recognizer and language model lie in separate files, so that two models can share one.
 SHIPPED: dict[str, tuple[str, ...]] = {

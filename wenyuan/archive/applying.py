@@ -86,7 +86,9 @@ def still_unread(unread: Iterable[Box], slots: Sequence[Slot]) -> tuple[Box, ...
 def _spliced(slots: list[Slot], entry: str, edit: Edit, flow: Flow) -> list[Slot]:
     places = {slot.box: place for place, slot in enumerate(slots)}
     if edit.replaces and all(box in places for box in edit.replaces):
-        gone, before, after = sorted({places[box] for box in edit.replaces}), [], []
+        gone = sorted({places[box] for box in edit.replaces})
+        before: list[tuple[str, Box, str]] = []
+        after: list[tuple[str, Box, str]] = []
         place = like = gone[0]
     else:
         gone, before, after, place, like = _recut_window(slots, edit, flow)

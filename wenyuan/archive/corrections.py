@@ -50,8 +50,8 @@ class Entry:
         """None for a line that a crash cut short, which was never acknowledged."""
         try:
             fields: dict[str, Any] = json.loads(line)
-            edits = [Edit.from_fields(each) for each in ([] if "undo" in fields else fields["edits"])]
-            return cls(**fields | {"edits": edits})
+            fields["edits"] = [Edit.from_fields(each) for each in ([] if "undo" in fields else fields["edits"])]
+            return cls(**fields)
         except (ValueError, TypeError, LookupError):
             return None
 

@@ -62,7 +62,7 @@ class Edit:
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Self:
-        own = dict(fields, replaces=[Box(*box) for box in fields["replaces"]])
+        own: dict[str, Any] = dict(fields, replaces=[Box(*box) for box in fields["replaces"]])
         own["glyphs"] = [(char, Box(*box)) for char, box in fields["glyphs"]]
         for side in own.keys() & {"previous", "following"}:
             char, box, is_corrected = own[side]

@@ -75,11 +75,14 @@ def cluster_map(points: np.ndarray, clusters: np.ndarray, excerpts: Sequence[str
     """Documents at `points` [N, 2]. Pointing at one shows its excerpt."""
     placed = 30 + (points - points.min(0)) / np.maximum(np.ptp(points, axis=0), 1e-9) * (_WIDTH - 60, 460)
     parts = [
-        f'<circle cx="{x:.0f}" cy="{y:.0f}" r="3.5" fill="{colour(number)}" opacity="0.6"><title>{escape(text)}</title></circle>'
+        f'<circle cx="{x:.0f}" cy="{y:.0f}" r="3.5" fill="{colour(number)}" opacity="0.6">'
+        f"<title>{escape(text)}</title></circle>"
         for (x, y), number, text in zip(placed.tolist(), clusters.tolist(), excerpts, strict=True)
     ]
     style = 'text-anchor="middle" font-weight="bold" stroke="white" stroke-width="3" paint-order="stroke"'
-    parts += (_text(*np.median(placed[clusters == each], 0), names[each], style) for each in np.unique(clusters))
+    for number in np.unique(clusters):
+        x, y = np.median(placed[clusters == number], 0)
+        parts.append(_text(x, y, names[number], style))
     return _svg(parts, 520)
 
 

@@ -55,7 +55,7 @@ def fit(
     classifier: Classifier = "blend",
     encoder: str | None = None,
 ) -> Fitted:
-    """The scores of the classifier's members and of the `encoder` are added, in the proportion best for held-out documents."""
+    """The scores of the classifier's members and the `encoder` are added in the proportion best for held-out texts."""
     names, classes = np.unique(np.array(examples.labels, object), return_inverse=True)
     if not 2 <= len(names) <= MAX_CLASSES:
         raise InputError(f"training needs from 2 to {MAX_CLASSES} classes, and the documents have {len(names):,}")

@@ -7,9 +7,9 @@ from wenyuan.corpus.documents import Document, in_shards
 from wenyuan.corpus.duplicates import DuplicateFinder
 from wenyuan.errors import InputError
 from wenyuan.language import ngrams
-from wenyuan.language.script import HAN
 from wenyuan.language.variants import variant_groups
 from wenyuan.models import Model
+from wenyuan.script import HAN
 
 # Counting takes about 100 bytes for each character.
 MAX_CHARACTERS = 40_000_000

@@ -15,9 +15,11 @@ from wenyuan.corpus.documents import Document
 from wenyuan.corpus.evaluation import Confusion
 
 _MAPPED, _EXCERPT = 1200, 60
-_STYLE = """body { max-width: 60em; margin: 2em auto; padding: 0 1em; font: 15px/1.5 system-ui, sans-serif; color: #222; }
+_STYLE = """
+body { max-width: 60em; margin: 2em auto; padding: 0 1em; font: 15px/1.5 system-ui, sans-serif; color: #222; }
 h2 { margin-top: 2em; } table { border-collapse: collapse; } svg { display: block; margin: 1em 0; }
-td, th { padding: 4px 12px; border-bottom: 1px solid #ddd; text-align: left; vertical-align: top; white-space: pre-line; }"""
+td, th { padding: 4px 12px; border-bottom: 1px solid #ddd; text-align: left; vertical-align: top;
+  white-space: pre-line; }"""
 
 
 class Glimpse(NamedTuple):
@@ -40,7 +42,8 @@ def report_page(
     weightings: Sequence[Mapping],
     confusion: Confusion | None,
 ) -> Iterator[str]:
-    yield f'<!DOCTYPE html>\n<html lang="en"><meta charset="utf-8"><title>{escape(name)}</title><style>{_STYLE}</style>\n'
+    yield f'<!DOCTYPE html>\n<html lang="en"><meta charset="utf-8"><title>{escape(name)}</title>'
+    yield f"<style>{_STYLE}</style>\n"
     yield f"<h1>{escape(name)}: {len(documents):,} documents</h1>\n<h2>Labels over time</h2>"
     dated = [(str(each.date), each.label) for each in documents if _is_date(each.date)]
     yield f"<p>{len(dated):,} documents have a date.</p>" + (charts.timeline(dated) if dated else "")
@@ -50,7 +53,8 @@ def report_page(
     )
     if confusion:
         yield f"<h2>The weightings compared</h2>{charts.comparison(weightings)}"
-        yield f"<h2>Confusions</h2><p>With the best weighting, on documents that it did not learn from.</p>{confusion.svg()}"
+        yield "<h2>Confusions</h2><p>With the best weighting, on documents that it did not learn from.</p>"
+        yield confusion.svg()
         yield _table(confusion.classes())
     else:
         yield "<p>Weightings and confusions need documents of two labels or more.</p>"

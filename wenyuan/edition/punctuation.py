@@ -7,9 +7,9 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from wenyuan.edition.punctuator import MARKS, shipped_punctuator
-from wenyuan.language.script import HAN, UNENCODED
+from wenyuan.script import HAN, UNENCODED
 
-# A break is put where it is at least this probable. Just under a half gives the best F1 on held-out training text.
+# A break is put where it is at least this probable. The threshold with the best F1 lies near half of that F1.
 _LIKELY = 0.45
 _FINAL = [1 + MARKS.index(mark) for mark in "。？！"]
 # A text in which a printer or a reader marked one character in so many is fully marked, and gets no other breaks.

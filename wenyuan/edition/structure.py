@@ -47,8 +47,10 @@ class Block:
 
     @property
     def kind(self) -> Literal["juan", "heading", "paragraph"]:
-        first, *others = self.columns or [None]
-        if first is None or others or not first.is_short or not 0 < len(first.main_text) <= _LONGEST_HEADING:
+        if len(self.columns) != 1:
+            return "paragraph"
+        first = self.columns[0]
+        if not first.is_short or not 0 < len(first.main_text) <= _LONGEST_HEADING:
             return "paragraph"
         if juan_in(first.main_text):
             return "juan"

@@ -10,8 +10,8 @@ from lxml import etree
 
 from wenyuan.errors import InputError
 from wenyuan.files import decode
-from wenyuan.language.script import HAN, UNENCODED
 from wenyuan.naming import natural_key
+from wenyuan.script import HAN, UNENCODED
 
 _LARGEST_FILE = 200 << 20
 _PAGE_MARK = re.compile(r"<pb:([^<>]*)>")

@@ -23,7 +23,8 @@ _VERDICTS = ("likely misreading", "likely edition", "unclear", "gap in e-text", 
 _STYLE = """body { margin: 2em; font: 15px system-ui, sans-serif; background: #fbf8f1; color: #26221e; }
 table { border-collapse: collapse; } td, th { padding: 4px 14px; border-bottom: 1px solid #ddd4c2; text-align: left; }
 td[lang] { font: 22px "Noto Serif CJK TC", "Songti TC", PMingLiU, serif; max-width: 24em; color: #766d60; }
-b { color: #a63a2b; } img { width: 56px; max-height: 170px; object-fit: contain; display: block; } nav a { margin-right: 1em; }"""
+b { color: #a63a2b; } img { width: 56px; max-height: 170px; object-fit: contain; display: block; }
+nav a { margin-right: 1em; }"""
 _MOST_PICTURED = 3
 
 

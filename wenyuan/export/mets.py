@@ -63,7 +63,8 @@ def _mets(record: Record, pages: Sequence[_Page]) -> Iterator[str]:
         yield f'<mets:fileGrp USE="{group}">\n'
         for page in (each for each in pages if group in each.files):
             yield f'<mets:file ID="{group}_{page.number}" MIMETYPE="{media_type(page.files[group])}">'
-            yield f'<mets:FLocat LOCTYPE="OTHER" OTHERLOCTYPE="FILE" xlink:href="{quote(page.files[group])}"/></mets:file>\n'
+            yield f'<mets:FLocat LOCTYPE="OTHER" OTHERLOCTYPE="FILE" xlink:href="{quote(page.files[group])}"/>'
+            yield "</mets:file>\n"
         yield "</mets:fileGrp>"
     yield "</mets:fileSec>\n"
     yield from _structure(record.title, pages)

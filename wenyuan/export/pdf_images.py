@@ -69,7 +69,9 @@ def _own_images(pdf: pikepdf.Pdf, content: bytes) -> PdfImage:
         elif "/Interpolate" in stream:
             del stream.Interpolate
     written = b"".join(each.stream_dict.unparse(resolved=True) for each in streams)
-    shown = pikepdf.Matrix(*map(float, form.get("/Matrix", (1, 0, 0, 1, 0, 0)))).transform(pikepdf.Rectangle(form.BBox))
+    left, bottom, right, top = map(float, form.BBox.as_list())
+    placing = pikepdf.Matrix(*map(float, form.get("/Matrix", (1, 0, 0, 1, 0, 0))))
+    shown = placing.transform(pikepdf.Rectangle(left, bottom, right, top))
     to_unit = 1 / shown.width, 0, 0, 1 / shown.height, -shown.llx / shown.width, -shown.lly / shown.height
     is_archival = not any(name in written for name in _NOT_ARCHIVAL)
     matrix = " ".join(f"{each:.10f}" for each in to_unit)

@@ -27,7 +27,8 @@ def _document(delivery: Delivery) -> Iterator[str]:
     record, style = edition.record.described(), (resources.files("wenyuan.export") / "edition.css").read_text("utf-8")
     title = xml(record.pop("title"))
     yield f'<!DOCTYPE html>\n<html lang="{edition.language}"><head><meta charset="utf-8"><title>{title}</title>\n'
-    yield f'<meta name="viewport" content="width=device-width"><style>\n{style}</style></head>\n<body><nav><h1>{title}</h1><dl>'
+    yield f'<meta name="viewport" content="width=device-width"><style>\n{style}</style></head>\n'
+    yield f"<body><nav><h1>{title}</h1><dl>"
     yield from (f"<dt>{field}</dt><dd>{xml(value)}</dd>" for field, value in record.items())
     yield "</dl>\n"
     for name, label in (_SWITCHES | ({"marks": "句讀 Punctuation"} if edition.punctuated else {})).items():

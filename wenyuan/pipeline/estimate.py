@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from wenyuan.pipeline.jobs import PageJob, SectionJob
 from wenyuan.reading.stages import warm_up
 from wenyuan.scan import Scan
 from wenyuan.scans import iiif
+from wenyuan.scans.iiif_images import Picture
 from wenyuan.scans.sources import find_books
 
 SAMPLE_PAGES = 20
@@ -58,12 +59,10 @@ def estimate(sources: Sequence[str], model: str, workers: int) -> Estimate:
 
 def _sample(sources: Sequence[str], downloads: Path) -> tuple[int, int, list[Scan]]:
     """The number of books and of pages, and pages that are drawn evenly from them all."""
-    rng, sample = random.Random(0), list[Scan | str]()
-    manifests = [source for source in sources if iiif.is_manifest(source)]
-    published = (list(filter(None, iiif.read_manifest(source).images)) for source in manifests)
-    stored = (book.scans for book in find_books([source for source in sources if source not in manifests]))
+    rng = random.Random(0)
+    sample: list[Scan | Picture] = []
     books = pages = 0
-    for book in (book for kind in (published, stored) for book in kind):
+    for book in _books(sources):
         books += 1
         for page in book:
             pages += 1
@@ -73,8 +72,20 @@ def _sample(sources: Sequence[str], downloads: Path) -> tuple[int, int, list[Sca
                 sample[place] = page
     if not sample:
         raise InputError(f"no page was found in {', '.join(sources)}")
-    for number, address in enumerate(page for page in sample if isinstance(page, str)):
-        iiif.download_image(address, downloads / f"{number:04}")
+    for number, picture in enumerate(page for page in sample if isinstance(page, Picture)):
+        iiif.download_picture(picture, downloads / f"{number:04}")
         time.sleep(iiif.PAUSE)
     downloaded = [scan for book in find_books([downloads]) for scan in book.scans]
     return books, pages, [page for page in sample if isinstance(page, Scan)] + downloaded
+
+
+def _books(sources: Sequence[str]) -> Iterator[Sequence[Scan | Picture]]:
+    """The pages of each book."""
+    failures: iiif.Failures = []
+    for source in filter(iiif.is_manifest, sources):
+        for _, manifest in iiif.manifests(source, failures):
+            yield [picture for picture in manifest.pictures if picture]
+    if failures:
+        raise InputError(": ".join(failures[0]))
+    for book in find_books([source for source in sources if not iiif.is_manifest(source)]):
+        yield book.scans

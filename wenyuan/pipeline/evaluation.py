@@ -10,8 +10,8 @@ from rapidfuzz.distance import Levenshtein
 
 from wenyuan.errors import InputError
 from wenyuan.files import read_text
-from wenyuan.language.script import HAN, UNENCODED
 from wenyuan.language.variants import fold
+from wenyuan.script import HAN, UNENCODED
 
 _NOT_COUNTED = re.compile(f"[^{HAN}{UNENCODED}]")
 

@@ -8,7 +8,7 @@ import io
 import json
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from wenyuan import progress, web
 from wenyuan.errors import InputError
 from wenyuan.files import clear_partials, replacing
 from wenyuan.scans.decoding import naming_the_cause
-from wenyuan.scans.iiif_images import fetch_picture
+from wenyuan.scans.iiif_images import Picture, fetch_picture
 from wenyuan.scans.iiif_manifests import Manifest, page_name, read_document
 
 PAUSE = 0.5
@@ -48,29 +48,50 @@ def read_description(book: Path) -> dict[str, Any]:
     return json.loads((book / DESCRIPTION).read_bytes())
 
 
-def _download_books(source: str, folder: Path, failures: Failures) -> list[str]:
-    books, waiting, met = list[str](), [source], {source}
+def manifests(source: str, failures: Failures) -> Iterator[tuple[str, Manifest]]:
+    """The manifest at an address, or those of a collection, each with its address."""
+    waiting, met = [source], {source}
     while waiting and len(met) <= _MOST_DOCUMENTS:
         address = waiting.pop()
         try:
             document = read_document(address)
-            if isinstance(document, Manifest):
-                book = _book_folder(folder / hashlib.sha256(address.encode()).hexdigest()[:12], document.title)
-                books.append(str(book))
-                _download_pages(document, book, failures)
-                continue
-            # A collection on the web names nothing on this machine.
-            members = [each for each in document if web.is_address(each) or not web.is_address(address)]
-            waiting += [each for each in dict.fromkeys(members) if each not in met][::-1]
-            met.update(members)
-            time.sleep(PAUSE)
-        except web.LaterError as error:
-            failures.append((address, str(error)))
-            return books
         except InputError as error:
             failures.append((address, str(error)))
+            if isinstance(error, web.LaterError):
+                return
+            continue
+        if isinstance(document, Manifest):
+            yield address, document
+            continue
+        # A collection on the web names nothing on this machine.
+        members = [each for each in document if web.is_address(each) or not web.is_address(address)]
+        waiting += [each for each in dict.fromkeys(members) if each not in met][::-1]
+        met.update(members)
+        time.sleep(PAUSE)
     if waiting:
         failures.append((source, f"the collection is past the limit of {_MOST_DOCUMENTS:,} members: name its parts"))
+
+
+def download_picture(picture: Picture, target: Path) -> None:
+    """Store an image as `target`, with the suffix of its format."""
+    content = fetch_picture(picture)
+    with naming_the_cause():
+        suffix = _SUFFIXES.get(Image.open(io.BytesIO(content)).format or "", ".jpg")
+    with replacing(target.with_suffix(suffix)) as partial:
+        partial.write_bytes(content)
+
+
+def _download_books(source: str, folder: Path, failures: Failures) -> list[str]:
+    books = []
+    for address, manifest in manifests(source, failures):
+        book = _book_folder(folder / hashlib.sha256(address.encode()).hexdigest()[:12], manifest.title)
+        books.append(str(book))
+        try:
+            _download_pages(manifest, book, failures)
+        except InputError as error:
+            failures.append((address, str(error)))
+            if isinstance(error, web.LaterError):
+                break
     return books
 
 
@@ -93,7 +114,7 @@ def _download_pages(manifest: Manifest, book: Path, failures: Failures) -> None:
     for number, picture in enumerate(manifest.pictures, 1):
         if picture and page_name(number) not in fetched:
             try:
-                _store(fetch_picture(picture), book / page_name(number))
+                download_picture(picture, book / page_name(number))
                 failing = 0
             except web.LaterError:
                 raise
@@ -103,10 +124,3 @@ def _download_pages(manifest: Manifest, book: Path, failures: Failures) -> None:
                     raise InputError(f"pages after {number} were not tried: run again to go on") from None
             time.sleep(PAUSE)
         progress.report("downloads", number, len(manifest.pictures))
-
-
-def _store(content: bytes, target: Path) -> None:
-    with naming_the_cause():
-        suffix = _SUFFIXES.get(Image.open(io.BytesIO(content)).format or "", ".jpg")
-    with replacing(target.with_suffix(suffix)) as partial:
-        partial.write_bytes(content)

@@ -11,8 +11,8 @@ from urllib.parse import urljoin
 from wenyuan import web
 from wenyuan.errors import InputError
 from wenyuan.files import read_text
-from wenyuan.language.script import HAN
 from wenyuan.scans.iiif_images import Picture, image_api_version
+from wenyuan.script import HAN
 
 _MAX_BYTES = 50 << 20
 _NOT_IIIF = "it is not a IIIF Presentation 2 or 3 manifest or collection"
@@ -56,7 +56,7 @@ def _manifest(manifest: dict[str, Any], source: str) -> Manifest:
     pictures = [_picture(canvas, source) for canvas in canvases]
     names = [page_name(number) for number in range(1, len(canvases) + 1)]
     labels = {name: _text(canvas.get("label")) for name, canvas in zip(names, canvases, strict=True)}
-    description = _record(manifest) | {
+    description: dict[str, Any] = _record(manifest) | {
         "labels": {name: label for name, label in labels.items() if label},
         "bookmarks": dict(_openings(manifest.get("structures"), dict(zip(map(_id, canvases), names, strict=True)))),
         "canvases": {

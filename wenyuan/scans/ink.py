@@ -25,7 +25,7 @@ _LEAST_COLOUR = 1 / 4000
 _PALEST_CHANNEL = 0.35
 # Pale marks lie between these shades, and further than this share of a glyph's size from any ink.
 _SURELY_PAPER, _SURELY_INK, _STROKE_EDGE = 50, 190, 0.08
-# They are many if they have this share of the ink's area, and soft if their shade changes less than this over three pixels.
+# They are many with this share of the ink's area, and soft if their shade changes less than this over three pixels.
 _MANY_PALE, _SOFT = 0.4, 80
 _RED, _GREEN, _BLUE = range(3)
 _SAMPLES = 250_000
@@ -56,7 +56,7 @@ def separate(image: np.ndarray) -> Inks:
 
 
 def ghost_level(darkness: np.ndarray, glyph_size: float) -> float | None:
-    """How dark the soft, pale marks beside a page's strokes are. None if it has few: thin strokes are pale, but sharp."""
+    """How dark the soft, pale marks beside a page's strokes are. None if it has few: thin strokes are sharp."""
     is_ink = (darkness > _SURELY_INK).view(np.uint8)
     reach = 2 * max(1, round(_STROKE_EDGE * glyph_size)) + 1
     is_pale = (darkness > _SURELY_PAPER) & (cv2.dilate(is_ink, np.ones((reach, reach), np.uint8)) == 0)

@@ -32,6 +32,7 @@ class Index:
         self._scope, self._file = set(books or ()), database.index_file(self.store.path)
         self.is_limited = bool(books)
         self._volumes = LRUCache[str, Volume](_CACHED_GLYPHS, lambda each: min(len(each.points) + 1, _CACHED_GLYPHS))
+        self._seen: tuple = ()
         self._connect()
         with self.current():
             self.refresh_labels()
@@ -111,7 +112,7 @@ class Index:
     def _connect(self) -> None:
         self.database = database.connect(self._file)
         self._identity = _state(self._file)[:1]
-        self._seen: tuple = (None, None, None)
+        self._seen = (None, None, None)
         self._volumes.clear()
 
     def _list_books(self) -> None:

@@ -28,7 +28,7 @@ Places = list[tuple[int, int]]  # each glyph's page, by its id, and its place th
 def like_glyphs(
     index: Index, examples: Sequence[tuple[IndexedPage, int]], count: int, book: str | None, other_than: str | None
 ) -> Places:
-    """The glyphs most like the mean of some, each given by its page and place. One that a proofreader cut has no shape."""
+    """The glyphs most like the mean of some, each given by its page and place. A glyph cut by hand has no shape."""
 
     @lru_cache(maxsize=2)
     def features(section: str) -> dict[Key, pa.Table]:

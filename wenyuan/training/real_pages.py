@@ -16,13 +16,13 @@ from PIL import Image
 from wenyuan.errors import InputError
 from wenyuan.files import read_text
 from wenyuan.glyphs.cutting import CUT_SIDE, cut_glyph
-from wenyuan.language.script import is_han
 from wenyuan.layout import boxes as geometry
 from wenyuan.layout.detector import Detections, Detector
 from wenyuan.layout.outputs import Role
 from wenyuan.scan import IMAGE_SUFFIXES
 from wenyuan.scans.images import to_pixels
 from wenyuan.scans.ink import separate
+from wenyuan.script import is_han
 from wenyuan.training.synthesis.sheet import LabelledPage
 
 _WORKING_SIZE = 25

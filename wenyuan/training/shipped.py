@@ -10,9 +10,9 @@ import numpy as np
 from wenyuan.glyphs.features import FeatureKind, describe
 from wenyuan.glyphs.neural import NeuralRecognizer, unit
 from wenyuan.language import ngrams
-from wenyuan.language.script import is_han
 from wenyuan.language.variants import variant_groups
 from wenyuan.models import load_model, save_parts
+from wenyuan.script import is_han
 from wenyuan.training import statistical, texts
 from wenyuan.training.curriculum import Curriculum
 from wenyuan.training.extend import network_of
@@ -24,7 +24,7 @@ from wenyuan.training.synthesis.scribe import Scribe
 
 NETWORK_SAMPLES = {"classical": 3_840_000, "modern": 3_200_000}
 _FEATURES: FeatureKind = "maps+pixels"
-PUNCTUATOR_PASSES = 3.0
+PUNCTUATOR_PASSES = 2.0
 MQDF_CHARACTERS, MQDF_SAMPLES, MQDF_SHARDS = 11_000, 36, 24
 # The word list has no punctuation, digits or letters; each is drawn as if it were this share of a text.
 _MARK_SHARE = 0.004

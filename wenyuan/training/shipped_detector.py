@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from wenyuan.language.script import is_han
 from wenyuan.layout.detector import Detector
+from wenyuan.script import is_han
 from wenyuan.training.real_pages import read_real_book
 from wenyuan.training.shipped import Build, character_counts
 from wenyuan.training.synthesis.typecase import draw_typecase

@@ -9,7 +9,7 @@ import numpy as np
 
 from wenyuan.errors import InputError
 from wenyuan.files import read_text
-from wenyuan.language.script import HAN
+from wenyuan.script import HAN
 from wenyuan.training.synthesis.recipes import inventory
 from wenyuan.training.synthesis.shapes import find_file
 

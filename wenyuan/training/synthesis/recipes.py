@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from string import ascii_letters, digits
 
 from wenyuan.errors import InputError
-from wenyuan.language.script import is_han
+from wenyuan.script import is_han
 from wenyuan.training.synthesis.shapes import Font
 
 Range = tuple[float, float]
