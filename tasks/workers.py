@@ -38,6 +38,13 @@ _LOCAL_SETTINGS = {
 }
 
 
+class _Quoted(quote):
+    """Prefect's `quote` comes out of a pickle with its value wrapped in a tuple. This one comes out as it went in."""
+
+    def __getnewargs__(self) -> tuple:
+        return (self.unwrap(),)
+
+
 class Workers:
     """A local cluster, or the one at `address`. Neither is touched until there is work for it."""
 
@@ -62,7 +69,7 @@ class Workers:
     def submit(self, task: Task, title: str, *arguments: Any) -> PrefectDaskFuture:
         # Prefect reads the name as a template, and would walk every argument that is not quoted.
         named = task.with_options(task_run_name=title.replace("{", "{{").replace("}", "}}"))
-        parameters = dict(zip(inspect.signature(task.fn).parameters, map(quote, arguments), strict=False))
+        parameters = dict(zip(inspect.signature(task.fn).parameters, map(_Quoted, arguments), strict=False))
         return self._started().submit(named, parameters)
 
     def result(self, future: PrefectDaskFuture) -> Any:

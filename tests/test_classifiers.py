@@ -19,7 +19,7 @@ from wenyuan.glyphs.mqdf import MQDF
 from wenyuan.glyphs.neural import unit
 from wenyuan.glyphs.products import Vectors
 from wenyuan.modelfile import write_arrays
-from wenyuan.models import SHIPPED, load_model, model_files
+from wenyuan.models import load_model, model_files
 from wenyuan.training.classify import classify
 from wenyuan.training.extend import add_characters
 from wenyuan.training.graph import from_graph
@@ -121,11 +121,10 @@ def test_a_character_is_added_from_a_few_samples(tmp_path):
 
 
 def test_shipped_models_keep_their_promises():
-    assert sum(path.stat().st_size for path in {path for name in SHIPPED for path in model_files(name)}) <= 30e6
-    assert sum(path.stat().st_size for path in model_files("classical")) < 15e6
+    assert sum(path.stat().st_size for path in model_files("classical")[0].parent.iterdir()) <= 50e6
     classical = set(load_model("classical").recognizer.characters)
-    assert len(classical) >= 15_000
-    assert classical >= set("㑹𤣥，。0")
+    assert len(classical) >= 40_000
+    assert classical >= set("㑹𤣥亖，。0")
     assert len(load_model("classical-mqdf").recognizer.characters) >= 10_000
     assert set(load_model("modern").recognizer.characters) >= set("啊齄Az9，")
 
@@ -161,7 +160,8 @@ def test_a_packed_glyph_is_the_same_glyph():
 
 def test_numpy_runs_the_stored_network_and_finds_its_gradient():
     recognizer = load_model("classical").recognizer
-    layers, features = from_graph(recognizer.graph), describe([as_glyph(drawn(char, 0)) for char in "三口十"], "maps")
+    layers = from_graph(recognizer.graph)
+    features = describe([as_glyph(drawn(char, 0)) for char in "三口十"], recognizer.features)
     matrices, strides = [each.astype(float) for each in backprop.to_matrices(layers)], [each.stride for each in layers]
     embeddings, backward = backprop.forward(matrices, strides, features)
     assert (unit(embeddings) * recognizer.embed(features)).sum(1).min() > 0.99

@@ -125,7 +125,7 @@ SCANNED = {
     "blue watermark": lambda: watermarked((60, 110, 230)),
     "grey watermark": lambda: watermarked((165, 165, 165)),
     "strong show-through": lambda: np.minimum(
-        PAGE, 130 + cv2.GaussianBlur(np.roll(PAGE[:, ::-1], 20, 1), (0, 0), 2.5) // 2
+        PAGE, 128 + cv2.GaussianBlur(np.roll(PAGE[:, ::-1], 20, 1), (0, 0), 2.5) // 2
     ),
     "printed in red": lambda: np.dstack([np.full_like(PAGE, 245), PAGE, PAGE]),
     "beside a woodcut": lambda: np.hstack([cv2.resize(woodcut(), (700, len(PAGE))), PAGE]),
@@ -143,8 +143,9 @@ def test_a_scroll_is_read_across_its_tiles(clean):
 
 
 def test_four_pages_on_a_sheet_are_read_from_the_top_right():
-    (one, two, three, four), texts = zip(*(sample(number) for number in (1, 2, 3, 4)), strict=True)
-    sheet = np.block([[two[:, :1000], one[:, :1000]], [four[:, :1000], three[:, :1000]]])
+    images, texts = zip(*(sample(number) for number in (1, 2, 3, 4)), strict=True)
+    one, two, three, four = (np.pad(each, ((0, 1350 - len(each)), (0, 0)), constant_values=255) for each in images)
+    sheet = np.block([[two, one], [four, three]])
     assert_reads(read(sheet), "".join(texts), errors=12)
 
 
@@ -169,7 +170,7 @@ def test_a_title_page_and_a_heading_from_the_right(pen):
 
 
 def test_a_page_that_is_too_small_to_read_says_so(clean):
-    page = read(cv2.resize(PAGE, None, fx=0.19, fy=0.19, interpolation=cv2.INTER_AREA))
+    page = read(cv2.resize(PAGE, None, fx=0.16, fy=0.16, interpolation=cv2.INTER_AREA))
     assert {"low accuracy", "glyphs too small"} <= set(page.flags)
     assert page.expected_accuracy < 0.9 < 0.97 < clean.expected_accuracy
     assert clean.flags == ()

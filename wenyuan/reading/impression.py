@@ -16,6 +16,8 @@ _SAMPLE = 32
 _LEGIBLE = 0.62
 # A glyph that is less legible than this does more harm than good.
 _ILLEGIBLE = 0.25
+# The dots of a halftone pass for glyphs with the detector, but fewer than this share do with the recognizer.
+_LEAST_WRITING = 0.15
 # Another way must be this many times as legible. A few glyphs can look right by chance, so they need a lead too.
 _BENEFIT_OF_DOUBT, _LEAD = 1.25, 1.0
 # Old books have a few of the forms that became simplified ones, among many more that did not.
@@ -24,13 +26,14 @@ _FEWEST_SIMPLIFIED = 2
 
 class Impression(NamedTuple):
     model: Model
-    # Anticlockwise. None if the page reads best in a mirror: that is the other side of the leaf, showing through.
+    # Anticlockwise. None for a halftone, and for a leaf's other side showing through, which reads best in a mirror.
     quarter_turns: int | None
 
 
 class _Glance(NamedTuple):
     legibility: float  # about the share of the glyphs that are clearly some character
     is_simplified: bool
+    writing: float  # the share that are more like a character than like a dot or dirt
 
 
 def first_impression(page: Survey, model: Model, forced_turns: int | None = None) -> Impression:
@@ -43,6 +46,8 @@ def first_impression(page: Survey, model: Model, forced_turns: int | None = None
 
     turns = forced_turns or 0
     glance = _glance([np.rot90(glyph, turns) for glyph in glyphs], model)
+    if glance.writing < _LEAST_WRITING:
+        return Impression(model, None)
     if glance.legibility < _LEGIBLE and forced_turns is None:
         others = {each: _glance([np.rot90(glyph, each) for glyph in glyphs], model) for each in (1, 2, 3)}
         best = max(others, key=lambda each: others[each].legibility)
@@ -86,4 +91,5 @@ def _glance(glyphs: list[np.ndarray], model: Model) -> _Glance:
     clear = np.exp(scores.log_probs[:, 0]) * scores.clarity.clip(0, 1)
     read = [recognizer.characters[label] for label in scores.classes[:, 0]]
     simplified, traditional = sum(map(is_simplified, read)), sum(map(is_traditional, read))
-    return _Glance(float(clear.mean()), simplified >= max(_FEWEST_SIMPLIFIED, traditional))
+    writing = (1 - np.exp(scores.log_dirt)) * [character.isalnum() for character in read]
+    return _Glance(float(clear.mean()), simplified >= max(_FEWEST_SIMPLIFIED, traditional), float(writing.mean()))

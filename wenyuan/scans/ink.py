@@ -26,7 +26,7 @@ _PALEST_CHANNEL = 0.35
 # Pale marks lie between these shades, and further than this share of a glyph's size from any ink.
 _SURELY_PAPER, _SURELY_INK, _STROKE_EDGE = 50, 190, 0.08
 # They are many with this share of the ink's area, and soft if their shade changes less than this over three pixels.
-_MANY_PALE, _SOFT = 0.4, 80
+_MANY_PALE, _SOFT = 0.15, 80
 _RED, _GREEN, _BLUE = range(3)
 _SAMPLES = 250_000
 

@@ -75,8 +75,8 @@ def _find(
         matches = _matches(volume.points, volume.kinds, volume.starts, terms, layer)
         for start, term, stream in listed(matches).tolist():
             places = np.empty(len(terms[term]), np.int64)
-            mask, wanted = _STREAMS[layer][stream]
-            _follow(volume.points, volume.kinds, _folding(), terms[term], start, mask, wanted, places)
+            mask, kind = _STREAMS[layer][stream]
+            _follow(volume.points, volume.kinds, _folding(), terms[term], start, mask, kind, places)
             hits.append(PageHit(volume.located(places)))
         total += len(matches)
     for documents in _document_parts(index.store) if with_documents else ():
