@@ -29,10 +29,11 @@ def test_a_boxed_book_is_cut_into_a_table_of_labelled_glyphs(tmp_path, served, s
 def test_the_punctuator_is_built_from_punctuated_texts(tmp_path, served):
     pytest.importorskip("torch", reason="the `train` extra is not installed")
     (tmp_path / "texts").mkdir()
-    (tmp_path / "texts" / "a.txt").write_text("甲乙丙丁，戊己庚辛？子丑寅卯辰巳。\n" * 600, "utf-8")
+    paragraphs = ("甲乙丙丁，戊己庚辛？子丑寅卯辰巳。" * times for times in range(1, 35))
+    (tmp_path / "texts" / "a.txt").write_text("\n".join(paragraphs), "utf-8")
     options = ["--passes", 25, "--work", tmp_path, "--out", tmp_path]
     wenyuan("glyphs", "build-punctuator", tmp_path / "texts", *options, env=served)
-    best = Punctuator.load(tmp_path / "punctuator.npz").probabilities("甲乙丙丁戊己庚辛子丑寅卯辰巳").argmax(1)
+    best = Punctuator.load(tmp_path / "punctuator.npz").probabilities("甲乙丙丁戊己庚辛子丑寅卯辰巳" * 2).argmax(1)[:14]
     assert {place: MARKS[mark - 1] for place, mark in enumerate(best.tolist()) if mark} == {3: "，", 7: "？", 13: "。"}
 
 
@@ -55,7 +56,7 @@ launch.load_flow = load_with_short_runs
 main.main()
 """
     arguments = ["digitize", tmp_path / "long", "--archive", tmp_path / "out", "--workers", "1"]
-    subprocess.run([sys.executable, "-c", program, *arguments], env=served, check=True, capture_output=True)
+    subprocess.run([sys.executable, "-c", program, *arguments], env=served, check=True)
     assert Archive(tmp_path / "out").status()["pages_done"] == 9
     runs = prefect("/flow_runs/filter", flows={"name": {"any_": ["part of a long run"]}})
     assert sorted((run["name"], run["state_type"]) for run in runs) == [

@@ -1,5 +1,6 @@
 """Searchable PDF/A-2: each scan under invisible text that lies on its glyphs."""
 
+import re
 from contextlib import ExitStack
 from itertools import groupby
 from pathlib import Path
@@ -23,6 +24,9 @@ _LONGEST_PAGE = 14_400  # points: the format's limit
 # pikepdf holds new images in memory until it saves, so pages go to a file of their own after this many bytes.
 _PART_BYTES = 64 << 20
 _PRINTED = 4  # the flag that PDF/A asks of an annotation
+# In a file that reads from the right, PDFium (as in Chrome) reverses the stretches of a line between its marks and its
+# rarest characters. So a book is declared to do so only if this share of its lines are columns without any.
+_PLAIN, _PLAIN_SHARE = re.compile("[\u3400-\u9fff]*"), 0.9
 
 
 class _Pages:
@@ -30,7 +34,8 @@ class _Pages:
 
     def __init__(self, delivery: Delivery, folder: Path) -> None:
         self.font, self.files = InvisibleFont(), list[Path]()
-        self.is_archival, self.vertical_lead = True, 0
+        self.is_archival = True
+        self._lines, self._plain_columns = 0, 0
         self._failures, self._folder = delivery.failures, folder
         self._part, self._images = pikepdf.new(), list[PdfImage]()
 
@@ -53,9 +58,15 @@ class _Pages:
         if asides := reliable_asides(page):
             sheet.Annots = [_annotation(pdf, line, page.height, scale) for line in asides]
         pdf.pages.append(pikepdf.Page(pdf.make_indirect(sheet)))
-        self.vertical_lead += len(page.lines) * (1 if page.direction == "vertical" else -1)
+        self._lines += len(page.lines)
+        if page.direction == "vertical":
+            self._plain_columns += sum(bool(_PLAIN.fullmatch(line.text)) for line in page.lines)
         if sum(image.size for image in self._images) > _PART_BYTES:
             self.flush()
+
+    @property
+    def reads_leftward(self) -> bool:
+        return self._plain_columns > _PLAIN_SHARE * self._lines
 
     def flush(self) -> None:
         self.files.append(self._folder / f"{len(self.files)}.pdf")
@@ -77,7 +88,7 @@ def write(delivery: Delivery) -> None:
         for page in pdf.pages:
             page.obj.Resources.Font = Dictionary(F=font)
         pdf.Root.ViewerPreferences = Dictionary(
-            Direction=Name.R2L if pages.vertical_lead > 0 else Name.L2R, DisplayDocTitle=True
+            Direction=Name.R2L if pages.reads_leftward else Name.L2R, DisplayDocTitle=True
         )
         _add_leaves(pdf, edition)
         _add_record(pdf, edition, pages.is_archival)

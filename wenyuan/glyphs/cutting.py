@@ -1,5 +1,7 @@
 """Cutting a glyph out of a page by its box, with its shades of grey and without its neighbours."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -8,6 +10,8 @@ from wenyuan.glyphs.ink import crop
 
 # Every glyph is cut at about this many pixels: small print is enlarged before its edges are taken.
 CUT_SIDE = 40
+# With this many of the page's pixels to each of those, linear interpolation serves, and is several times as fast.
+_SMOOTH_ENOUGH = 0.9
 # A box may be this many of those pixels too tight. The window shows this many around it.
 _SLACK, _WINDOW = 2, 6
 # A connected component with less than this share of its ink in the box belongs to a neighbour or a rule.
@@ -32,7 +36,9 @@ def cut_glyph(darkness: np.ndarray, box: np.ndarray, em: float, to_page: np.ndar
     affine = (affine if to_page is None else to_page @ affine)[:2]
     affine[:, 2] -= 0.5  # OpenCV counts from the middle of a pixel
     size = width + 2 * _WINDOW, height + 2 * _WINDOW
-    window = cv2.warpAffine(darkness, affine, size, flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
+    is_enlarged = math.hypot(affine[0, 0], affine[1, 0]) < _SMOOTH_ENOUGH
+    interpolation = cv2.INTER_CUBIC if is_enlarged else cv2.INTER_LINEAR
+    window = cv2.warpAffine(darkness, affine, size, flags=interpolation | cv2.WARP_INVERSE_MAP)
     window = _stretched(window)
     count, labels = cv2.connectedComponents((window > 110).view(np.uint8))
     return crop(_own_ink(window, labels, count))

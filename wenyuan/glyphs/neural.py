@@ -1,6 +1,7 @@
 """The neural recognizer: a network embeds direction maps, and each class is one prototype in that space."""
 
 import hashlib
+import sys
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,14 +10,17 @@ import numpy as np
 
 from wenyuan.glyphs.features import PLANES
 from wenyuan.glyphs.gradients import MAP_CELLS
-from wenyuan.glyphs.products import Vectors
+from wenyuan.glyphs.products import Vectors, nothing_found
 from wenyuan.glyphs.recognizer import SHORTLIST, Recognizer, Scores, dequantize, log_sum, quantize
 from wenyuan.runtime import session
 
 # Glyphs go through in groups that stay in the processor's cache.
 _GROUP = 32
-# A quick score looks past the commonest classes only if none is this close, and a wrong cut does not lead by far.
-_COMMON, _CLOSE, _HOPELESS = 3000, 0.5, 6.0
+# Classes are tried commonest first, in these ranges. A glyph goes on to the next only if its cosine with the best so
+# far is below the range's limit. A quick score gives up sooner, and where a wrong cut leads by far.
+_TIERS = (range(3000), np.inf), (range(3000, 12_000), 0.68), (range(12_000, sys.maxsize), 0.6)
+_QUICK_TIERS = (range(3000), np.inf), (range(3000, 12_000), 0.5), (range(12_000, sys.maxsize), 0.42)
+_HOPELESS = 6.0
 # The cosine of an ordinary glyph with its class.
 _USUAL = 0.55
 # Training asks that a glyph's own class lead by this much cosine.
@@ -59,11 +63,14 @@ class NeuralRecognizer(Recognizer):
     def score(self, embeddings: np.ndarray, count: int = SHORTLIST, quick: bool = False) -> Scores:
         (order, vectors), count = self._by_frequency, min(count, len(self.characters))
         rejects = self.scale * embeddings @ self.rejects.T + self.reject_priors
-        ranks, logits = vectors.best(embeddings, count, _COMMON if quick else None)
-        if quick and len(self.characters) > _COMMON:
-            cosines, worst = self._cosines(order[ranks], logits), rejects.max(1) - logits[:, 0]
-            unsure = np.flatnonzero((cosines < _CLOSE) & (worst < _HOPELESS))
-            ranks[unsure], logits[unsure] = vectors.best(embeddings[unsure], count)
+        ranks, logits = nothing_found(len(embeddings), count)
+        for among, limit in _QUICK_TIERS if quick else _TIERS:
+            is_open = self._cosines(order[ranks], logits) < limit
+            if quick and among.start:
+                is_open &= rejects.max(1) - logits[:, 0] < _HOPELESS
+            ranks[is_open], logits[is_open] = vectors.improved(
+                embeddings[is_open], ranks[is_open], logits[is_open], among
+            )
         classes, total = order[ranks], log_sum(np.concatenate([logits, rejects], axis=1))
         clarity = np.maximum(self._cosines(classes, logits) / _USUAL, 0.3)
         return Scores(classes, logits - total, rejects[:, -1] - total[:, 0], clarity)

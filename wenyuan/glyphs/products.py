@@ -29,17 +29,27 @@ class Vectors:
         self._blocks = [np.ascontiguousarray(codes[at : at + _VECTORS].T) for at in range(0, len(codes), _VECTORS)]
         self._scales, self._offsets = scales.ravel(), offsets.astype(np.float32)
 
-    def best(self, points: np.ndarray, count: int, among: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """For points [N, D], the places and values [N, count] of the largest products with the first vectors."""
-        places, values = np.zeros((len(points), count), np.int32), np.full((len(points), count), -np.inf, np.float32)
+    def best(self, points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """For points [N, D], the places and values [N, count] of the largest products."""
+        return self.improved(points, *nothing_found(len(points), count), range(len(self._scales)))
+
+    def improved(
+        self, points: np.ndarray, places: np.ndarray, values: np.ndarray, among: range
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The best so far, once some more vectors have been tried. `among` begins at a whole thousand."""
         for start in range(0, len(points), _POINTS):
             rows = slice(start, start + _POINTS)
             codes, scales = quantize("codes", points[rows]).values()
             codes = codes.view(np.uint8) ^ 128
-            for first, block in zip(range(0, among or len(self._scales), _VECTORS), self._blocks, strict=False):
-                (products,) = _multiplier().run(None, {"left": codes, "right": block})
+            for first in range(among.start, min(among.stop, len(self._scales)), _VECTORS):
+                (products,) = _multiplier().run(None, {"left": codes, "right": self._blocks[first // _VECTORS]})
                 _keep_best(products, scales, self._scales, self._offsets, first, places[rows], values[rows])
         return places, values
+
+
+def nothing_found(points: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Places and values [points, count] that any product improves on."""
+    return np.zeros((points, count), np.int32), np.full((points, count), -np.inf, np.float32)
 
 
 @compiled

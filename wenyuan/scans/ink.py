@@ -104,8 +104,8 @@ def _share(darkness: np.ndarray, level: float) -> float:
 
 def _is_negative(image: np.ndarray) -> bool:
     """Whether the scan has more fine light marks than dark ones, as a rubbing has. A dark bed has neither."""
-    grey = _sample(image if image.ndim == 2 else image[..., 1])
-    ground = cv2.medianBlur(grey, 31)
+    grey = _sample(image if image.ndim == 2 else image[..., 1])[::2, ::2].copy()
+    ground = cv2.medianBlur(grey, 15)
     contrast = np.ptp(grey) / 3
     return _share(cv2.subtract(grey, ground), contrast) > 2 * _share(cv2.subtract(ground, grey), contrast)
 
