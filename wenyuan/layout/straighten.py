@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from wenyuan.layout import boxes as geometry
-from wenyuan.layout.detector import Detections, Detector
+from wenyuan.layout.detector import Detected, Detections, Detector
+from wenyuan.layout.leftovers import leftovers
 from wenyuan.layout.outputs import Role
 
 # A survey begins at this many pixels, but keeps the short side of a scroll this long. Most pages need no other.
@@ -52,9 +53,35 @@ class Upright:
         affine = _shift(-0.5, -0.5) @ np.linalg.inv(to_survey) @ self.to_survey @ _shift(0.5, 0.5)
         return cv2.warpAffine(source, affine[:2], self.shape[::-1], flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
 
+    def detect(self, detector: Detector) -> tuple[Detected, np.ndarray]:
+        """What the detector finds, and the boxes [M, 4] of the ink among it that it passes over."""
+        darkness = self.darkness()
+        detected = detector(darkness)
+        glyphs = detected.glyphs
+        if not len(glyphs.sure.boxes):
+            return detected, np.empty((0, 4))
+        if abs(self.skew) < 45:
+            surveyed = geometry.mapped(self.survey.glyphs.boxes, np.linalg.inv(self.to_survey))
+            detected = detected._replace(glyphs=_with_second_opinion(glyphs, surveyed, self.survey.glyphs.roles))
+        return detected, leftovers(darkness, glyphs.boxes, usual_size(glyphs.sure.boxes))
+
     def in_scan(self, boxes: np.ndarray) -> np.ndarray:
         """The boxes [N, 4] of the scan that enclose these."""
         return geometry.mapped(boxes, self.survey.to_scan @ self.to_survey)
+
+
+def _with_second_opinion(glyphs: Detections, boxes: np.ndarray, roles: np.ndarray) -> Detections:
+    """Average each glyph's odds of being in a strip or a margin with those of the box that the survey had there."""
+    count = len(glyphs.boxes)
+    own, other = geometry.neighbours(geometry.centres(np.r_[glyphs.boxes, boxes]), usual_size(boxes) / 4)
+    is_match = (own < count) & (other >= count)
+    own, other = own[is_match], other[is_match] - count
+    asides = [Role.STRIP, Role.MARGIN]
+    wanted = (glyphs.roles[own][:, asides] + roles[other][:, asides]) / 2
+    mixed = glyphs.roles.copy()
+    mixed[own] *= (1 - wanted.sum(1, keepdims=True)) / (1.001 - mixed[own][:, asides].sum(1, keepdims=True))
+    mixed[own[:, None], asides] = wanted
+    return glyphs._replace(roles=mixed)
 
 
 def usual_size(boxes: np.ndarray) -> float:

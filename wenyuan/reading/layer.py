@@ -21,6 +21,8 @@ from wenyuan.records import Direction
 
 # Line elements are stored in a byte each, in units of one over this.
 LINE_ELEMENT_SCALE = 400
+# A detected box may cut the tips of strokes off, so it is stored with this much more, in working pixels.
+_STROKE_TIPS = np.array([-0.5, -0.5, 0.5, 0.5])
 # A box that was not read is reported if it is writing with this probability.
 _WORTH_REPORTING = 0.15
 
@@ -33,6 +35,7 @@ class Layer:
     model: Model
     red: bool
     detected: Detected = field(init=False)
+    leftovers: np.ndarray = field(init=False)
     candidates: Candidates = field(init=False)
     direction: Direction = field(init=False)
     order: Order = field(init=False)
@@ -54,7 +57,7 @@ class Layer:
             line=np.unique(line_of, return_inverse=True)[1],
             region=np.array([REGIONS.index("red" if self.red else line.region) for line in lines])[line_of],
             note=places,
-            box=self.page.in_scan(candidates.boxes[rows]),
+            box=self.page.in_scan(candidates.boxes[rows] + _STROKE_TIPS),
             gap=self._gaps(np.array([line.horizontal for line in lines])[line_of]),
             extent=self._extents(places != Role.BODY),
             line_elements=np.minimum(255, elements * LINE_ELEMENT_SCALE + 0.5).astype(np.uint8),
@@ -73,7 +76,7 @@ class Layer:
             box = glyphs.boxes[row]
             chances[row] *= max(0, 1 - 2 * geometry.shared_area(read, box).sum() / np.prod(box[2:] - box[:2]))
         missed = 0 if self.red else chances @ glyphs.roles[:, : Role.STRIP].sum(1)
-        return self.page.in_scan(glyphs.boxes[chances > _WORTH_REPORTING]), float(missed)
+        return self.page.in_scan(np.r_[glyphs.boxes[chances > _WORTH_REPORTING], self.leftovers]), float(missed)
 
     def marks(self) -> np.ndarray:
         """The reading marks [M, 5] that stand by a glyph: the box in the scan, then 0 for a circle or 1 for a dot."""

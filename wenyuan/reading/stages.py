@@ -66,7 +66,7 @@ def _ingest(image: np.ndarray, model: Model, forced_turns: int | None) -> Ingest
 def detect(layers: Sequence[Layer]) -> None:
     """Find the glyphs on each upright page."""
     for layer in layers:
-        layer.detected = shipped_detector()(layer.page.darkness())
+        layer.detected, layer.leftovers = layer.page.detect(shipped_detector())
 
 
 def normalize(layers: Sequence[Layer]) -> list[Shapes]:
