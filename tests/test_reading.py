@@ -196,7 +196,8 @@ def test_a_whole_leaf_keeps_its_centre_strip_out_of_the_text(pen):
         "窗以通風氣水火二者最為",
         "大患不可不防有來求觀者",
         "當欣然與之不可深閉固拒",
-    ] * 2
+    ]
+    columns = [first + second for first in columns for second in columns if first != second]
     page = read(vertical_page(columns, pen, strip="藏書"))
     assert_reads(page, "\n".join(columns) + "\n", errors=1)
     assert [line.text[:2] for line in page.lines if line.region == "strip"] == ["藏書"]

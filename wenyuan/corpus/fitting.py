@@ -104,10 +104,11 @@ def _coefficients(kind: str, rows: _Rows, weighting: Weighting) -> tuple[np.ndar
         means, spreads = rows.states.mean(0), rows.states.std(0) + 1e-6
         linear = LogisticRegression(C=0.003, tol=1e-3).fit((rows.states - means) / spreads, rows.classes, balance)
         return linear.coef_ / spreads, linear.intercept_ - linear.coef_ @ (means / spreads)
-    svm = LinearSVC(C=1.5, dual=True, tol=0.02, random_state=0)
+    # With an intercept, a text that has few known terms would go to the class whose documents vary most.
+    svm = LinearSVC(C=1.5, dual=True, tol=0.02, fit_intercept=False, random_state=0)
     linear = svm if kind == "svm" else LogisticRegression(C=50, solver="saga", tol=0.01, random_state=0)
     linear.fit(rows.vectors, rows.classes, balance)
-    return linear.coef_, linear.intercept_
+    return linear.coef_, linear.intercept_ + np.zeros(len(linear.coef_))
 
 
 def _factors(vectors: csr_array, classes: np.ndarray, vectorizer: Vectorizer) -> np.ndarray | None:

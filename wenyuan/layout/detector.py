@@ -45,6 +45,7 @@ class Detected(NamedTuple):
     glyphs: Detections
     marks: Detections  # circles and dots beside the lines
     rules: np.ndarray  # [H / STRIDE, W / STRIDE] bool: where a rule runs across the page
+    fishtails: np.ndarray = np.empty((0, 4))
 
 
 class Detector:

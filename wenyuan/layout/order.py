@@ -19,7 +19,7 @@ _AS_COLUMNS = np.array([[0, -1, 0], [1, 0, 0]])
 _REGIONS: tuple[Region | None, ...] = ("body", "strip", "margin", None)
 # Losing a line of the text is worse than keeping a line of a strip, so the body's votes count this much more.
 _BODY_FAVOUR = 1.3
-# But an outermost column of single glyphs, this much narrower than the body's, is more often a running title.
+# But a column with a fishtail, or an outermost one this much narrower than the body's, is more often a running title.
 _TITLE_WIDTH, _TITLE_FAVOUR = 0.8, 0.25
 # A box that shares this much of its area with a surer one is only a part of it.
 _HIDDEN = 0.5
@@ -69,7 +69,7 @@ def find_lines(detected: Detected, direction: Direction) -> Order:
             order.lines.append(headings.pop(0))
         columns = find_columns(own, without_lean(own, size), size, notes=True)
         order.doubt[block] = columns.doubt
-        order.lines.extend(_cells(own, block, columns, detected.rules, head))
+        order.lines.extend(_cells(own, block, columns, detected.rules, detected.fishtails, head))
     order.lines.extend(headings)
     return order
 
@@ -88,7 +88,7 @@ def _horizontal_lines(glyphs: Detections, rows: np.ndarray, size: float) -> list
         return []
     turned = glyphs.take(rows)._replace(boxes=geometry.mapped(glyphs.boxes[rows], _AS_COLUMNS))
     columns = find_columns(turned, without_lean(turned, size), size, notes=False)
-    lines = _cells(turned, rows, columns, np.zeros((0, 0), bool), turned.boxes[:, 1].min())
+    lines = _cells(turned, rows, columns, np.zeros((0, 0), bool), np.empty((0, 4)), turned.boxes[:, 1].min())
     return [line._replace(horizontal=True) for line in lines]
 
 
@@ -104,7 +104,7 @@ def _headings(glyphs: Detections, rows: np.ndarray, size: float) -> list[TextLin
 
 
 def _cells(
-    glyphs: Detections, rows: np.ndarray, columns: Columns, rules: np.ndarray, head: float
+    glyphs: Detections, rows: np.ndarray, columns: Columns, rules: np.ndarray, fishtails: np.ndarray, head: float
 ) -> Iterator[TextLine]:
     """Each column of a block, parted by the rules that cross it. `rows` numbers the block's glyphs on the page."""
     heights = geometry.centres(glyphs.boxes)[:, 1]
@@ -112,8 +112,9 @@ def _cells(
     for column in np.split(ranked, np.flatnonzero(np.diff(columns.column[ranked])) + 1):
         if columns.column[column[0]] < 0:
             continue
-        favour = _TITLE_FAVOUR if _is_like_a_title(glyphs, columns, column) else _BODY_FAVOUR
         left, right = np.median(glyphs.boxes[column][:, [0, 2]], axis=0)
+        has_fishtail = ((fishtails[:, 0] < left) & (right < fishtails[:, 2])).any()
+        favour = _TITLE_FAVOUR if has_fishtail or _is_like_a_title(glyphs, columns, column) else _BODY_FAVOUR
         borders = _borders(
             glyphs.take(column), ruled_rows(rules, np.array([left, heights[column[0]], right, heights[column[-1]]]))
         )

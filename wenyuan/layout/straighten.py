@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from wenyuan.layout import boxes as geometry
+from wenyuan.layout import patches
 from wenyuan.layout.detector import Detected, Detections, Detector
-from wenyuan.layout.leftovers import leftovers
 from wenyuan.layout.outputs import Role
 
 # A survey begins at this many pixels, but keeps the short side of a scroll this long. Most pages need no other.
@@ -62,8 +62,12 @@ class Upright:
             return detected, np.empty((0, 4))
         if abs(self.skew) < 45:
             surveyed = geometry.mapped(self.survey.glyphs.boxes, np.linalg.inv(self.to_survey))
-            detected = detected._replace(glyphs=_with_second_opinion(glyphs, surveyed, self.survey.glyphs.roles))
-        return detected, leftovers(darkness, glyphs.boxes, usual_size(glyphs.sure.boxes))
+            glyphs = _with_second_opinion(glyphs, surveyed, self.survey.glyphs.roles)
+        size = usual_size(glyphs.sure.boxes)
+        solids = patches.solid_patches(darkness, size)
+        is_blot = patches.are_blots(glyphs.boxes, solids)
+        unread = np.r_[patches.leftovers(darkness, glyphs.boxes, size), glyphs.take(is_blot).sure.boxes]
+        return detected._replace(glyphs=glyphs.take(~is_blot), fishtails=patches.fishtails(solids, size)), unread
 
     def in_scan(self, boxes: np.ndarray) -> np.ndarray:
         """The boxes [N, 4] of the scan that enclose these."""

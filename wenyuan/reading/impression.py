@@ -6,6 +6,7 @@ import numpy as np
 
 from wenyuan.glyphs.cutting import cut_glyph
 from wenyuan.language.variants import is_simplified, is_traditional
+from wenyuan.layout import boxes as geometry
 from wenyuan.layout.detector import shipped_detector
 from wenyuan.layout.straighten import Survey, survey
 from wenyuan.models import Model
@@ -59,7 +60,9 @@ def first_impression(page: Survey, model: Model, forced_turns: int | None = None
         return Impression(model, turns)
     rival = _glance([np.rot90(glyph, turns) for glyph in glyphs], model.alternative)
     suits = rival.legibility > to_beat(glance) or (glance.is_simplified and to_beat(rival) > glance.legibility)
-    return Impression(model.alternative if suits else model, turns)
+    if not suits:
+        return Impression(model, turns)
+    return Impression(model.alternative, turns if rival.writing >= _LEAST_WRITING else None)
 
 
 def without_ghosts(page: Survey, model: Model, turns: int) -> Survey:
@@ -72,9 +75,21 @@ def without_ghosts(page: Survey, model: Model, turns: int) -> Survey:
     text = page.darkness[top:bottom, left:right]
     level = ghost_level(text, page.size) if text.size else None
     again = survey(above(page.darkness, level), shipped_detector(), page.size) if level else None
-    if again is None or _legible_glyphs(again, model, turns) <= _legible_glyphs(page, model, turns):
+    if again is None:
         return page
-    return again._replace(to_scan=page.to_scan @ again.to_scan)
+    reads_better = _legible_glyphs(again, model, turns) > _legible_glyphs(page, model, turns)
+    if reads_better or _lost_only_mirror_images(page, again, model, turns):
+        return again._replace(to_scan=page.to_scan @ again.to_scan)
+    return page
+
+
+def _lost_only_mirror_images(page: Survey, again: Survey, model: Model, turns: int) -> bool:
+    """Whether the glyphs that a second survey of the page no longer finds read better in a mirror."""
+    kept = geometry.mapped(again.glyphs.boxes, again.to_scan)
+    lost = page.glyphs.boxes[~geometry.shared_area(page.glyphs.boxes[:, None], kept[None]).any(1)]
+    glyphs = [np.rot90(cut_glyph(page.darkness, box, page.size), turns) for box in lost[:_SAMPLE]]
+    mirrored = [glyph[:, ::-1] for glyph in glyphs]
+    return len(glyphs) > 0 and _glance(mirrored, model).legibility > _glance(glyphs, model).legibility
 
 
 def _legible_glyphs(page: Survey, model: Model, turns: int) -> float:

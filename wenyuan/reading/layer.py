@@ -9,7 +9,7 @@ from wenyuan.glyphs.features import extract
 from wenyuan.glyphs.ink import pack, pack_shades
 from wenyuan.glyphs.recognizer import quantize
 from wenyuan.layout import boxes as geometry
-from wenyuan.layout.detector import SURE, Detected
+from wenyuan.layout.detector import Detected
 from wenyuan.layout.order import Order, Run
 from wenyuan.layout.outputs import Role
 from wenyuan.layout.straighten import Upright
@@ -25,6 +25,8 @@ LINE_ELEMENT_SCALE = 400
 _STROKE_TIPS = np.array([-0.5, -0.5, 0.5, 0.5])
 # A box that was not read is reported if it is writing with this probability.
 _WORTH_REPORTING = 0.15
+# A mark that lies this far inside a glyph's box is one of its strokes.
+_OWN_STROKE = 0.85
 
 
 @dataclass
@@ -80,8 +82,10 @@ class Layer:
 
     def marks(self) -> np.ndarray:
         """The reading marks [M, 5] that stand by a glyph: the box in the scan, then 0 for a circle or 1 for a dot."""
-        marks = self.detected.marks
-        glyphs = geometry.centres(self.detected.glyphs.boxes[self.detected.glyphs.scores > SURE])
+        marks, boxes = self.detected.marks, self.detected.glyphs.sure.boxes
+        inside = geometry.shared_area(marks.boxes[:, None], boxes[None]).max(1, initial=0)
+        marks = marks.take(inside < _OWN_STROKE * geometry.sides(marks.boxes).prod(1))
+        glyphs = geometry.centres(boxes)
         first, second = geometry.neighbours(np.r_[geometry.centres(marks.boxes), glyphs], 1.5 * self.candidates.size)
         marks = marks.take(np.unique(first[(first < len(marks.boxes)) & (second >= len(marks.boxes))]))
         return np.c_[self.page.in_scan(marks.boxes), marks.roles.argmax(1) - Role.CIRCLE]
