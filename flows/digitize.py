@@ -11,7 +11,7 @@ from wenyuan.archive.store import Store
 from wenyuan.errors import InputError
 from wenyuan.pipeline import previous
 from wenyuan.pipeline.desk import Desk
-from wenyuan.pipeline.jobs import Outcome, span
+from wenyuan.pipeline.jobs import Outcome
 from wenyuan.pipeline.model_choice import ModelChoice
 from wenyuan.pipeline.plan import Plan
 from wenyuan.pipeline.reprocessing import Selection
@@ -19,6 +19,7 @@ from wenyuan.tasks import reading
 from wenyuan.tasks.common import log
 from wenyuan.tasks.runs import fail_unless, named_for, sole_writer
 from wenyuan.tasks.sections import Coordinator
+from wenyuan.tasks.subflows import run_as_subflow
 from wenyuan.tasks.summary import publish_summary
 from wenyuan.tasks.workers import Workers
 from wenyuan.tasks.workers import workers as start_workers
@@ -128,17 +129,9 @@ def _carry_out(plan: Plan, desk: Desk, models: ModelChoice, pool: Workers, page_
     else:
         size = max(SECTIONS_PER_RUN, 8 * pool.count)
         for start in range(0, len(sections), size):
-            _run_as_subflow(coordinator, sections[start : start + size])
+            run_as_subflow(coordinator, sections[start : start + size])
     outcome = coordinator.outcome
     publish_summary(plan, outcome)
     report = Report(outcome, plan.up_to_date, plan.waiting, plan.left)
     fail_unless(outcome.pages_read + outcome.pages_reread + plan.up_to_date, outcome.failures + plan.left, report)
     return report
-
-
-def _run_as_subflow(coordinator: Coordinator, sections: list[str]) -> None:
-    @flow(name="part of a long run", flow_run_name="{pages}", persist_result=False)
-    def part(pages: str) -> None:
-        coordinator.run(sections)
-
-    part(span([coordinator.plan.job(sections[0]).pages[0], coordinator.plan.job(sections[-1]).pages[-1]]))

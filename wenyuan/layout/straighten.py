@@ -66,7 +66,7 @@ class Upright:
         size = usual_size(glyphs.sure.boxes)
         solids = patches.solid_patches(darkness, size)
         is_blot = patches.are_blots(glyphs.boxes, solids)
-        unread = np.r_[patches.leftovers(darkness, glyphs.boxes, size), glyphs.take(is_blot).sure.boxes]
+        unread = np.r_[patches.leftovers(darkness, glyphs.boxes, size), glyphs.boxes[is_blot]]
         return detected._replace(glyphs=glyphs.take(~is_blot), fishtails=patches.fishtails(solids, size)), unread
 
     def in_scan(self, boxes: np.ndarray) -> np.ndarray:
