@@ -44,7 +44,7 @@ def read_punctuated(folder: Path) -> PunctuatedText:
 def _characters(text: str) -> Vocabulary:
     common = [character for character, count in Counter(text).most_common() if count >= _FEWEST_CHARACTERS]
     if not common:
-        raise InputError(f"the texts are too short: no character stands {_FEWEST_CHARACTERS} times in distinct paragraphs")
+        raise InputError(f"the texts are too short: no character stands in them {_FEWEST_CHARACTERS} times")
     tokens = {ord(character): token for token, character in enumerate(common, FIRST_CHARACTER)}
     tokens |= {form: tokens[ord(head)] for form, head in search_folding().items() if ord(head) in tokens}
     points, numbers = np.array(sorted(tokens.items()), np.uint32).T
