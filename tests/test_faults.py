@@ -103,9 +103,9 @@ def test_ctrl_c_then_sigkill_then_a_killed_worker(trial, expected):
 def test_pages_that_crash_or_hang_their_worker_are_set_aside(trial, expected):
     for name in ("crash.png", "hang.png"):
         shutil.copy(trial.book / "page-1.png", trial.book / name)
-    errors = trial.run("--page-timeout", 6, code=3).stderr
+    errors = trial.run("--page-timeout", 8, code=3).stderr
     assert "crash.png: crashed its worker" in errors
-    assert "hang.png: crashed its worker, or took more than 6 s" in errors
+    assert "hang.png: crashed its worker, or took more than 8 s" in errors
     trial.assert_whole(expected)
 
 
@@ -137,8 +137,9 @@ def test_a_stopped_run_goes_on_from_its_drafts_whatever_ran_since(trial, expecte
     trial.release()
     drafts = set((trial.archive / "work/scans/drafts").iterdir())
     assert len(drafts) == 13
-    Image.new("1", (64, 64), 1).save(trial.folder / "inbox.png")
-    digitize_here(trial.archive, trial.folder / "inbox.png")
+    (trial.folder / "inbox").mkdir()
+    Image.new("1", (64, 64), 1).save(trial.folder / "inbox/new.png")
+    digitize_here(trial.archive, trial.folder / "inbox")
     assert set((trial.archive / "work/scans/drafts").iterdir()) == drafts
     (trial.folder / "blanks-crash").touch()
     (trial.folder / "reading-crashes").touch()

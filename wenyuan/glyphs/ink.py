@@ -11,6 +11,8 @@ INKED = 128
 MAX_SIDE = 80
 # A stored glyph has paper, pale grey, full ink and dark grey.
 _LEVELS, _PALE = np.array([0, 85, 255, 170], np.uint8), 42
+# Black and white is enough for a glyph with more pixels across than the network sees.
+_MOST_SHADED_SIDE = 32
 
 
 def as_glyph(grey: np.ndarray) -> np.ndarray:
@@ -47,7 +49,9 @@ def pack(glyph: np.ndarray) -> bytes:
 
 
 def pack_shades(glyph: np.ndarray) -> bytes:
-    """The rows, in bits, of the pixels that are nearer to a middle grey than to black or white."""
+    """The rows, in bits, of the pixels that are nearer to a middle grey than to black or white, in a small glyph."""
+    if max(glyph.shape) > _MOST_SHADED_SIDE:
+        return b""
     return np.packbits((glyph > _PALE) & (glyph < 255 - _PALE), axis=1).tobytes()
 
 

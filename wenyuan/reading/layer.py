@@ -21,6 +21,8 @@ from wenyuan.records import Direction
 
 # Line elements are stored in a byte each, in units of one over this.
 LINE_ELEMENT_SCALE = 400
+# Finer steps than these would hold little but noise, which does not compress.
+_LINE_ELEMENT_STEP, _EMBEDDING_LEVELS, _EXTENT_DECIMALS = 16, 15, 2
 # A detected box may cut the tips of strokes off, so it is stored with this much more, in working pixels.
 _STROKE_TIPS = np.array([-0.5, -0.5, 0.5, 0.5])
 # A box that was not read is reported if it is writing with this probability.
@@ -55,6 +57,7 @@ class Layer:
         places = np.array([run.place for run in self.runs])[self.choice.runs]
         glyphs, warps = [candidates.glyphs[row] for row in rows], [candidates.warps[row] for row in rows]
         elements = extract(glyphs, warps, "fuzzy") if stored else np.empty((len(rows), 0))
+        elements = _LINE_ELEMENT_STEP * np.round(elements * LINE_ELEMENT_SCALE / _LINE_ELEMENT_STEP)
         return Cuts(
             line=np.unique(line_of, return_inverse=True)[1],
             region=np.array([REGIONS.index("red" if self.red else line.region) for line in lines])[line_of],
@@ -62,10 +65,10 @@ class Layer:
             box=self.page.in_scan(candidates.boxes[rows] + _STROKE_TIPS),
             gap=self._gaps(np.array([line.horizontal for line in lines])[line_of]),
             extent=self._extents(places != Role.BODY),
-            line_elements=np.minimum(255, elements * LINE_ELEMENT_SCALE + 0.5).astype(np.uint8),
+            line_elements=np.minimum(255, elements).astype(np.uint8),
             ink=np.array([pack(glyph) for glyph in glyphs], object),
             shades=np.array([pack_shades(glyph) for glyph in glyphs], object),
-            **quantize("embedding", candidates.embeddings[rows]),
+            **quantize("embedding", candidates.embeddings[rows], _EMBEDDING_LEVELS),
         )
 
     def unread(self) -> tuple[np.ndarray, float]:
@@ -111,4 +114,4 @@ class Layer:
             scores = self.candidates.scores
             usual, sure = recognizer.extents[scores.classes[rows, 0]], scores.log_probs[rows, 0] > -0.4
             extents = proportions.in_ems(extents, usual, sure, in_note)
-        return extents.astype(np.float32)
+        return extents.round(_EXTENT_DECIMALS).astype(np.float32)
