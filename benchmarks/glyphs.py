@@ -58,5 +58,12 @@ def cursive(work: Path) -> Rows:
     ]
 
 
+def writers(work: Path) -> Rows:
+    """all of hwdb105-test by `modern`, among all its classes"""
+    verdicts = classify(read_set(SHARED / "glyphs/hwdb105-test.parquet"), load_model("modern").recognizer)
+    right = [each.label == each.sample.char for each in verdicts]
+    return [{"glyphs": len(right), "accuracy": np.mean(right)}]
+
+
 if __name__ == "__main__":
-    main({part.__name__: part for part in (steps, cursive)})
+    main({part.__name__: part for part in (steps, cursive, writers)})

@@ -75,6 +75,9 @@ class NeuralRecognizer(Recognizer):
         clarity = np.maximum(self._cosines(classes, logits) / _USUAL, 0.3)
         return Scores(classes, logits - total, rejects[:, -1] - total[:, 0], clarity)
 
+    def logits(self, embeddings: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        return self.scale * np.einsum("nd,nkd->nk", embeddings, self.prototypes[classes]) + self.log_priors[classes]
+
     def _cosines(self, classes: np.ndarray, logits: np.ndarray) -> np.ndarray:
         return (logits[:, 0] - self.log_priors[classes[:, 0]]) / self.scale
 

@@ -27,13 +27,13 @@ def nearest_classes(samples: np.ndarray, models: ClassModels, shortlist: int) ->
     classes = np.concatenate(
         [(offsets - each @ models.means.T).argpartition(count - 1)[:, :count].astype(np.int32) for each in groups]
     )
-    distances = _distances(samples, classes, *models)
+    distances = class_distances(samples, classes, *models)
     order = np.argsort(distances, axis=1, kind="stable")
     return np.take_along_axis(classes, order, 1), np.take_along_axis(distances, order, 1)
 
 
 @compiled
-def _distances(
+def class_distances(
     samples: np.ndarray, classes: np.ndarray, means: np.ndarray, axes: np.ndarray, variances: np.ndarray, minor: float
 ) -> np.ndarray:
     distances = np.empty(classes.shape, np.float32)

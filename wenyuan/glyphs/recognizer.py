@@ -51,6 +51,10 @@ class Recognizer(ABC):
         """The `count` best classes. A `quick` score is enough to judge a cut by, but may overlook a rare look-alike."""
 
     @abstractmethod
+    def logits(self, embeddings: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        """The log-probabilities [N, K] of these classes [N, K], less a constant for each glyph."""
+
+    @abstractmethod
     def parameters(self) -> dict[str, np.ndarray]:
         """What a model file must hold beside the fields of this class."""
 

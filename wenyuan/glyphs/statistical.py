@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from wenyuan.glyphs.quadratic import ClassModels, nearest_classes
+from wenyuan.glyphs.quadratic import ClassModels, class_distances, nearest_classes
 from wenyuan.glyphs.recognizer import SHORTLIST, Recognizer, Scores, dequantize, log_sum, quantize
 
 
@@ -32,6 +32,9 @@ class StatisticalRecognizer(Recognizer):
         total = np.logaddexp(log_sum(logits), 0)
         ones = np.ones(len(logits), np.float32)
         return Scores(classes[:, :count], logits - total, -np.inf * ones, ones)
+
+    def logits(self, embeddings: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        return -class_distances(embeddings, classes.astype(np.int32), *self.models) / self.temperature
 
     def parameters(self) -> dict[str, np.ndarray]:
         return {

@@ -21,6 +21,8 @@ _TILE, _CONTEXT = 896, 96
 _BORDER = 16
 # A fainter peak is not even offered to the recognizer. From SURE on, the detector would stand by it alone.
 _FAINTEST, SURE = 0.12, 0.5
+# A comma's peak is about this much lower, as a logit, than that of a glyph which is as surely there.
+_STOP_DEFICIT = 1.0
 # Two boxes that share this much of their union are one glyph, found twice.
 _SAME_GLYPH = 0.55
 # A rule is at least this dark, for more pixels than a glyph is wide.
@@ -106,15 +108,16 @@ def _has_line(darkness: np.ndarray) -> np.ndarray:
 
 def _peaks(maps: np.ndarray, channel: int, own: np.ndarray, corner: np.ndarray) -> Detections:
     heat = maps[channel]
-    is_peak = (heat == cv2.dilate(heat, None)) & (heat > np.log(_FAINTEST / (1 - _FAINTEST)))
-    rows, columns = np.nonzero(is_peak & own)
+    faintest = np.log(_FAINTEST / (1 - _FAINTEST))
+    rows, columns = np.nonzero(own & (heat == cv2.dilate(heat, None)) & (heat > faintest - _STOP_DEFICIT))
     cells = maps[:, rows, columns].T
     middles = corner + STRIDE * (np.c_[columns, rows] + 0.5) + outputs.OFFSET_UNIT * cells[:, outputs.OFFSET]
     boxes = geometry.around(middles, outputs.SIZE_UNIT * np.exp(cells[:, outputs.SIZE]))
     possible = (np.arange(len(Role)) >= Role.CIRCLE) == (channel == outputs.MARK)
     roles = np.exp(cells[:, outputs.ROLES]) * possible
     roles /= roles.sum(1, keepdims=True)
-    return Detections(boxes, _sigmoid(cells[:, channel]), roles, _sigmoid(cells[:, outputs.HORIZONTAL]))
+    logits = cells[:, channel] + _STOP_DEFICIT * roles[:, Role.PUNCTUATION]
+    return Detections(boxes, _sigmoid(logits), roles, _sigmoid(cells[:, outputs.HORIZONTAL])).take(logits > faintest)
 
 
 def _sigmoid(logits: np.ndarray) -> np.ndarray:

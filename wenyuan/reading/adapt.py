@@ -14,6 +14,7 @@ from wenyuan.models import Model
 from wenyuan.reading import proportions
 from wenyuan.reading.confidence import calibrated
 from wenyuan.reading.neighbours import Neighbours, blended, context_gains, find_neighbours, votes
+from wenyuan.reading.stops import SMALL_GLYPH, with_stops
 
 # Shape offers this many characters. Sense narrows them to fewer, of which those within so many nats take part.
 _OFFERED, _CANDIDATES, _WITHIN = 32, 12, 11.0
@@ -42,7 +43,8 @@ def read_together(cuts: Cuts, model: Model, from_ink: bool) -> Verdicts:
     else:
         points = model.recognizer.points(list(map(unpack, cuts.ink[order], cuts.shades[order])))
     neighbours = find_neighbours(points)
-    shapes = model.recognizer.score(blended(points, neighbours), _OFFERED)
+    points, is_small = blended(points, neighbours), cuts.extent[order].max(1) < SMALL_GLYPH
+    shapes = with_stops(model.recognizer.score(points, _OFFERED), points, is_small, model.recognizer)
     del points
     classes, scores = shapes.classes, _by_shape(shapes, cuts.extent[order], model)
     if model.language is None:

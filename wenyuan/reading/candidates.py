@@ -6,6 +6,7 @@ from wenyuan.glyphs.cutting import cut_glyph
 from wenyuan.glyphs.normalization import Warp, fit_warp
 from wenyuan.glyphs.recognizer import Recognizer, Scores
 from wenyuan.layout.straighten import Upright
+from wenyuan.reading.stops import with_stops
 
 
 class Candidates:
@@ -28,9 +29,12 @@ class Candidates:
         self.warps += warps
         return glyphs, warps
 
-    def classify(self, features: np.ndarray) -> None:
-        self._embeddings.append(self.recognizer.embed(features))
-        self._scores.append(self.recognizer.score(self._embeddings[-1], quick=True))
+    def classify(self, features: np.ndarray, is_stop: np.ndarray | None = None) -> None:
+        """`is_stop` marks those that the detector takes for punctuation."""
+        embeddings = self.recognizer.embed(features)
+        scores = self.recognizer.score(embeddings, quick=True)
+        self._embeddings.append(embeddings)
+        self._scores.append(scores if is_stop is None else with_stops(scores, embeddings, is_stop, self.recognizer))
 
     @property
     def embeddings(self) -> np.ndarray:

@@ -11,6 +11,7 @@ from wenyuan.errors import InputError
 from wenyuan.glyphs.features import extract
 from wenyuan.glyphs.normalization import Warp
 from wenyuan.layout.detector import shipped_detector
+from wenyuan.layout.outputs import Role
 from wenyuan.layout.straighten import straighten, survey, usual_size
 from wenyuan.models import Model
 from wenyuan.reading.candidates import Candidates
@@ -26,6 +27,7 @@ Loader = Callable[[], np.ndarray]
 Shapes = tuple[list[np.ndarray], list[Warp]]
 # Red notes are usually this much smaller than the text.
 _RED_SIZE = 0.8
+_SURE_STOP = 0.8
 _WARM: set[str] = set()
 
 
@@ -84,7 +86,7 @@ def features(layers: Sequence[Layer], shapes: Sequence[Shapes]) -> list[np.ndarr
 def classify(layers: Sequence[Layer], vectors: Sequence[np.ndarray]) -> None:
     """Find each glyph's likeliest characters."""
     for layer, rows in zip(layers, vectors, strict=True):
-        layer.candidates.classify(rows)
+        layer.candidates.classify(rows, layer.detected.glyphs.roles[:, Role.PUNCTUATION] > _SURE_STOP)
 
 
 def order(layers: Sequence[Layer], direction: Direction | None) -> None:
@@ -100,7 +102,7 @@ def decode(layers: Sequence[Layer]) -> None:
         glyphs, candidates = layer.detected.glyphs, layer.candidates
         layer.recuts = propose_recuts(layer.order, glyphs, candidates)
         if len(layer.recuts.boxes):
-            classify([layer], features([layer], [candidates.cut(layer.recuts.boxes)]))
+            candidates.classify(extract(*candidates.cut(layer.recuts.boxes), candidates.recognizer.features))
         layer.choice = choose_cuts(layer.runs, glyphs, layer.recuts, candidates, layer.model)
         reverse_headings(layer)
 
