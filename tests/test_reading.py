@@ -160,6 +160,18 @@ def test_indents_gaps_and_reading_marks_are_kept(pen):
     assert [(mark.char, mark.box.left < 252 < mark.box.right) for mark in page.marks] == [("○", True)]
 
 
+@pytest.mark.parametrize("place", [(24, 24), (36, 12), (12, 36)], ids=["centred", "top right", "bottom left"])
+def test_printed_commas_and_full_stops_are_read_in_their_places(pen, place):
+    comma, stop, (x, y) = np.zeros((48, 48), np.uint8), np.zeros((48, 48), np.uint8), place
+    cv2.circle(comma, (x, y - 2), 3, 255, -1, cv2.LINE_AA)
+    cv2.ellipse(comma, (x - 3, y - 2), (6, 9), 0, 0, 80, 255, 1, cv2.LINE_AA)
+    cv2.circle(stop, (x, y), 5, 255, 1, cv2.LINE_AA)
+    columns = ["藏書之室，宜高而明。", "南北有窗，以通水火。", "二者，最為大患。有來"]
+    stops = {"，": comma, "。": stop}
+    image = vertical_page(columns, lambda char, em: stops[char] if char in stops else pen(char, em), ruled=False)
+    assert read(image, "classical").text.split() == columns
+
+
 def test_a_title_page_and_a_heading_from_the_right(pen):
     assert read(np.pad(vertical_page(["藏書室"], pen, 90, ruled=False), 300, constant_values=255)).text == "藏書室\n"
     columns = ["藏書之室宜高而明", "南北有窗以通風氣", "水火二者最為大患", "有來求觀者當欣然"] * 2

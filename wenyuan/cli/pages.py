@@ -35,7 +35,7 @@ def read(
     from wenyuan.scans.sources import loose_pages, page_name
     from wenyuan.threads import cores
 
-    on_first_compile(lambda: tell("Compiling for this machine. That takes up to a minute, and is done once."))
+    on_first_compile(lambda: tell("Compiling for this machine. This is done once."))
     scans, taken, failures = loose_pages(images), set[str](), []
     models, doubtful = Counter[str](), []
     workers = workers or min(cores(), len(scans) // _PAGES_PER_WORKER)

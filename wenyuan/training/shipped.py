@@ -22,7 +22,7 @@ from wenyuan.training.rare import rare_inventory, with_rare_characters
 from wenyuan.training.synthesis.recipes import RARE, RECIPES, inventory
 from wenyuan.training.synthesis.scribe import Scribe
 
-NETWORK_SAMPLES = {"classical": 3_840_000, "modern": 3_200_000}
+NETWORK_SAMPLES = {"classical": 3_840_000, "modern": 960_000}
 _FEATURES: FeatureKind = "maps+pixels"
 PUNCTUATOR_PASSES = 2.0
 MQDF_CHARACTERS, MQDF_SAMPLES, MQDF_SHARDS = 11_000, 36, 24
