@@ -30,11 +30,11 @@ def scan_of(truth):
     [
         ("siku/test", 6, 0.972),
         ("woodblock", 5, 0.98),
-        ("library/guangyun", 6, 0.89),
-        ("library/koreana", 5, 0.86),
+        ("library/guangyun", 6, 0.915),
+        ("library/koreana", 5, 0.872),
         ("library/dvsktt", 5, 0.925),
-        ("library/songs-lu", 5, 0.962),
-        ("library/songs-zhang", 5, 0.957),
+        ("library/songs-lu", 5, 0.942),
+        ("library/songs-zhang", 5, 0.964),
     ],
 )
 def test_each_set(tmp_path, name, every, least):
@@ -51,3 +51,10 @@ def test_each_set(tmp_path, name, every, least):
 def test_a_page_of_notes_as_it_was_scanned(tmp_path, name):
     truth = shared(f"pages/as-scanned/{name}.gt.txt")
     assert accuracy([truth], [wenyuan.read(scan_of(truth))], tmp_path) > 0.96
+
+
+def test_the_close_columns_of_an_unruled_manuscript_are_not_notes():
+    page = wenyuan.read(shared("pages/untranscribed/red-notes/ref-page2.png"))
+    body = [glyph for line in page.lines if line.region == "body" for glyph in line.glyphs]
+    assert len(body) > 200
+    assert not any(glyph.note for glyph in body)

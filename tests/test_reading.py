@@ -192,6 +192,12 @@ def test_a_rubbing_reads_as_its_positive(clean):
     assert read(255 - PAGE).text == clean.text
 
 
+def test_dark_paper_on_a_white_mount_is_no_rubbing():
+    mounted = np.pad(15 + PAGE // 4, ((120, 120), (0, 0)), constant_values=60)
+    mounted[70:105] = mounted[-105:-70] = 255
+    assert_reads(read(mounted), TEXT)
+
+
 def test_red_ink_is_its_own_layer_and_a_seal_hides_nothing(pen):
     red = np.full(PAGE.shape, 255, np.uint8)
     note = vertical_page(["後之得此書者"], pen, 40, ruled=False)[70:-70, 80:-80]

@@ -23,6 +23,8 @@ _BODY_FAVOUR = 1.3
 _TITLE_WIDTH, _TITLE_FAVOUR = 0.8, 0.25
 # A box that shares this much of its area with a surer one is only a part of it.
 _HIDDEN = 0.5
+# The main text is at least this much wider than its notes, as so many of its glyphs can show.
+_WIDER_THAN_NOTES, _FEWEST_COMPARED = 1.15, 8
 
 
 class Run(NamedTuple):
@@ -67,11 +69,22 @@ def find_lines(detected: Detected, direction: Direction) -> Order:
         head = own.boxes[is_text[block] | ~is_text[block].any(), 1].min()
         while headings and glyphs.boxes[headings[0].runs[0].rows, 1].min() <= head + size:
             order.lines.append(headings.pop(0))
-        columns = find_columns(own, without_lean(own, size), size, notes=True)
+        across = without_lean(own, size)
+        columns = find_columns(own, across, size, notes=True)
+        if _are_notes_plain_text(own, columns, is_text[block]):
+            columns = find_columns(own, across, size, notes=False)
         order.doubt[block] = columns.doubt
         order.lines.extend(_cells(own, block, columns, detected.rules, detected.fishtails, head))
     order.lines.extend(headings)
     return order
+
+
+def _are_notes_plain_text(glyphs: Detections, columns: Columns, is_text: np.ndarray) -> bool:
+    """Close, unruled columns look like the halves of notes. But notes are narrower than the text that they explain."""
+    widths, on_axis = geometry.sides(glyphs.boxes)[is_text, 0], columns.place[is_text] == Role.BODY
+    if not _FEWEST_COMPARED <= on_axis.sum() < len(on_axis) / 2:
+        return False
+    return bool(np.percentile(widths[on_axis], 90) < _WIDER_THAN_NOTES * np.percentile(widths[~on_axis], 90))
 
 
 def _unhidden(glyphs: Detections) -> np.ndarray:

@@ -27,6 +27,8 @@ _PALEST_CHANNEL = 0.35
 _SURELY_PAPER, _SURELY_INK, _STROKE_EDGE = 50, 190, 0.08
 # They are many with this share of the ink's area, and soft if their shade changes less than this over three pixels.
 _MANY_PALE, _SOFT = 0.15, 80
+# On a thumbnail, a mark differs from the median of a window this wide by this share of the scan's contrast.
+_GROUND_WINDOW, _MARK_CONTRAST = 15, 1 / 8
 _RED, _GREEN, _BLUE = range(3)
 _SAMPLES = 250_000
 
@@ -98,16 +100,20 @@ def _sample(image: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(image[::step, ::step])
 
 
-def _share(darkness: np.ndarray, level: float) -> float:
-    return np.count_nonzero(darkness > level) / darkness.size
-
-
 def _is_negative(image: np.ndarray) -> bool:
     """Whether the scan has more fine light marks than dark ones, as a rubbing has. A dark bed has neither."""
     grey = _sample(image if image.ndim == 2 else image[..., 1])[::2, ::2].copy()
-    ground = cv2.medianBlur(grey, 15)
-    contrast = np.ptp(grey) / 3
-    return _share(cv2.subtract(grey, ground), contrast) > 2 * _share(cv2.subtract(ground, grey), contrast)
+    ground = cv2.medianBlur(grey, _GROUND_WINDOW)
+    contrast = np.ptp(grey) * _MARK_CONTRAST
+    lighter, darker = cv2.subtract(grey, ground) > contrast, cv2.subtract(ground, grey) > contrast
+    return _area_of_marks(lighter) > 2 * _area_of_marks(darker)
+
+
+def _area_of_marks(is_mark: np.ndarray) -> int:
+    """Without what is long and straight, such as a ruler, a frame or the edge of a mount."""
+    marks, line = is_mark.view(np.uint8), np.ones((1, _GROUND_WINDOW), np.uint8)
+    straight = cv2.morphologyEx(marks, cv2.MORPH_OPEN, line) | cv2.morphologyEx(marks, cv2.MORPH_OPEN, line.T)
+    return np.count_nonzero(marks > cv2.dilate(straight, None))
 
 
 def _darkness(grey: np.ndarray) -> np.ndarray:
