@@ -113,7 +113,7 @@ def _area_of_marks(is_mark: np.ndarray) -> int:
     """Without what is long and straight, such as a ruler, a frame or the edge of a mount."""
     marks, line = is_mark.view(np.uint8), np.ones((1, _GROUND_WINDOW), np.uint8)
     straight = cv2.morphologyEx(marks, cv2.MORPH_OPEN, line) | cv2.morphologyEx(marks, cv2.MORPH_OPEN, line.T)
-    return np.count_nonzero(marks > cv2.dilate(straight, None))
+    return int(np.count_nonzero(marks > cv2.dilate(straight, None)))
 
 
 def _darkness(grey: np.ndarray) -> np.ndarray:
