@@ -31,7 +31,7 @@ lint: .venv/dev.installed
 	cd build/typed && PYTHONPATH=. ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
 
 benchmarks: .venv/benchmark.installed
-	for name in pages glyphs corpus archive proofreading editions; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in pages networks glyphs corpus archive proofreading editions; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 # The networks go on from those of format 1, which learned from fonts alone.
 models: .venv/train.installed

@@ -1,6 +1,7 @@
 """Accuracy and cost of reading pages. `modern` needs Debian's fonts-arphic-uming and fonts-wqy-microhei."""
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -12,6 +13,7 @@ from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -21,7 +23,6 @@ from rapidfuzz.distance import Levenshtein
 import wenyuan
 from benchmarks.common import SHARED, WENYUAN, Rows, main, measure, scans, score
 from wenyuan.edition.punctuator import MARKS
-from wenyuan.glyphs.features import MAP_CELLS, PLANES
 from wenyuan.language.variants import fold
 from wenyuan.models import load_model
 from wenyuan.reading.finish import finish_pages
@@ -192,7 +193,7 @@ def confidence(work: Path) -> Rows:
 
 
 def stages(work: Path) -> Rows:
-    """each stage's share of the CPU time on siku/test; then rates and start-up times"""
+    """each stage's share of the CPU time on siku/test; then start-up times"""
     use_one_thread()
     spent: Counter[str] = Counter()
 
@@ -210,10 +211,8 @@ def stages(work: Path) -> Rows:
     del spent["all drafting"]
     timed("read together", finish_pages, drafts, model)
     figures = {f"share: {name}": seconds / spent.total() for name, seconds in spent.items()}
-    network = model.recognizer
-    features = np.random.default_rng(0).random((4096, PLANES[network.features] * MAP_CELLS**2), np.float32) / 10
-    timed("network", network.embed, features)
-    figures["the recognizer's network, glyphs a second"] = len(features) / spent["network"]
+    with patch.dict(os.environ, XDG_CACHE_HOME=str(work)):
+        figures["the first read after an install, s"] = measure(*WENYUAN, "read", scans(SIKU)[0]).seconds
     figures["read one page, s"] = min(measure(*WENYUAN, "read", scans(SIKU)[0]).seconds for _ in range(3))
     figures["--help, s"] = min(measure(*WENYUAN, "--help").seconds for _ in range(3))
     return [{"figure": name, "value": value} for name, value in figures.items()]
