@@ -33,17 +33,18 @@ lint: .venv/dev.installed
 benchmarks: .venv/benchmark.installed
 	for name in pages networks glyphs corpus archive proofreading editions; do $(BIN)/python -m benchmarks.$$name || exit; done
 
-# The networks go on from those of format 1, which learned from fonts alone.
+# The networks start from those of format 1, which learned from fonts alone. `modern` only gains the rare characters:
+# more training on these sources has made its handwriting worse.
 models: .venv/train.installed
 	scripts/fetch-sources build/sources
 	$(GLYPHS) build-detector $(BUILD) --book $(SHARED)/training/dvsktt.parquet --book $(SHARED)/pages/siku/learn
 	$(GLYPHS) cut $(SHARED)/training/dvsktt.parquet --detector $(WORK)/labeller.npz --out $(WORK)/dvsktt.parquet
 	$(GLYPHS) cut $(SHARED)/pages/siku/learn --detector $(WORK)/labeller.npz --out $(WORK)/learn.parquet
-	for name in classical modern; do \
-	  git show 6857065:data/models/$$name-network.npz > $(WORK)/$$name-start.npz || exit; \
-	  $(GLYPHS) build $$name $(BUILD) --start $(WORK)/$$name-start.npz --punctuated $(SHARED)/text/punctuated/train \
-	    --glyphs $(WORK)/dvsktt.parquet --glyphs $(WORK)/learn.parquet || exit; \
-	done
+	git show 6857065:data/models/classical-network.npz > $(WORK)/classical-start.npz
+	$(GLYPHS) build classical $(BUILD) --start $(WORK)/classical-start.npz --punctuated $(SHARED)/text/punctuated/train \
+	  --glyphs $(WORK)/dvsktt.parquet --glyphs $(WORK)/learn.parquet
+	git show 6857065:data/models/modern-network.npz > $(WORK)/modern-start.npz
+	$(GLYPHS) build modern $(BUILD) --start $(WORK)/modern-start.npz --samples 0
 	$(GLYPHS) build-punctuator $(SHARED)/text/punctuated/train --work $(WORK) --out data/models
 
 .PRECIOUS: .venv/%.installed
