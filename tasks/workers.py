@@ -19,6 +19,8 @@ from wenyuan.threads import ONE_THREAD, cores
 
 # What one stage frees is then there for the next, whichever library or thread asks.
 _ONE_HEAP = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "1"}
+# Workers share no disk, so scans and drafts travel in their tasks, each once. Dask would advise the user against it.
+_SETTINGS = {"distributed.admin.large-graph-warning-threshold": "1TB"}
 _LOCAL_SETTINGS = {
     # The coordinator decides what becomes of the work on which a worker dies.
     "distributed.scheduler.allowed-failures": 0,
@@ -146,5 +148,5 @@ class Workers:
 
 @contextmanager
 def workers(count: int | None = None, address: str | None = None) -> Iterator[Workers]:
-    with ExitStack() as stack:
+    with dask.config.set(_SETTINGS), ExitStack() as stack:
         yield Workers(count, address, stack)

@@ -80,6 +80,7 @@ def wenyuan(*arguments, env=None, code=0):
     )
     assert result.returncode == code, result.stderr
     assert "Traceback" not in result.stderr, result.stderr
+    assert "UserWarning" not in result.stderr, result.stderr
     return result
 
 

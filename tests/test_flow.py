@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 import cv2
 import pytest
@@ -44,6 +46,28 @@ def test_digitize_status_and_export(tmp_path, served, prefect, sample_archive):
         assert told in logged
 
     assert "5 up to date, 1 failed" in wenyuan("digitize", book.parent, "--archive", archive, env=served, code=3).stdout
+
+
+def test_a_large_task_reaches_its_worker_without_a_warning(served):
+    program = """
+import prefect
+from wenyuan.tasks.workers import workers
+
+@prefect.task
+def size(content):
+    return len(content)
+
+@prefect.flow
+def send():
+    with workers(1) as cluster:
+        return cluster.result(cluster.submit(size, "size", bytes(20_000_000)))
+
+print(send())
+"""
+    server = {"PREFECT_API_URL": f"http://127.0.0.1:{served['WENYUAN_PORT']}/api"}
+    result = subprocess.run([sys.executable, "-c", program], env=served | server, capture_output=True, text=True)
+    assert result.stdout == "20000000\n", result.stderr
+    assert "UserWarning" not in result.stderr
 
 
 def test_a_run_that_reads_nothing_fails_and_shows_no_key(tmp_path, served, prefect, website):
