@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import zipfile
 from types import SimpleNamespace
@@ -95,6 +96,29 @@ def test_a_note_and_its_paragraph_run_over_columns_and_pages():
     ]
 
 
+def test_a_heading_keeps_its_gap_and_a_raised_column_goes_on_from_the_page_before():
+    def page(number, *columns):
+        """A dot is a blank place."""
+        lines = []
+        for place, column in enumerate(columns):
+            left, glyphs = 200 - 50 * place, []
+            for found in re.finditer(r"(\.*)([^.])", column):
+                box = Box(left, 40 * found.start(2), left + 40, 40 * found.end(2))
+                glyphs.append(Glyph(found[2], box, 1, None, (), gap=len(found[1])))
+            lines.append(Line(tuple(glyphs), "body"))
+        return Reading("書", str(number), number, None, Page(300, 400, "vertical", 0, tuple(lines), ()))
+
+    pages = [
+        page(1, "四庫全書..經部", "..神物撝訶存漢晉經", "..學之一綫俾待"),
+        page(2, "聖世而復顯者其應運而", "..來信有非偶然者矣"),
+    ]
+    edition = Edition(SimpleNamespace(readings=lambda _: pages), "書")
+    edition.leaves = {"1": Leaf(), "2": Leaf()}
+    heading, paragraph = (passage.main_text for passage in edition.passages())
+    assert heading == "四庫全書\u3000經部"
+    assert "俾待聖世" in paragraph
+
+
 @pytest.mark.parametrize(
     ("text", "line"), [('title = "a"\nauthor = 皇侃', 2), ('\n\ntitel = "a"', 3), ('[leaves]\nx = "1a"', 2)]
 )
@@ -159,6 +183,7 @@ def test_iiif_and_mets_name_only_files_that_are_there(described, tmp_path):
     canvas = manifest["items"][1]
     assert (manifest["label"], canvas["label"]) == ({"none": [TITLE]}, {"none": ["卷二 24a"]})
     assert canvas["annotations"][0]["items"][0]["body"]["value"] == "論行款第二"
+    assert canvas["annotations"][0]["items"][0]["motivation"] == ["supplementing", "commenting"]
     for linked in (canvas["seeAlso"][0], canvas["annotations"][0], canvas["items"][0]["items"][0]["body"]):
         assert (tmp_path / "a" / unquote(linked["id"].removeprefix("https://example.org/x/"))).is_file()
     export(described, "mets", tmp_path / "b")

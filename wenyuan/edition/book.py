@@ -39,6 +39,7 @@ class Letter:
     glyph: Glyph
     is_marked: bool = False  # with a circle or a dot on the page
     mark: str = ""  # the punctuation that is added after it
+    space: str = ""  # what parts it from the letter before, in a heading
 
     @property
     def text(self) -> str:
@@ -67,7 +68,8 @@ class Passage(NamedTuple):
 
     @property
     def main_text(self) -> str:
-        return "".join(letter.text for span in self.spans if not span.is_note for letter in span.letters)
+        letters = (letter for span in self.spans if not span.is_note for letter in span.letters)
+        return "".join(letter.space + letter.text for letter in letters)
 
 
 @dataclass
@@ -119,6 +121,8 @@ class Edition:
         """The headings and paragraphs in order. Every page begins in one of them."""
         for block in find_blocks(self.archive.readings([self.book])):
             passage = Passage(block.kind, self._spans(block))
+            if passage.kind != "paragraph":
+                _keep_gaps(passage)
             if self.punctuated:
                 _punctuate(passage)
             for span in passage.spans:
@@ -167,6 +171,13 @@ def _marked(line: Line, page: Page) -> list[bool]:
     marked = page.marked_boxes
     own = [glyph.box in marked for glyph in line.glyphs]
     return [is_marked and not follows for is_marked, follows in zip(own, [*own[1:], False], strict=True)]
+
+
+def _keep_gaps(heading: Passage) -> None:
+    """A wide gap parts the words of a heading, as in 欽定四庫全書　經部八."""
+    _, *later = (letter for span in heading.spans for letter in span.letters)
+    for letter in later:
+        letter.space = "\u3000" if letter.glyph.gap > 1 else ""
 
 
 def _punctuate(passage: Passage) -> None:

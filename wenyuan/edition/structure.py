@@ -29,6 +29,7 @@ class Column(NamedTuple):
     line: Line
     is_short: bool
     is_first: bool  # on its page, whose indents count from a head of its own
+    is_raised: bool  # out of respect
 
     @property
     def main_text(self) -> str:
@@ -79,7 +80,7 @@ def find_blocks(readings: Iterable[Reading]) -> Iterator[Block]:
 
 def _begins_block(column: Column, recent: list[Column]) -> bool:
     last = recent[-1]
-    if _is_raised(column, last):
+    if column.is_raised and not juan_in(last.main_text):
         return False
     if last.is_short or (column.is_short and juan_in(column.main_text)):
         return True
@@ -88,12 +89,14 @@ def _begins_block(column: Column, recent: list[Column]) -> bool:
     # A paragraph's first column may be indented or hang, so only the later ones show its margin.
     if len(recent) == 1:
         return column.is_short and column.line.indent > last.line.indent + 2
-    return column.line.indent > max(each.line.indent for each in recent[1:]) and not _is_raised(last, recent[-2])
+    return column.line.indent > max(each.line.indent for each in recent[1:]) and not last.is_raised
 
 
-def _is_raised(column: Column, last: Column) -> bool:
-    is_higher = column.line.indent < last.line.indent and not column.is_first
-    return is_higher and fold_for_search(column.line.glyphs[0].char)[0] in _HONOURED and not juan_in(last.main_text)
+def _is_raised(lines: list[Line], place: int) -> bool:
+    """Whether an honoured word stands higher than the column before it or, for a page's first, the one after."""
+    neighbour = lines[place - 1] if place else lines[:2][-1]
+    is_honoured = fold_for_search(lines[place].glyphs[0].char)[0] in _HONOURED
+    return is_honoured and lines[place].indent < neighbour.indent
 
 
 def _columns(reading: Reading, lengths: deque[float]) -> list[Column]:
@@ -106,7 +109,10 @@ def _columns(reading: Reading, lengths: deque[float]) -> list[Column]:
     heads, feet = np.where(same_tier, starts, np.inf).min(1), np.where(same_tier, ends, -np.inf).max(1)
     lengths.append(float((feet - heads).max()))
     is_short = (feet - ends > _SHORT_BY) | (lengths[-1] < _FULL_SHARE * median(lengths)) | (len(lines) == 1)
-    return [Column(reading, line, bool(is_short[place]), place == 0) for place, line in enumerate(lines)]
+    return [
+        Column(reading, line, bool(is_short[place]), place == 0, _is_raised(lines, place))
+        for place, line in enumerate(lines)
+    ]
 
 
 def _extents(page: Page) -> tuple[np.ndarray, np.ndarray]:

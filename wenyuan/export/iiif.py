@@ -12,6 +12,8 @@ from wenyuan.export.delivery import Delivery
 from wenyuan.export.markup import enclosing, media_type
 from wenyuan.scans.iiif_images import Picture
 
+# A transcription supplements its canvas. Viewers such as Mirador list only what also comments on it.
+_MOTIVATION = ["supplementing", "commenting"]
 _CONTEXT = {"@context": "http://iiif.io/api/presentation/3/context.json"}
 _KNOWN_RIGHTS = re.compile(r"https?://(creativecommons\.org|rightsstatements\.org)/\S+")
 Json = dict[str, Any]
@@ -99,7 +101,7 @@ def _annotations(delivery: Delivery, page: PageBreak, canvas: Json) -> Json:
             "language": delivery.edition.language,
             "value": line.text,
         }
-        kind = {"id": f"{address}#{number}", "type": "Annotation", "motivation": "supplementing"}
+        kind = {"id": f"{address}#{number}", "type": "Annotation", "motivation": _MOTIVATION}
         items.append(kind | {"body": body, "target": f"{canvas['id']}#xywh={place}"})
     annotations = {"id": address, "type": "AnnotationPage", "items": items}
     _write_json(delivery, stem, _CONTEXT | annotations)

@@ -62,7 +62,7 @@ def _letter(letter: Letter) -> str:
     if glyph.confidence < DOUBTFUL:
         others = " ".join(char for char, _ in alternatives(glyph))
         text = f'<u title="{glyph.confidence:.0%} {xml(others)}">{text}</u>'
-    return text + (f"<i>{letter.mark}</i>" if letter.mark else "")
+    return letter.space + text + (f"<i>{letter.mark}</i>" if letter.mark else "")
 
 
 def _leaf_mark(page: PageBreak, delivery: Delivery) -> str:

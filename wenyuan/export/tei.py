@@ -65,6 +65,7 @@ def _span(span: Span) -> str:
     for item in span.items:
         if isinstance(item, Letter):
             parts.append('<milestone unit="half-column"/>' * (last == "right" and item.glyph.note == "left"))
+            parts.append("<space/>" * bool(item.space))
             parts.append(xml(item.glyph.char) + f'<pc resp="#wenyuan">{item.mark}</pc>' * bool(item.mark))
         else:
             parts.append('<lb\nbreak="no"/>' if isinstance(item, LineBreak) else _page_break(item))

@@ -43,7 +43,7 @@ def _runs(span: Span) -> list[tuple[str, str]]:
             pieces.append(("Leaf", f"〔{item.cited}〕"))
         elif isinstance(item, Letter):
             style = f"Doubtful {usual}".strip() if item.glyph.confidence < DOUBTFUL else usual
-            pieces += [(style, item.glyph.char), (usual, item.mark)]
+            pieces += [(usual, item.space), (style, item.glyph.char), (usual, item.mark)]
     written = (piece for piece in pieces if piece[1])
     return [(style, "".join(text for _, text in own)) for style, own in groupby(written, key=lambda piece: piece[0])]
 
