@@ -37,17 +37,29 @@ def punctuation(work: Path) -> Rows:
     return [json.loads(scored.stdout.splitlines()[-1]) | {"characters_a_cpu_second": int(characters / seconds)}]
 
 
+def _transcribed(etext: Path) -> dict[str, list[tuple[str, bool]]]:
+    """Each leaf's characters, and whether they stand in a note. A note's brackets may be pages apart."""
+    parts = re.split(r"<pb:(.*?)>", re.sub("(?m)^#.*", "", etext.read_text("utf-8")))
+    leaves: dict[str, list[tuple[str, bool]]] = {mark: [] for mark in parts[1::2]}
+    is_note = False
+    for mark, text in zip(parts[1::2], parts[2::2], strict=True):
+        for char in text:
+            if char in "()":
+                is_note = char == "("
+            elif is_han(char):
+                leaves[mark].append((char, is_note))
+    return leaves
+
+
 def siku(work: Path) -> Rows:
     """siku/learn, which the models have seen: its labels and notes by Kanripo's e-text, and each export's rate"""
     etext, archive = SHARED / "pages/siku/learn-etext.txt", work / "archive"
     measure(*WENYUAN, "digitize", SHARED / "pages/siku/learn", "--archive", archive, "--workers", 1)
     measure(*WENYUAN, "collate", archive, "--transcript", etext, "--out", work / "collation")
-    parts = re.split(r"<pb:(.*?)>", re.sub("(?m)^#.*", "", etext.read_text("utf-8")))
-    texts, pages = dict(zip(parts[1::2], parts[2::2], strict=True)), list(Edition(Archive(archive), "learn").columns())
+    texts, pages = _transcribed(etext), list(Edition(Archive(archive), "learn").columns())
     alike = []
     for (_, leaf), columns in pages:
-        runs = re.findall(r"(\(?)([^()]+)", texts.get(leaf.mark, ""))
-        truth = [(char, bool(opening)) for opening, run in runs for char in run if is_han(char)]
+        truth = texts.get(leaf.mark, [])
         glyphs = [letter.glyph for letters in columns for letter in letters]
         blocks = Levenshtein.opcodes(
             fold("".join(char for char, _ in truth)), fold("".join(each.char[0] for each in glyphs))

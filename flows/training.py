@@ -12,8 +12,9 @@ from wenyuan.tasks import training
 from wenyuan.tasks.runs import named_for
 from wenyuan.tasks.workers import workers as start_workers
 from wenyuan.training.sets import in_batches, labelled, read_set
-from wenyuan.training.shipped import MQDF_SHARDS, NETWORK_SAMPLES, PUNCTUATOR_PASSES, Build
+from wenyuan.training.shipped import NETWORK_SAMPLES, PUNCTUATOR_PASSES, Build
 from wenyuan.training.shipped_detector import STEPS
+from wenyuan.training.shipped_mqdf import SHARDS as MQDF_SHARDS
 
 _SHARD_GLYPHS = 10_000
 Part = Literal["language", "mqdf", "network"]
@@ -86,6 +87,7 @@ def build_model(
         training.draw_fonts(build)
         with start_workers() as pool:
             shards = list(pool.map(training.spool_mqdf_shard, ((f"shard {n}", build, n) for n in range(MQDF_SHARDS))))
+        shards += [training.spool_mqdf_book(build, number) for number in range(len(build.glyphs))]
         training.build_mqdf(build, shards)
     if "network" in parts:
         training.build_network(build, NETWORK_SAMPLES[name] if samples is None else samples)

@@ -45,6 +45,11 @@ def test_each_set(tmp_path, name, every, least):
     assert sum(page.expected_accuracy for page in pages) / len(pages) == pytest.approx(found, abs=0.05)
 
 
+def test_the_line_element_model_reads_the_manuscript(tmp_path):
+    truths = sorted(shared("pages/siku/test").glob("*.gt.txt"))[::6]
+    assert accuracy(truths, wenyuan.read_book(list(map(scan_of, truths)), model="classical-mqdf"), tmp_path) > 0.9
+
+
 @pytest.mark.parametrize(
     "name", ["dark-paper", "keystone", "show-through", "turned-90", "watermark-grey", "layered", "wavelet"]
 )

@@ -5,10 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wenyuan.glyphs.cutting import cut_glyph
 from wenyuan.layout import boxes as geometry
 from wenyuan.layout.detector import Detected, Detections, _tiles
 from wenyuan.layout.order import find_lines
 from wenyuan.layout.outputs import STRIDE, Role
+from wenyuan.layout.patches import with_top_strokes
 from wenyuan.layout.straighten import find_skew, rotation
 
 
@@ -70,3 +72,17 @@ def test_neighbours_agree_with_comparing_all_pairs(points):
     points = np.array(points, float).reshape(-1, 2)
     near = (np.abs(points[:, None] - points).max(2) < 9.5) & ~np.eye(len(points), dtype=bool)
     assert sorted(np.transpose(geometry.neighbours(points, 9.5)).tolist()) == np.argwhere(near).tolist()
+
+
+def test_a_box_is_raised_over_its_top_stroke_but_not_over_the_foot_of_the_glyph_above():
+    darkness = np.zeros((200, 40), np.uint8)
+    darkness[[16, 17, 106, 107], 8:26] = 255
+    boxes = np.array([[5, 20, 29, 40], [5, 84, 29, 106], [5, 110, 29, 130]], float)
+    assert with_top_strokes(darkness, boxes, np.ones(3, bool), 24)[:, 1].tolist() == [16, 84, 110]
+
+
+@pytest.mark.parametrize(("top", "height"), [(27, 43), (10, 40)])
+def test_a_cut_keeps_a_stroke_that_ends_by_its_box_and_not_a_neighbour(top, height):
+    darkness = np.zeros((100, 100), np.uint8)
+    darkness[top:30, 40:60] = darkness[30:70, 30:34] = darkness[60:70, 30:70] = 255
+    assert len(cut_glyph(darkness, np.array([30.0, 30, 70, 70]), 40)) == height

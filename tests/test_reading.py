@@ -3,7 +3,7 @@ import json
 import cv2
 import numpy as np
 import pytest
-from conftest import SAMPLE_BOOK, sample, wenyuan
+from conftest import ROOT, SAMPLE_BOOK, sample, wenyuan
 from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
@@ -54,6 +54,12 @@ def test_columns_notes_and_boxes(clean):
     assert (
         cv2.erode(255 - PAGE, np.ones((3, 3)))[120:-120, 125:-125].astype(bool)[~covered[120:-120, 125:-125]].sum() < 20
     )
+
+
+def test_simplified_print_is_given_to_the_modern_model():
+    page = read(np.asarray(Image.open(ROOT / "tests/fixtures/simplified.png")))
+    assert page.model == "modern"
+    assert page.text.split()[2:4] == ["结果显示约有三成旧书需要修补", "购买纸线与工具共计花费三千元"]
 
 
 def test_the_statistical_recognizer_reads_pages_too():

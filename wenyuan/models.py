@@ -109,6 +109,7 @@ def save_parts(
                 "characters": part.characters,
                 "features": part.features,
                 "normalization": part.normalization,
+                "cut_side": part.cut_side,
             }
             own = {"log_priors": part.log_priors, "extents": part.extents, **part.parameters()}
             arrays |= {f"{role}.{name}": array for name, array in own.items()}

@@ -16,18 +16,23 @@ class ClassModels(NamedTuple):
     minor_variance: float  # along every other axis
 
 
-def nearest_classes(samples: np.ndarray, models: ClassModels, shortlist: int) -> tuple[np.ndarray, np.ndarray]:
+def nearest_classes(
+    samples: np.ndarray, models: ClassModels, shortlist: int, handicaps: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The classes with the nearest means [N, shortlist], ranked by MQDF distance, and those distances.
 
     With r = x - mean, axes φ, variances λ and minor variance δ, the distance is
     |r|² / δ - Σ (1/δ - 1/λ) (φ·r)² + Σ log(λ / δ): twice the negative log-likelihood, less a constant.
+    `handicaps` [C] are added to it.
     """
-    offsets, count = np.einsum("cd,cd->c", models.means, models.means) / 2, min(shortlist, len(models.means))
+    handicaps = np.zeros(len(models.means), np.float32) if handicaps is None else handicaps
+    offsets = (np.einsum("cd,cd->c", models.means, models.means) + models.minor_variance * handicaps) / 2
+    count = min(shortlist, len(models.means))
     groups = np.array_split(samples, len(samples) // 256 + 1)
     classes = np.concatenate(
         [(offsets - each @ models.means.T).argpartition(count - 1)[:, :count].astype(np.int32) for each in groups]
     )
-    distances = class_distances(samples, classes, *models)
+    distances = class_distances(samples, classes, *models) + handicaps[classes]
     order = np.argsort(distances, axis=1, kind="stable")
     return np.take_along_axis(classes, order, 1), np.take_along_axis(distances, order, 1)
 

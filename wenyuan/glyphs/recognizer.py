@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from wenyuan.glyphs.cutting import FINE_SIDE
 from wenyuan.glyphs.features import FeatureKind, describe
 from wenyuan.glyphs.normalization import Normalization
 
@@ -32,6 +33,7 @@ class Recognizer(ABC):
     log_priors: np.ndarray  # [C]: how far `score` favours each class before it sees the glyph
     # [C, 2]: each class's usual width and height in ems; empty where the training glyphs had no common scale.
     extents: np.ndarray = field(kw_only=True, default_factory=lambda: np.empty((0, 2), np.float32))
+    cut_side: int = field(kw_only=True, default=FINE_SIDE)  # the size in pixels at which glyphs are cut for it
 
     def points(self, glyphs: Sequence[np.ndarray]) -> np.ndarray:
         """The embeddings [N, D] of one or more glyphs."""

@@ -9,6 +9,9 @@ import numpy as np
 from wenyuan.glyphs.quadratic import ClassModels, class_distances, nearest_classes
 from wenyuan.glyphs.recognizer import SHORTLIST, Recognizer, Scores, dequantize, log_sum, quantize
 
+# A worn glyph may lie far from its class's mean, along one of its axes. So this many more are compared in full.
+_WIDE_SHORTLIST = 100
+
 
 @dataclass
 class StatisticalRecognizer(Recognizer):
@@ -27,14 +30,16 @@ class StatisticalRecognizer(Recognizer):
         return hashlib.sha256(self.projection.tobytes()).hexdigest()[:16]
 
     def score(self, embeddings: np.ndarray, count: int = SHORTLIST, quick: bool = False) -> Scores:
-        classes, distances = nearest_classes(embeddings, self.models, count + SHORTLIST)
+        shortlist = count + (SHORTLIST if quick else _WIDE_SHORTLIST)
+        classes, distances = nearest_classes(embeddings, self.models, shortlist, -self.temperature * self.log_priors)
         logits = (self.rejection - distances[:, :count]) / self.temperature
         total = np.logaddexp(log_sum(logits), 0)
         ones = np.ones(len(logits), np.float32)
         return Scores(classes[:, :count], logits - total, -np.inf * ones, ones)
 
     def logits(self, embeddings: np.ndarray, classes: np.ndarray) -> np.ndarray:
-        return -class_distances(embeddings, classes.astype(np.int32), *self.models) / self.temperature
+        distances = class_distances(embeddings, classes.astype(np.int32), *self.models)
+        return self.log_priors[classes] - distances / self.temperature
 
     def parameters(self) -> dict[str, np.ndarray]:
         return {

@@ -1,4 +1,4 @@
-"""Ink among the text that cannot be read: a blot, an uncut block, a fishtail, a glyph beyond recognition."""
+"""Ink that is in no glyph's box: a blot, an uncut block, a fishtail, a glyph beyond recognition, a stroke left out."""
 
 import cv2
 import numpy as np
@@ -11,6 +11,8 @@ _SIDES, _LEAST_FILLED = (0.55, 1.5), 0.3
 # In glyph sizes: no stroke is this thick. A fishtail fills its column's width, which a glyph does not.
 _SOLID, _FISHTAIL_WIDTHS, _TALLEST_FISHTAIL = 0.55, (1.15, 2.5), 2.5
 _FULLY_INKED, _BLOTTED = 200, 0.7
+# A level stroke is at least this dark, and in glyph sizes this long. It lies within this height above its box.
+_FAINTEST_STROKE, _SHORTEST_STROKE, _HEADROOM = 90, 0.3, 0.25
 
 
 def solid_patches(darkness: np.ndarray, size: float) -> np.ndarray:
@@ -37,13 +39,32 @@ def are_blots(boxes: np.ndarray, solids: np.ndarray) -> np.ndarray:
 
 def leftovers(darkness: np.ndarray, found: np.ndarray, size: float) -> np.ndarray:
     """The boxes [M, 4] of the patches of ink on a page that lie among the `found` boxes [N, 4], and in none of them."""
-    ink = (darkness > _INKED).view(np.uint8)
-    for left, top, right, bottom in (found + (-1, -1, 2, 2)).clip(0).astype(int).tolist():
-        ink[top:bottom, left:right] = 0
-    patches = cv2.connectedComponentsWithStats(ink)[2][1:]
-    corners, sides, areas = patches[:, :2], patches[:, 2:4], patches[:, 4]
-    boxes = np.c_[corners, corners + sides].astype(float)
-    middles = geometry.centres(boxes)
+    boxes, areas = _loose_ink(darkness > _INKED, found + (-1, -1, 2, 2))
+    middles, sides = geometry.centres(boxes), geometry.sides(boxes)
     is_among = (middles > found[:, :2].min(0)) & (middles < found[:, 2:].max(0))
     is_sized = (sides > _SIDES[0] * size) & (sides < _SIDES[1] * size)
     return boxes[(is_among & is_sized).all(1) & (areas > _LEAST_FILLED * sides.prod(1))]
+
+
+def with_top_strokes(darkness: np.ndarray, boxes: np.ndarray, is_firm: np.ndarray, size: float) -> np.ndarray:
+    """The boxes [N, 4], raised over a level stroke that no firm one holds, such as the top of 元 or 三."""
+    patches, _ = _loose_ink(darkness > _FAINTEST_STROKE, boxes[is_firm].round())
+    widths, heights = geometry.sides(patches).T / size
+    raised = boxes.copy()
+    for stroke in patches[(widths > _SHORTEST_STROKE) & (heights < _HEADROOM)]:
+        left, top, right, _ = stroke
+        is_spanning = (boxes[:, 0] - 2 < left) & (right < boxes[:, 2] + 2)
+        is_below = is_spanning & (top < boxes[:, 1]) & (boxes[:, 1] < top + _HEADROOM * size)
+        # A stroke that hangs from another box is that glyph's foot.
+        if is_below.any() and not geometry.shared_area(stroke - (0, 2, 0, 0), boxes[is_firm & ~is_below]).any():
+            raised[is_below, 1] = top
+    return raised
+
+
+def _loose_ink(ink: np.ndarray, found: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The boxes [M, 4] and areas [M] of the patches that remain when the `found` boxes are rubbed out of `ink`."""
+    for left, top, right, bottom in found.clip(0).astype(int).tolist():
+        ink[top:bottom, left:right] = False
+    patches = cv2.connectedComponentsWithStats(ink.view(np.uint8))[2][1:]
+    corners, sides, areas = patches[:, :2], patches[:, 2:4], patches[:, 4]
+    return np.c_[corners, corners + sides].astype(float), areas

@@ -26,6 +26,8 @@ _USUAL_ASPECTS, _USUAL_ASPECT = (0.72, 1.5), 1.1
 _MOST_SKEW = 17
 # The detector is shown this many glyphs' width around all that the survey found.
 _MARGIN = 3
+# A detection with this score has a claim to the ink in its box.
+_FIRM = 0.3
 
 
 class Survey(NamedTuple):
@@ -64,6 +66,7 @@ class Upright:
             surveyed = geometry.mapped(self.survey.glyphs.boxes, np.linalg.inv(self.to_survey))
             glyphs = _with_second_opinion(glyphs, surveyed, self.survey.glyphs.roles)
         size = usual_size(glyphs.sure.boxes)
+        glyphs = glyphs._replace(boxes=patches.with_top_strokes(darkness, glyphs.boxes, glyphs.scores > _FIRM, size))
         solids = patches.solid_patches(darkness, size)
         is_blot = patches.are_blots(glyphs.boxes, solids)
         unread = np.r_[patches.leftovers(darkness, glyphs.boxes, size), glyphs.boxes[is_blot]]

@@ -22,7 +22,8 @@ class Candidates:
 
     def cut(self, boxes: np.ndarray) -> tuple[list[np.ndarray], list[Warp]]:
         """Add boxes [N, 4]. Returns their glyphs and warps, whose features `classify` is then to be given."""
-        glyphs = [cut_glyph(self.page.survey.darkness, box, self.size, self.page.to_survey) for box in boxes]
+        darkness, side = self.page.survey.darkness, self.recognizer.cut_side
+        glyphs = [cut_glyph(darkness, box, self.size, self.page.to_survey, side) for box in boxes]
         warps = [fit_warp(glyph, self.recognizer.normalization) for glyph in glyphs]
         self.boxes = np.r_[self.boxes, boxes]
         self.glyphs += glyphs

@@ -102,9 +102,12 @@ def _legible_glyphs(page: Survey, model: Model, turns: int) -> float:
 
 def _glance(glyphs: list[np.ndarray], model: Model) -> _Glance:
     recognizer = model.drafting.recognizer
-    scores = recognizer.score(recognizer.points([np.ascontiguousarray(glyph) for glyph in glyphs]), quick=True)
+    points = recognizer.points([np.ascontiguousarray(glyph) for glyph in glyphs])
+    scores = recognizer.score(points, quick=True)
     clear = np.exp(scores.log_probs[:, 0]) * scores.clarity.clip(0, 1)
     read = [recognizer.characters[label] for label in scores.classes[:, 0]]
-    simplified, traditional = sum(map(is_simplified, read)), sum(map(is_traditional, read))
+    # To a model of old books simplified forms are rare, and a quick score would take 纽约 for 紐約.
+    forms = [recognizer.characters[label] for label in recognizer.score(points).classes[:, 0]]
+    simplified, traditional = sum(map(is_simplified, forms)), sum(map(is_traditional, forms))
     writing = (1 - np.exp(scores.log_dirt)) * [character.isalnum() for character in read]
     return _Glance(float(clear.mean()), simplified >= max(_FEWEST_SIMPLIFIED, traditional), float(writing.mean()))

@@ -1,19 +1,20 @@
-"""The steps that build the shipped recognizers and language models. What is slow is kept in the work folder."""
+"""The steps that build the shipped networks and language models. What is slow is kept in the work folder."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
+from wenyuan.glyphs.cutting import CUT_SIDE
 from wenyuan.glyphs.features import FeatureKind, describe
 from wenyuan.glyphs.neural import NeuralRecognizer, unit
 from wenyuan.language import ngrams
 from wenyuan.language.variants import variant_groups
 from wenyuan.models import load_model, save_parts
 from wenyuan.script import is_han
-from wenyuan.training import statistical, texts
+from wenyuan.training import texts
 from wenyuan.training.curriculum import Curriculum
 from wenyuan.training.extend import network_of
 from wenyuan.training.glyph_table import read_glyphs
@@ -25,7 +26,6 @@ from wenyuan.training.synthesis.scribe import Scribe
 NETWORK_SAMPLES = {"classical": 3_840_000, "modern": 960_000}
 _FEATURES: FeatureKind = "maps+pixels"
 PUNCTUATOR_PASSES = 2.0
-MQDF_CHARACTERS, MQDF_SAMPLES, MQDF_SHARDS = 11_000, 36, 24
 # The word list has no punctuation, digits or letters; each is drawn as if it were this share of a text.
 _MARK_SHARE = 0.004
 
@@ -53,7 +53,7 @@ def character_counts(build: Build) -> Counter[str]:
 
 
 @lru_cache(maxsize=1)
-def _scribe(build: Build) -> tuple[Scribe, np.ndarray]:
+def scribe_for(build: Build) -> tuple[Scribe, np.ndarray]:
     """The scribe, and how often each of its characters stands in the texts."""
     counts = character_counts(build)
     scribe = Scribe(RECIPES[build.name], inventory(build.name, counts), build.sources, build.work / "fields")
@@ -63,7 +63,7 @@ def _scribe(build: Build) -> tuple[Scribe, np.ndarray]:
 
 def draw_fonts(build: Build) -> int:
     """Draw every font once. Returns the number of characters that some font has."""
-    return len(_scribe(build)[0].characters)
+    return len(scribe_for(build)[0].characters)
 
 
 def build_language(build: Build) -> None:
@@ -88,7 +88,7 @@ def build_network(build: Build, samples: int) -> None:
 def _trained(build: Build, samples: int, start: NeuralRecognizer | None) -> NeuralRecognizer:
     from wenyuan.training import descent, graph, network
 
-    scribe, counts = _scribe(build)
+    scribe, counts = scribe_for(build)
     curriculum = Curriculum(scribe, counts, map(read_glyphs, build.glyphs))
     trained = descent.train(_FEATURES, curriculum, samples, build.work / f"{build.name}.checkpoint", start)
     prototypes = unit(trained.prototypes.detach().numpy())
@@ -100,6 +100,7 @@ def _trained(build: Build, samples: int, start: NeuralRecognizer | None) -> Neur
         normalization="nonlinear",
         log_priors=log_priors[:known],
         extents=scribe.extents().astype(np.float16),
+        cut_side=CUT_SIDE,
         graph=graph.to_graph(trained.layers(), typical),
         prototypes=prototypes[:known],
         rejects=prototypes[known:],
@@ -113,24 +114,3 @@ def build_punctuator(texts: Path, work: Path, out: Path, passes: float) -> None:
     from wenyuan.training import punctuator
 
     punctuator.train(read_punctuated(texts), passes, work / "punctuator.checkpoint").save(out / "punctuator.npz")
-
-
-def _commonest(counts: np.ndarray) -> np.ndarray:
-    return np.sort(np.argsort(-counts, kind="stable")[:MQDF_CHARACTERS])
-
-
-def spool_mqdf_shard(build: Build, shard: int) -> Path:
-    """Draw a share of the glyphs from which MQDF learns."""
-    scribe, counts = _scribe(build)
-    labels = np.repeat(np.array_split(_commonest(counts), MQDF_SHARDS)[shard], MQDF_SAMPLES)
-    rng = np.random.default_rng(shard)
-    glyphs, names = [scribe.glyph(label, rng) for label in labels], [scribe.characters[label] for label in labels]
-    return statistical.spool(build.work / f"mqdf-{shard}.npz", glyphs, names, "fuzzy", "nonlinear")
-
-
-def build_mqdf(build: Build, shards: list[Path]) -> None:
-    """Fit LDA and MQDF to the fuzzy line elements."""
-    scribe, counts = _scribe(build)
-    recognizer = statistical.fit_recognizer(shards, "fuzzy", "nonlinear", components=96, axes=4)
-    extents = scribe.extents()[_commonest(counts)].astype(np.float16)
-    save_parts(build.out / f"{build.name}-mqdf.npz", replace(recognizer, extents=extents))

@@ -1,0 +1,73 @@
+"""The steps that build the shipped line-element model, from drawn glyphs and real ones."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from wenyuan.glyphs.cutting import CUT_SIDE
+from wenyuan.language.variants import fold
+from wenyuan.models import save_parts
+from wenyuan.training import statistical
+from wenyuan.training.glyph_table import read_glyphs
+from wenyuan.training.shipped import Build, scribe_for
+from wenyuan.training.synthesis.rescan import jostled, rescanned
+
+CHARACTERS, SHARDS = 11_000, 24
+# A character is drawn this many times, by the cube root of how often it stands in the texts.
+_FEWEST_DRAWN, _MOST_DRAWN, _DRAWN_IF_SEEN_ONCE = 30, 200, 11
+# A real glyph is shown this many times, and a book gives a character this many at most.
+_REPEATS, _MOST_REAL = 6, 60
+_PRIOR_POWER = 0.5
+# A book's glyphs stray further from their classes than drawn ones do.
+_WARMER, _FURTHER = 1.3, 3
+
+
+def spool_shard(build: Build, shard: int) -> Path:
+    """Draw a share of the characters, as they would come back from a scan."""
+    scribe, counts = scribe_for(build)
+    own, rng = np.array_split(_commonest(counts), SHARDS)[shard], np.random.default_rng(shard)
+    times = (_DRAWN_IF_SEEN_ONCE * np.cbrt(counts[own])).clip(_FEWEST_DRAWN, _MOST_DRAWN)
+    labels = np.repeat(own, times.astype(int))
+    drawn = scribe.glyphs(labels, rng)
+    glyphs = [rescanned(glyph, drawn[rng.integers(len(drawn))], rng) for glyph in drawn]
+    names = [scribe.characters[label] for label in labels]
+    return statistical.spool(build.work / f"mqdf-{shard}.npz", glyphs, names, "fuzzy", "nonlinear")
+
+
+def spool_book(build: Build, number: int) -> Path:
+    """Take the glyphs of one of the build's real books."""
+    scribe, counts = scribe_for(build)
+    known, rng = {scribe.characters[label] for label in _commonest(counts)}, np.random.default_rng(number)
+    found: dict[str, list[np.ndarray]] = defaultdict(list)
+    for character, glyph in read_glyphs(build.glyphs[number]):
+        found[character if character in known else fold(character)].append(glyph)
+    glyphs, names = list[np.ndarray](), list[str]()
+    for character in sorted(found.keys() & known):
+        own = found[character]
+        rows = np.resize(rng.permutation(len(own)), min(_MOST_REAL, _REPEATS * len(own)))
+        glyphs += [jostled(own[row], rng) for row in rows]
+        names += [character] * len(rows)
+    return statistical.spool(build.work / f"mqdf-book-{number}.npz", glyphs, names, "fuzzy", "nonlinear")
+
+
+def build_mqdf(build: Build, shards: list[Path]) -> None:
+    """Fit LDA and MQDF to the fuzzy line elements."""
+    scribe, counts = scribe_for(build)
+    fitted = statistical.fit_recognizer(shards, "fuzzy", "nonlinear", components=96, axes=8)
+    label_of = {character: label for label, character in enumerate(scribe.characters)}
+    labels = [label_of[character] for character in fitted.characters]
+    recognizer = replace(
+        fitted,
+        log_priors=_PRIOR_POWER * np.log((counts[labels] + 2) / (counts.max() + 2), dtype=np.float32),
+        extents=scribe.extents()[labels].astype(np.float16),
+        cut_side=CUT_SIDE,
+        temperature=_WARMER * fitted.temperature,
+        rejection=fitted.rejection + _FURTHER * fitted.temperature,
+    )
+    save_parts(build.out / f"{build.name}-mqdf.npz", recognizer)
+
+
+def _commonest(counts: np.ndarray) -> np.ndarray:
+    return np.sort(np.argsort(-counts, kind="stable")[:CHARACTERS])
