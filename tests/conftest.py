@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -105,8 +106,17 @@ def prefect(served):
     """Posts a query to the server's API."""
     import httpx
 
+    def post(path, **query):
+        # The server answers 503 while its database is locked. Prefect's own client then asks again too.
+        for _ in range(10):
+            answer = client.post(path, json=query)
+            if answer.status_code != 503:
+                break
+            time.sleep(1)
+        return answer.raise_for_status().json()
+
     with httpx.Client(base_url=f"http://127.0.0.1:{served['WENYUAN_PORT']}/api", trust_env=False, timeout=60) as client:
-        yield lambda path, **query: client.post(path, json=query).raise_for_status().json()
+        yield post
 
 
 @pytest.fixture(scope="session")
