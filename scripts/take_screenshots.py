@@ -30,7 +30,7 @@ def main(archive: Path) -> None:
             assert review.stdout
             app = review.stdout.readline().split()[2]
             for name, address in {
-                "dashboard": f"{dashboard}/runs/flow-run/{run['id']}",
+                "dashboard": f"{dashboard}/v2/runs/flow-run/{run['id']}",
                 "review-character": f"{app}#character?char=之",
                 "review-doubt": f"{app}#doubt",
                 "review-page": f"{app}#page?page=2",

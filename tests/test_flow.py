@@ -40,7 +40,7 @@ def test_digitize_status_and_export(tmp_path, served, prefect, sample_archive):
     assert artifacts["progress"] == 100
     assert "torn.png" in artifacts["failed-pages"]
     assert "data:image/jpeg" in artifacts["worst-pages"]
-    assert f"/runs/flow-run/{run['id']}" in result.stderr
+    assert f"/v2/runs/flow-run/{run['id']}" in result.stderr
     logged = "\n".join(each["message"] for each in prefect("/logs/filter", logs={"flow_run_id": {"any_": [run["id"]]}}))
     for told in ("Model: auto", "6 of 6 pages", "torn.png", "5 from scans", "classical (5)"):
         assert told in logged

@@ -62,7 +62,7 @@ def run_flow(name: str, /, **parameters: Any) -> Any:
 
     def announce(flow: Any, flow_run: Any, state: Any) -> None:
         runs.append(flow_run.id)
-        tell(f"This run: {dashboard}/runs/flow-run/{flow_run.id} (Ctrl-C cancels it; finished work is kept)")
+        tell(f"This run: {dashboard}/v2/runs/flow-run/{flow_run.id} (Ctrl-C cancels it; finished work is kept)")
 
     with connected() as dashboard:
         flow = load_flow(name).with_options(on_running=[announce])
