@@ -12,4 +12,6 @@ def session(graph: bytes) -> Any:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     # Pages come in every size, and a plan of memory for each would only pile up.
     options.enable_mem_pattern = False
+    # An arena keeps the most that its network ever needed, which the other stages then cannot use.
+    options.enable_cpu_mem_arena = False
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
