@@ -4,7 +4,12 @@ The names below are the public API. Each is imported when it is first used, so t
 """
 
 import importlib
+import os
 from typing import Any
+
+# ONNX Runtime, Prefect and Hugging Face's hub report on their use, unless they find these when they are imported.
+for _switch in ("ORT_DISABLE_TELEMETRY", "DO_NOT_TRACK", "HF_HUB_DISABLE_TELEMETRY"):
+    os.environ.setdefault(_switch, "1")
 
 _HOMES = {
     **dict.fromkeys(("read", "read_book", "show", "open_archive", "Archive"), "api"),

@@ -7,6 +7,7 @@ def session(graph: bytes) -> Any:
     """An ONNX Runtime session with one thread: pages are read in parallel by processes."""
     import onnxruntime
 
+    # Windows has an event log of its own, which no variable of the environment turns off.
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
