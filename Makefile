@@ -6,7 +6,7 @@ WORK := build/training
 GLYPHS := $(BIN)/wenyuan glyphs
 BUILD := --sources build/sources --texts $(TEXTS) --work $(WORK) --out data/models
 
-.PHONY: demo test compiled lint benchmarks models
+.PHONY: demo test compiled lint speed benchmarks models
 
 demo: .venv/dev.installed
 	$(BIN)/wenyuan digitize data/sample-book --archive build/demo
@@ -30,8 +30,11 @@ lint: .venv/dev.installed
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml wenyuan ../../benchmarks ../../scripts
 	cd build/typed && PYTHONPATH=. ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
 
+speed: .venv/dev.installed
+	$(BIN)/python -m benchmarks.speed paired
+
 benchmarks: .venv/benchmark.installed
-	for name in pages networks glyphs corpus archive proofreading editions; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in speed pages networks glyphs corpus archive proofreading editions; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 # The networks start from those of format 1, which learned from fonts alone. `modern` only gains the rare characters:
 # more training on these sources has made its handwriting worse.

@@ -23,7 +23,7 @@ from wenyuan.models import load_model
 from wenyuan.pipeline.desk import Desk, carry_out_here
 from wenyuan.pipeline.model_choice import ModelChoice
 from wenyuan.pipeline.planning import plan_digitization
-from wenyuan.reading.stages import warm_up
+from wenyuan.reading.warm_up import warm_up
 from wenyuan.threads import use_one_thread
 from wenyuan.training.synthesis.pages import sample_pen, vertical_page
 

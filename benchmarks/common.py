@@ -34,9 +34,11 @@ class Cost(NamedTuple):
 
 def measure(*command: object, codes: Sequence[int] = (0,)) -> Cost:
     """Run a command with one thread in each process."""
+    # An installed package has its bytecode, so a checkout must be let write its own.
+    env = os.environ | ONE_THREAD | {"PYTHONDONTWRITEBYTECODE": ""}
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started, before = time.monotonic(), sum(os.times()[2:4])
-        process = psutil.Popen(list(map(str, command)), env=os.environ | ONE_THREAD, stdout=output, stderr=errors)
+        process = psutil.Popen(list(map(str, command)), env=env, stdout=output, stderr=errors)
         largest = total = own_cpu = 0
         while process.poll() is None:
             with suppress(psutil.Error):
@@ -58,7 +60,7 @@ def score(truth: Path, readings: Path) -> dict[str, Any]:
 
 
 def scans(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if path.suffix in (".tif", ".png", ".jpg"))
+    return sorted(path for path in folder.iterdir() if path.suffix in (".tif", ".png", ".jpg", ".pdf", ".djvu"))
 
 
 def with_columns(table: pa.Table, changes: Mapping[str, Any]) -> pa.Table:

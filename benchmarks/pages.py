@@ -1,19 +1,16 @@
 """Accuracy and cost of reading pages. `modern` needs Debian's fonts-arphic-uming and fonts-wqy-microhei."""
 
 import json
-import os
 import re
 import shutil
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -24,13 +21,7 @@ import wenyuan
 from benchmarks.common import SHARED, WENYUAN, Rows, main, measure, scans, score
 from wenyuan.edition.punctuator import MARKS
 from wenyuan.language.variants import fold
-from wenyuan.models import load_model
-from wenyuan.reading.finish import finish_pages
-from wenyuan.reading.stages import PLAIN, Stages, draft_pages
-from wenyuan.scans.images import load_scan
-from wenyuan.scans.sources import loose_pages
 from wenyuan.script import HAN, is_han
-from wenyuan.threads import use_one_thread
 from wenyuan.training.sets import read_set
 from wenyuan.training.synthesis import pages
 
@@ -192,32 +183,6 @@ def confidence(work: Path) -> Rows:
     ]
 
 
-def stages(work: Path) -> Rows:
-    """each stage's share of the CPU time on siku/test; then start-up times"""
-    use_one_thread()
-    spent: Counter[str] = Counter()
-
-    def timed(name: str, function: Callable, *arguments: Any) -> Any:
-        started = time.process_time()
-        result = function(*arguments)
-        spent[name] += time.process_time() - started  # type: ignore[assignment]
-        return result
-
-    model, loaders = load_model(), [partial(load_scan, scan) for scan in loose_pages([SIKU])]
-    wenyuan.read(scans(SIKU)[0])
-    watched = Stages(*(partial(timed, name, stage) for name, stage in PLAIN._asdict().items()))
-    drafts = timed("all drafting", lambda: [draft_pages([load], model, None, watched)[0] for load in loaders])
-    spent["pack the drafts"] = 2 * spent["all drafting"] - spent.total()
-    del spent["all drafting"]
-    timed("read together", finish_pages, drafts, model)
-    figures = {f"share: {name}": seconds / spent.total() for name, seconds in spent.items()}
-    with patch.dict(os.environ, XDG_CACHE_HOME=str(work)):
-        figures["the first read after an install, s"] = measure(*WENYUAN, "read", scans(SIKU)[0]).seconds
-    figures["read one page, s"] = min(measure(*WENYUAN, "read", scans(SIKU)[0]).seconds for _ in range(3))
-    figures["--help, s"] = min(measure(*WENYUAN, "--help").seconds for _ in range(3))
-    return [{"figure": name, "value": value} for name, value in figures.items()]
-
-
 def forms(work: Path) -> Rows:
     """one real page, saved in each way"""
     source = scans(SIKU)[10]
@@ -244,9 +209,4 @@ def forms(work: Path) -> Rows:
 
 
 if __name__ == "__main__":
-    main(
-        {
-            part.__name__: part
-            for part in (books, as_scanned, self_knowledge, modern, punctuated, confidence, stages, forms)
-        }
-    )
+    main({part.__name__: part for part in (books, as_scanned, self_knowledge, modern, punctuated, confidence, forms)})

@@ -1,8 +1,9 @@
 """The tasks of digitization and reprocessing. Those that workers run open nothing of the archive's but a model."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import distributed
 
@@ -13,15 +14,22 @@ from wenyuan.models import Model, load_model
 from wenyuan.pipeline import drafting, finishing, planning, reprocessing
 from wenyuan.pipeline.drafting import Drafted
 from wenyuan.pipeline.finishing import Dossier, Finished
+from wenyuan.pipeline.guards import run_stage
 from wenyuan.pipeline.jobs import PageJob, span
 from wenyuan.pipeline.plan import Plan
-from wenyuan.reading.stages import PLAIN, Stages, warm_up
+from wenyuan.reading.stages import STAGES
+from wenyuan.reading.survey import Survey
+from wenyuan.reading.warm_up import warm_up
 from wenyuan.scans import iiif
 from wenyuan.scans.parcels import Parcel
 from wenyuan.tasks.common import RETRIED, as_task, in_place, log
 from wenyuan.threads import use_one_thread
 
-STAGES = Stages(*(in_place(stage, name) for name, stage in PLAIN._asdict().items()))
+_STAGE_TASKS = {stage: in_place(run_stage, stage.__name__) for stage in STAGES}
+
+
+class Unopened(NamedTuple):
+    """What a worker elsewhere gives if it cannot open the scans, and was not sent their bytes."""
 
 
 class ModelDelivery(distributed.WorkerPlugin):
@@ -43,21 +51,36 @@ def _model(identity: str, folder: str | None) -> Model:
     return load_model(Path(folder or distributed.get_worker().local_directory) / identity)
 
 
-def draft_shard(
-    pages: list[PageJob], models: str | None, timeout: float, parcels: Mapping[Key, Parcel], show_stages: bool
-) -> list[Drafted] | None:
-    """Cut a shard of pages into glyphs. `models` is the folder that holds them, on a worker that can see it.
+def survey_book(
+    sample: list[PageJob], models: str | None, timeout: float, parcels: Mapping[Key, Parcel]
+) -> Survey | Unopened | None:
+    """Find a book's glyph size, turn and model. `models` is the folder that holds them, on a worker that can see it."""
+    if models is None and not parcels and not drafting.can_open(sample):
+        return Unopened()
+    return drafting.survey_sample(sample, _warm_model(sample, models), timeout, parcels)
 
-    A worker elsewhere gives None if it cannot open the scans and was not sent their bytes.
-    """
+
+def draft_shard(
+    pages: list[PageJob], models: str | None, timeout: float, parcels: Mapping[Key, Parcel], survey: Survey | None
+) -> list[Drafted] | Unopened:
+    """Cut a shard of pages into glyphs. Each stage is a task, and takes the whole shard."""
     if models is None and not parcels and not drafting.can_open(pages):
-        return None
-    model = _model(pages[0].model, models)
-    warm_up(model)
+        return Unopened()
+    model = _warm_model(pages, models)
     started = time.monotonic()
-    drafts = drafting.draft_shard(pages, model, timeout, parcels, STAGES if show_stages else PLAIN)
+    drafts = drafting.draft_shard(pages, model, survey, timeout, parcels, _run_as_task)
     log(f"Cut {span(pages)} in {time.monotonic() - started:.1f} s; {sum(bool(each.error) for each in drafts)} failed.")
     return drafts
+
+
+def _warm_model(pages: list[PageJob], folder: str | None) -> Model:
+    model = _model(pages[0].model, folder)
+    warm_up(model)
+    return model
+
+
+def _run_as_task(stage: Callable, records: list, timeout: float) -> list:
+    return _STAGE_TASKS[stage](stage, records, timeout)
 
 
 def read_together(dossier: Dossier, models: str | None) -> Finished:
@@ -76,5 +99,6 @@ keep_records = in_place(_keep_records, "records")
 download = in_place(iiif.download_sources, "download")
 plan_digitization = in_place(planning.plan_digitization, "plan", **RETRIED)
 plan_reprocessing = in_place(reprocessing.plan_reprocessing, "plan", **RETRIED)
+survey_task = as_task(survey_book, "survey", **RETRIED)
 draft_task = as_task(draft_shard, "shard", **RETRIED)
 read_task = as_task(read_together, "read together", **RETRIED)

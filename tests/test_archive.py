@@ -216,12 +216,12 @@ def test_a_scan_that_breaks_or_vanishes_keeps_its_reading(book, archive):
 
 @pytest.mark.parametrize("error", [MemoryError(), OSError(5, "Input/output error")])
 def test_a_passing_failure_is_tried_again_by_the_next_run(tmp_path, monkeypatch, error):
-    def fail(scan):
+    def fail(scan, reduction):
         raise error
 
     shutil.copy(SAMPLE_BOOK / "page-1.png", tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr(drafting, "load_scan", fail)
+        patch.setattr(drafting.images, "decode", fail)
         assert len(digitize_here(tmp_path / "archive", tmp_path / "page-1.png")[1].failures) == 1
     assert digitize_here(tmp_path / "archive", tmp_path / "page-1.png")[1].pages_read == 1
 

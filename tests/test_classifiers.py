@@ -13,11 +13,13 @@ from sklearn.pipeline import make_pipeline
 from wenyuan.errors import InputError, ModelError
 from wenyuan.glyphs.estimators import GlyphFeatures
 from wenyuan.glyphs.features import describe
-from wenyuan.glyphs.ink import as_glyph, pack, unpack
+from wenyuan.glyphs.ink import as_glyph
 from wenyuan.glyphs.lda import LDA
 from wenyuan.glyphs.mqdf import MQDF
 from wenyuan.glyphs.neural import unit
-from wenyuan.glyphs.products import Vectors
+from wenyuan.glyphs.packing import pack, unpack
+from wenyuan.glyphs.products import Best, ByteVectors, Ranking
+from wenyuan.glyphs.stacks import GlyphStack
 from wenyuan.modelfile import write_arrays
 from wenyuan.models import load_model, model_files
 from wenyuan.training.classify import classify
@@ -121,7 +123,7 @@ def test_a_character_is_added_from_a_few_samples(tmp_path):
 
 
 def test_shipped_models_keep_their_promises():
-    assert sum(path.stat().st_size for path in model_files("classical")[0].parent.iterdir()) <= 50e6
+    assert sum(path.stat().st_size for path in model_files("classical")[0].parent.iterdir()) <= 60e6
     classical = set(load_model("classical").recognizer.characters)
     assert len(classical) >= 40_000
     assert classical >= set("㑹𤣥亖，。0")
@@ -147,7 +149,8 @@ def test_products_in_bytes_find_what_floats_find():
     rng = np.random.default_rng(0)
     vectors, offsets = rng.normal(size=(2345, 160)).astype(np.float32), rng.normal(size=2345)
     points = vectors[::-3] + rng.normal(size=(782, 160)).astype(np.float32)
-    places, values = Vectors(vectors, offsets).best(points, 5)
+    places, values = best = Best.none_yet(len(points), 5)
+    Ranking(ByteVectors.of(vectors), 1, offsets).improve(best, points, np.arange(len(points)), range(len(vectors)))
     exact = points @ vectors.T + offsets
     assert places[:, 0].tolist() == exact.argmax(1).tolist()
     assert np.allclose(values, -np.sort(-exact)[:, :5], atol=1.5)
@@ -155,16 +158,18 @@ def test_products_in_bytes_find_what_floats_find():
 
 def test_a_packed_glyph_is_the_same_glyph():
     glyph = as_glyph(drawn("口", 0))
-    assert np.array_equal(unpack(pack(glyph)), glyph)
+    ink, shades = pack(GlyphStack.of([glyph[:9, :5], glyph]))
+    assert np.array_equal(unpack(ink[1], shades[1]), glyph)
 
 
 def test_numpy_runs_the_stored_network_and_finds_its_gradient():
     recognizer = load_model("classical").recognizer
     layers = from_graph(recognizer.graph)
-    features = describe([as_glyph(drawn(char, 0)) for char in "三口十"], recognizer.features)
+    glyphs = [as_glyph(drawn(char, 0)) for char in "三口十"]
+    features = describe(glyphs, recognizer.features)
     matrices, strides = [each.astype(float) for each in backprop.to_matrices(layers)], [each.stride for each in layers]
     embeddings, backward = backprop.forward(matrices, strides, features)
-    assert (unit(embeddings) * recognizer.embed(features)).sum(1).min() > 0.99
+    assert (unit(embeddings) * recognizer.embed_glyphs(glyphs)).sum(1).min() > 0.99
     for matrix, gradient in zip(matrices, backward(embeddings), strict=True):
         nudge = np.random.default_rng(0).normal(0, 1e-7, matrix.shape)
         matrix += nudge

@@ -33,8 +33,8 @@ def test_digitize_status_and_export(tmp_path, served, prefect, sample_archive):
     (run,) = prefect("/flow_runs/filter", flow_runs={"name": {"any_": ["digitize shelf"]}})
     own = {"flow_runs": {"id": {"any_": [run["id"]]}}}
     tasks = prefect("/task_runs/filter", **own)
-    stages = {"ingest", "detect", "normalize", "features", "classify", "order", "decode"}
-    assert stages | {"shelf worn to 鈔書 page-2"} <= {task["name"] for task in tasks}
+    stages = {"segment", "normalize", "features", "classify", "decode"}
+    assert stages | {"shelf worn", "鈔書 page-1 to page-3"} <= {task["name"] for task in tasks}
     assert {run["state_type"]} | {task["state_type"] for task in tasks} == {"COMPLETED"}
     artifacts = {each["key"]: each["data"] for each in prefect("/artifacts/filter", **own)}
     assert artifacts["progress"] == 100

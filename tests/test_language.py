@@ -36,9 +36,9 @@ def test_variants_share_their_statistics_and_keep_their_code_points():
 def test_context_settles_a_doubtful_glyph():
     model = ngrams.fit(TEXTS)
     tokens = np.array([model.encode(pair)[0] for pair in ("子三", "日曰", "學行")])
-    chances = Chain(tokens, np.array([1, 2, 1]), model.tables).posteriors(np.array([[0, -0.5]] * 3), 1.0)
-    assert chances[1, 1] > 0.9
-    assert np.allclose(chances.sum(1), 1)
+    probabilities = Chain(tokens, np.array([1, 2, 1]), model.tables).posteriors(np.array([[0, -0.5]] * 3), 1.0)
+    assert probabilities[1, 1] > 0.9
+    assert np.allclose(probabilities.sum(1), 1)
 
 
 def test_posteriors_are_the_shares_of_all_readings():
@@ -71,5 +71,5 @@ def test_sense_chooses_between_two_cuts():
         np.array([[one], [two], [one], [person], [SKIP]]),
     )
     costs = np.array([[0.1], [1.0], [0.1], [0.0], [30.0]])
-    assert best_path(nodes, tokens, costs, model.tables, 0.0)[0].tolist() == [0, 2, 3]
-    assert best_path(nodes, tokens, costs, model.tables, 1.0)[0].tolist() == [1, 3]
+    assert best_path(nodes, tokens, costs, model.tables, 0.0).tolist() == [0, 2, 3]
+    assert best_path(nodes, tokens, costs, model.tables, 1.0).tolist() == [1, 3]

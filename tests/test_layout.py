@@ -5,13 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wenyuan.drafts import REGIONS
 from wenyuan.glyphs.cutting import cut_glyph
 from wenyuan.layout import boxes as geometry
+from wenyuan.layout.affine import rotation
 from wenyuan.layout.detector import Detected, Detections, _tiles
 from wenyuan.layout.order import find_lines
 from wenyuan.layout.outputs import STRIDE, Role
-from wenyuan.layout.patches import with_top_strokes
-from wenyuan.layout.straighten import find_skew, rotation
+from wenyuan.layout.patches import loose_ink, with_top_strokes
+from wenyuan.layout.views import find_skew
 
 
 def detected(glyphs, rules=()):
@@ -25,7 +27,8 @@ def detected(glyphs, rules=()):
 
 
 def lines(page, direction="vertical"):
-    return [[row for run in line.runs for row in run.rows.tolist()] for line in find_lines(page, direction).lines]
+    found = find_lines(page, direction).lines
+    return [found.detection[found.line == number].tolist() for number in np.unique(found.line)]
 
 
 def column(x, top, count, side=24, role=Role.BODY):
@@ -52,7 +55,7 @@ def test_columns_that_lean_apart_stay_whole():
 
 def test_a_seal_is_in_no_line_and_a_strip_is_not_body():
     page = detected(column(140, 50, 3, role=Role.STRIP) + column(100, 50, 3) + column(40, 50, 2, role=Role.SEAL))
-    assert [line.region for line in find_lines(page, "vertical").lines] == ["strip", "body"]
+    assert [REGIONS[region] for region in find_lines(page, "vertical").lines.region] == 3 * ["strip"] + 3 * ["body"]
 
 
 @pytest.mark.parametrize("degrees", [-15, -0.4, 0, 7])
@@ -78,7 +81,7 @@ def test_a_box_is_raised_over_its_top_stroke_but_not_over_the_foot_of_the_glyph_
     darkness = np.zeros((200, 40), np.uint8)
     darkness[[16, 17, 106, 107], 8:26] = 255
     boxes = np.array([[5, 20, 29, 40], [5, 84, 29, 106], [5, 110, 29, 130]], float)
-    assert with_top_strokes(darkness, boxes, np.ones(3, bool), 24)[:, 1].tolist() == [16, 84, 110]
+    assert with_top_strokes(loose_ink(darkness, boxes), boxes, np.ones(3, bool), 24)[:, 1].tolist() == [16, 84, 110]
 
 
 @pytest.mark.parametrize(("top", "height"), [(27, 43), (10, 40)])

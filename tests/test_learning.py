@@ -12,6 +12,7 @@ from wenyuan.edition.alignment import Aligner
 from wenyuan.edition.collation import align_pages
 from wenyuan.edition.transcripts import read_transcript
 from wenyuan.export.formats import export
+from wenyuan.glyphs.products import ByteVectors
 from wenyuan.models import Model, load_model
 from wenyuan.training.learning import lessons
 from wenyuan.training.sets import read_set
@@ -41,7 +42,8 @@ def test_every_form_of_transcript_gives_the_same_text(sample_archive, tmp_path):
 def test_learning_teaches_a_character_that_the_model_lacks(archive, tmp_path):
     full = load_model("classical")
     kept = np.array(full.recognizer.characters) != "書"
-    arrays = {name: getattr(full.recognizer, name)[kept] for name in ("prototypes", "log_priors", "extents")}
+    arrays = {name: getattr(full.recognizer, name)[kept] for name in ("log_priors", "extents")}
+    arrays["prototypes"] = ByteVectors.of(full.recognizer.prototypes[kept])
     characters = [each for each in full.recognizer.characters if each != "書"]
     Model(replace(full.recognizer, characters=characters, **arrays), full.language).save(tmp_path / "base")
     (tmp_path / "e.txt").write_text("序言在前" + TRUTH.replace("朱點", "丹點")[30:] + "後記", "utf-8")

@@ -7,19 +7,16 @@ from conftest import ROOT, SAMPLE_BOOK, sample, wenyuan
 from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
+from wenyuan import api
 from wenyuan.edition.book import Letter
 from wenyuan.export.text import column_text
-from wenyuan.models import load_model
-from wenyuan.reading.finish import finish_pages
-from wenyuan.reading.stages import draft_pages
 from wenyuan.training.synthesis.pages import horizontal_page, sample_pen, vertical_page
 
 PAGE, TEXT = sample(4)
 
 
 def read(image, model="auto", direction=None):
-    model = load_model(model)
-    return finish_pages(draft_pages([lambda: np.ascontiguousarray(image)], model, direction), model)[0]
+    return api.read(np.ascontiguousarray(image), model, direction)
 
 
 def assert_reads(page, text, errors=3):

@@ -7,15 +7,15 @@ import numpy as np
 from PIL import Image
 
 from wenyuan.archive import reader
-from wenyuan.drafts import Draft
 from wenyuan.errors import InputError
 from wenyuan.export.overlay import draw_overlay
 from wenyuan.models import DEFAULT, load_model
 from wenyuan.reading.book import read_book as read_scans
 from wenyuan.reading.finish import finish_pages
-from wenyuan.reading.stages import draft_pages
+from wenyuan.reading.pages import PageRequest
+from wenyuan.reading.stages import draft_page
 from wenyuan.records import Direction, Page
-from wenyuan.scans.images import load_scan, to_pixels
+from wenyuan.scans.images import Decoded, load_scan, to_pixels
 from wenyuan.scans.sources import loose_pages
 
 Picture = str | Path | Image.Image | np.ndarray
@@ -32,9 +32,10 @@ class Archive(reader.Archive):
 
 def read(image: Picture, model: str | Path = DEFAULT, direction: Direction | None = None) -> Page:
     """Read one page from a file, a Pillow image, or a grey or RGB array."""
-    pixels, loaded = _pixels(image), load_model(model)
-    drafts = [each for each in draft_pages([lambda: pixels], loaded, direction) if isinstance(each, Draft)]
-    return finish_pages(drafts, loaded)[0]
+    scan = Decoded.whole(_pixels(image))
+    loaded = load_model(model)
+    draft = draft_page(PageRequest(lambda _: scan, loaded, direction))
+    return finish_pages([draft], loaded)[0].page()
 
 
 def read_book(
@@ -48,7 +49,7 @@ def read_book(
     for scan, page in zip(scans, read_scans(scans, model, direction, workers), strict=True):
         if isinstance(page, InputError):
             raise InputError(f"{scan}: {page}")
-        pages.append(page)
+        pages.append(page.page())
     return pages
 
 

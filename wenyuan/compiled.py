@@ -5,34 +5,63 @@ import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable)
 
-# Every fast-math liberty but the assumption of finite values: path costs use infinity.
-_FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+_OPTIONS: dict[str, Any] = {
+    # Every fast-math liberty but the assumption of finite values: path costs use infinity.
+    "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 # Compiled code takes its functions and constants from these packages alone.
-_COMPILED_FROM = ("glyphs", "language", "layout", "search", "training/synthesis")
+_COMPILED_FROM = ("glyphs", "language", "layout", "reading", "search", "training/synthesis")
 
 
-def compiled(function: Function, **options: Any) -> Function:
-    """Compile with Numba on first use, and keep the machine code on disk."""
+def compiled(function: Function) -> Function:
+    """A loop that fills arrays which it is given, and makes none.
+
+    It then counts no references, and so compiles and runs several times as fast.
+    """
+    return _kept_on_disk(numba.njit(function, nogil=True, _nrt=False, **_OPTIONS))
+
+
+def compiled_step(function: Function) -> Function:
+    """A step of `compiled` loops, which becomes a part of each. Called from Python, it runs as Python."""
+    return register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
+
+
+def compiled_allocating(function: Function) -> Function:
+    """A loop that makes arrays of its own."""
+    return _kept_on_disk(numba.njit(function, nogil=True, _nrt=True, **_OPTIONS))
+
+
+class _QuickCache(FunctionCache):
+    """Numba's own would first set up the whole compiler, which takes half a second and is not needed to load code."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
+def _kept_on_disk(dispatcher: Any) -> Any:
     settings: Any = numba.config
-    usual, settings.CACHE_DIR = settings.CACHE_DIR, str(cache_folder())
+    usual = settings.CACHE_DIR
+    settings.CACHE_DIR = str(cache_folder())
     try:
-        compile = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options)
-        return cast(Function, compile(function))
+        dispatcher._cache = _QuickCache(dispatcher.py_func)
     finally:
         settings.CACHE_DIR = usual
-
-
-def compiled_inline(function: Function) -> Function:
-    """For a small function that takes arrays, whose call would cost more than its work."""
-    return compiled(function, forceinline=True)
+    return dispatcher
 
 
 @cache
@@ -41,7 +70,8 @@ def cache_folder() -> Path:
 
     Numba notices a change only in a function's own file, and would keep a caller's copy of a function in another.
     """
-    package, digest = Path(__file__).parent, hashlib.sha256(Path(__file__).read_bytes())
+    package = Path(__file__).parent
+    digest = hashlib.sha256(Path(__file__).read_bytes())
     for path in sorted(path for folder in _COMPILED_FROM for path in (package / folder).glob("*.py")):
         digest.update(path.read_bytes())
     return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("wenyuan")) / digest.hexdigest()[:16]

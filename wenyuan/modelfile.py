@@ -1,6 +1,7 @@
 """The container of every model: a NumPy `.npz` archive of plain arrays with a JSON manifest. It holds no pickle."""
 
 import json
+import struct
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -20,25 +21,63 @@ _PURPOSES = {
     "punctuating": "punctuates",
     "texts": "classifies texts",
 }
+# A member of a ZIP begins with a header that ends in the lengths of its name and its extra fields.
+_LOCAL_HEADER, _EXTRA_HEADER = struct.Struct("<26xHH"), struct.Struct("<HH")
+_PADDING_ID, _ALIGNMENT = 0xD935, 64
+# An array of fewer bytes is read as quickly as it is mapped.
+_LEAST_MAPPED = 1 << 16
 
 
-def write_arrays(path: Path, purpose: Purpose, manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
-    header = json.dumps({"format_version": FORMAT_VERSIONS[purpose], "purpose": purpose, **manifest}).encode()
-    contents: dict[str, Any] = {"manifest": np.frombuffer(header, np.uint8), **arrays}
-    with replacing(path) as partial, partial.open("wb") as stream:
-        np.savez_compressed(stream, allow_pickle=False, **contents)
+def write_arrays(
+    path: Path, purpose: Purpose, manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray], mappable: bool = False
+) -> None:
+    """A `mappable` file is about twice as large. It loads at once, and all processes share its memory."""
+    header = json.dumps(
+        {"format_version": FORMAT_VERSIONS[purpose], "purpose": purpose, **manifest}, ensure_ascii=False
+    )
+    contents = {"manifest": np.frombuffer(header.encode("utf-8", "surrogatepass"), np.uint8), **arrays}
+    with replacing(path) as partial, partial.open("wb") as stream, zipfile.ZipFile(stream, "w") as archive:
+        for name, array in contents.items():
+            member = zipfile.ZipInfo(f"{name}.npy")
+            member.compress_type = zipfile.ZIP_STORED if mappable else zipfile.ZIP_DEFLATED
+            member.extra = _padding(stream.tell() + _LOCAL_HEADER.size + len(member.filename))
+            with archive.open(member, "w") as content:
+                np.lib.format.write_array(content, np.asarray(array, order="C"), allow_pickle=False)
 
 
 def read_arrays(path: Path, purpose: Purpose) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     try:
-        with np.load(path, allow_pickle=False) as stored:
-            manifest = json.loads(stored["manifest"].tobytes())
+        with zipfile.ZipFile(path) as archive:
+            manifest = json.loads(_array(archive, archive.getinfo("manifest.npy")).tobytes())
             if manifest["format_version"] > FORMAT_VERSIONS.get(manifest["purpose"], 0):
                 raise ModelError(f"{path} has model format {manifest['format_version']}: upgrade Wenyuan to read it")
             if manifest["purpose"] != purpose:
                 raise ModelError(f"{path} {_PURPOSES[manifest['purpose']]}; this needs one that {_PURPOSES[purpose]}")
-            return manifest, {name: stored[name] for name in stored.files if name != "manifest"}
+            members = [member for member in archive.infolist() if member.filename != "manifest.npy"]
+            return manifest, {member.filename.removesuffix(".npy"): _array(archive, member) for member in members}
     except FileNotFoundError:
         raise ModelError(f"no model is at {path}") from None
-    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error, struct.error) as error:
         raise ModelError(f"{path} is not a Wenyuan model, or is damaged") from error
+
+
+def _padding(offset: int) -> bytes:
+    """An extra field for a member's header, which would otherwise end at this offset, that aligns its array."""
+    length = -(offset + _EXTRA_HEADER.size) % _ALIGNMENT
+    return _EXTRA_HEADER.pack(_PADDING_ID, length) + bytes(length)
+
+
+def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
+    with archive.open(member) as content:
+        if member.compress_type != zipfile.ZIP_STORED or member.file_size < _LEAST_MAPPED:
+            return np.lib.format.read_array(content, allow_pickle=False)
+        np.lib.format.read_magic(content)
+        shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(content)
+        header_length = content.tell()
+    # Compiled code takes a read-only array for another type, so this is mapped as a copy on write.
+    file = np.asarray(np.memmap(str(archive.filename), np.uint8, "c"))
+    start = member.header_offset + _LOCAL_HEADER.size + sum(_LOCAL_HEADER.unpack_from(file.data, member.header_offset))
+    stored = file[start : start + member.file_size]
+    if zlib.crc32(stored.data) != member.CRC:
+        raise zipfile.BadZipFile(f"{member.filename} fails its checksum")
+    return np.require(stored[header_length:].view(dtype).reshape(shape, order="F" if is_fortran else "C"), None, "A")

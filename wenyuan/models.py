@@ -1,12 +1,13 @@
 """Reading models: a recognizer with its language model, shipped or in a file."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,10 +15,10 @@ from wenyuan.errors import ModelError
 from wenyuan.glyphs.neural import NeuralRecognizer
 from wenyuan.glyphs.recognizer import Recognizer
 from wenyuan.glyphs.statistical import StatisticalRecognizer
-from wenyuan.language.ngrams import UNKNOWN, LanguageModel, cost
+from wenyuan.language.ngrams import UNKNOWN, LanguageModel, code_points, cost
 from wenyuan.language.variants import fold
 from wenyuan.modelfile import read_arrays, write_arrays
-from wenyuan.script import is_han
+from wenyuan.script import HAN
 
 # A shipped model's recognizer and language model lie in separate files, so that two models can share one.
 SHIPPED: dict[str, tuple[str, ...]] = {
@@ -31,6 +32,13 @@ SHIPPED[DEFAULT] = SHIPPED["classical"] + SHIPPED["modern"]
 _MARK_COST = 8.0
 _ROLES = ("recognizer", "cutter")
 _RECOGNIZERS: dict[str, type[Recognizer]] = {"network": NeuralRecognizer, "mqdf": StatisticalRecognizer}
+
+
+class Encoding(NamedTuple):
+    """For each of a recognizer's classes, its token in the language model and the cost of its form."""
+
+    tokens: np.ndarray
+    form_costs: np.ndarray
 
 
 @dataclass
@@ -61,13 +69,19 @@ class Model:
         return self.drafting.recognizer.embedding_id()
 
     @cached_property
-    def encoding(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each of the recognizer's classes, its token in the language model and the cost of its form."""
+    def characters(self) -> np.ndarray:
+        """The recognizer's, as an array of strings."""
+        return np.array(self.recognizer.characters, object)
+
+    @cached_property
+    def encoding(self) -> Encoding:
         assert self.language is not None
-        tokens, costs = self.language.encode(self.recognizer.characters)
+        tokens, costs = self.language.encode(self._alphabet)
         # Classical texts come unpunctuated, which says nothing against a comma on the page.
-        marks = (tokens == UNKNOWN) & [not is_han(character) for character in self.recognizer.characters]
-        return tokens, np.where(marks, _MARK_COST - cost(self.language.tables, UNKNOWN, UNKNOWN, UNKNOWN), costs)
+        marks = [found.start() for found in re.finditer(f"[^{HAN}]", self._alphabet)]
+        marks = [label for label in marks if tokens[label] == UNKNOWN]
+        costs[marks] = _MARK_COST - cost(self.language.tables, UNKNOWN, UNKNOWN, UNKNOWN)
+        return Encoding(tokens, costs)
 
     @cached_property
     def labels(self) -> dict[str, int]:
@@ -77,12 +91,18 @@ class Model:
     @cached_property
     def names(self) -> np.ndarray:
         """A number for each class, which the forms of one character share."""
-        return np.unique([fold(character) for character in self.recognizer.characters], return_inverse=True)[1]
+        standard = code_points(fold(self._alphabet))
+        return np.unique(np.where(standard, standard, -np.arange(len(standard))), return_inverse=True)[1]
 
     @cached_property
     def is_variant(self) -> np.ndarray:
         """Which classes are other forms of a standard character."""
-        return np.array([fold(character) != character for character in self.recognizer.characters])
+        return code_points(fold(self._alphabet)) != code_points(self._alphabet)
+
+    @cached_property
+    def _alphabet(self) -> str:
+        """The characters as one string. NUL stands for a class whose name is longer."""
+        return "".join([each if len(each) == 1 else "\0" for each in self.recognizer.characters])
 
     @property
     def is_punctuated(self) -> bool:
@@ -99,6 +119,7 @@ def save_parts(
     language: LanguageModel | None = None,
     cutter: Recognizer | None = None,
     name: str | None = None,
+    mappable: bool = False,
 ) -> None:
     manifest: dict[str, Any] = {"language": language is not None, "name": name or path.stem}
     arrays = {f"language.{name}": array for name, array in language.arrays().items()} if language else {}
@@ -113,7 +134,7 @@ def save_parts(
             }
             own = {"log_priors": part.log_priors, "extents": part.extents, **part.parameters()}
             arrays |= {f"{role}.{name}": array for name, array in own.items()}
-    write_arrays(path, "reading", manifest, arrays)
+    write_arrays(path, "reading", manifest, arrays, mappable)
 
 
 def model_files(model: str | Path) -> list[Path]:
@@ -130,7 +151,11 @@ def model_files(model: str | Path) -> list[Path]:
 
 def model_id(model: str | Path) -> str:
     """Names a model by its content."""
-    return hashlib.sha256(b"".join(path.read_bytes() for path in model_files(model))).hexdigest()[:16]
+    digest = hashlib.sha256()
+    for path in model_files(model):
+        with path.open("rb") as stream:
+            hashlib.file_digest(stream, lambda: digest)
+    return digest.hexdigest()[:16]
 
 
 def check_model(model: str | Path) -> None:

@@ -1,5 +1,6 @@
 """What was read. These records pass between stages, fill the archive and feed the exporters."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -76,7 +77,7 @@ class Page:
 
     @property
     def is_doubtful(self) -> bool:
-        return bool(set(self.flags) - {BLANK})
+        return are_concerning(self.flags)
 
     @property
     def glyphs(self) -> list[Glyph]:
@@ -107,6 +108,10 @@ class DoubtfulPage(NamedTuple):
     name: str
     flags: tuple[str, ...]
     scan: Scan | None = None  # if it was opened in this run
+
+
+def are_concerning(flags: Iterable[str]) -> bool:
+    return any(flag != BLANK for flag in flags)
 
 
 def quarter_turns(skew: float) -> int:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from wenyuan.archive.page_row import Key, PageRow
 from wenyuan.archive.schemas import FEATURES, GLYPHS
-from wenyuan.drafts import MARKS, NOTE_HALVES, REGIONS, Cuts, Draft, joined
+from wenyuan.drafts import MARKS, NOTE_HALVES, REGIONS, Cuts, Draft, PageReading, joined
 from wenyuan.records import Box, Direction, Glyph, Line, Mark, Page
 
 SIDES = ("left", "top", "right", "bottom")
@@ -23,18 +23,18 @@ def with_draft(row: PageRow, draft: Draft) -> PageRow:
     return replace(row, unread=draft.unread.tolist(), marks=draft.marks.tolist(), glyphs=len(draft.cuts.line))
 
 
-def with_reading(row: PageRow, page: Page) -> PageRow:
+def with_reading(row: PageRow, reading: PageReading) -> PageRow:
     """A page's row with all that reading decides."""
-    body = [glyph.confidence for line in page.lines if line.region == "body" for glyph in line.glyphs]
+    body = reading.confidence[reading.draft.cuts.region == 0]
     return replace(
         row,
-        text=page.text,
+        text=reading.text,
         characters=len(body),
-        confidence=sum(body) / len(body) if body else None,
-        expected_accuracy=page.expected_accuracy,
-        aside_accuracy=page.aside_accuracy,
-        flags=list(page.flags),
-        model_name=page.model,
+        confidence=float(body.mean()) if len(body) else None,
+        expected_accuracy=reading.expected_accuracy,
+        aside_accuracy=reading.aside_accuracy,
+        flags=list(reading.flags),
+        model_name=reading.model,
     )
 
 
@@ -52,15 +52,14 @@ def feature_rows(key: Key, cuts: Cuts) -> pa.Table:
     return pa.table(_places(key, cuts) | vectors | others, FEATURES)
 
 
-def glyph_rows(key: Key, cuts: Cuts, page: Page) -> pa.Table:
-    glyphs = page.glyphs
+def glyph_rows(key: Key, reading: PageReading) -> pa.Table:
     readings = {
-        "char": [glyph.char for glyph in glyphs],
-        "confidence": [glyph.confidence for glyph in glyphs],
-        "candidates": [[char for char, _ in glyph.candidates] for glyph in glyphs],
-        "probabilities": [[chance for _, chance in glyph.candidates] for glyph in glyphs],
+        "char": reading.candidates[:, 0].tolist(),
+        "confidence": reading.confidence.astype(np.float32),
+        "candidates": _lists(reading.candidates, pa.string()),
+        "probabilities": _lists(reading.probabilities.astype(np.float32)),
     }
-    return pa.table(_places(key, cuts) | readings, GLYPHS)
+    return pa.table(_places(key, reading.draft.cuts) | readings, GLYPHS)
 
 
 def to_cuts(features: pa.Table | None) -> Cuts:
@@ -98,8 +97,8 @@ def to_page(row: PageRow, glyphs: pa.Table | None) -> Page:
         rows = zip(*(glyphs[name].to_pylist() for name in names), boxes(glyphs).tolist(), strict=True)
         for (_, region), members in groupby(rows, key=lambda each: each[:2]):
             read = (
-                Glyph(char, Box(*box), confidence, half, tuple(zip(candidates, chances, strict=True)), gap=gap or 0)
-                for _, _, char, confidence, half, candidates, chances, gap, box in members
+                Glyph(char, Box(*box), confidence, half, tuple(zip(candidates, shares, strict=True)), gap=gap or 0)
+                for _, _, char, confidence, half, candidates, shares, gap, box in members
             )
             lines.append(Line(tuple(read), region))
     expected_accuracy, flags = row.quality
@@ -143,5 +142,5 @@ def _places(key: Key, cuts: Cuts) -> dict[str, Any]:
     }
 
 
-def _lists(rows: np.ndarray) -> pa.ListArray:
-    return pa.ListArray.from_arrays(np.arange(len(rows) + 1) * rows.shape[1], rows.ravel())
+def _lists(rows: np.ndarray, kind: pa.DataType | None = None) -> pa.ListArray:
+    return pa.ListArray.from_arrays(np.arange(len(rows) + 1) * rows.shape[1], pa.array(rows.ravel(), kind))

@@ -11,7 +11,7 @@ from wenyuan.cli import options
 from wenyuan.cli.console import fail_if_any, print_table, tell
 from wenyuan.cli.doubts import tell_doubts, tell_models
 from wenyuan.errors import InputError
-from wenyuan.records import DoubtfulPage
+from wenyuan.records import DoubtfulPage, are_concerning
 
 app = typer.Typer()
 # Starting a worker costs about as much as reading this many pages.
@@ -45,7 +45,7 @@ def read(
             failures.append((str(scan), str(page)))
             continue
         models[page.model] += 1
-        if page.is_doubtful:
+        if are_concerning(page.flags):
             doubtful.append(DoubtfulPage(page.expected_accuracy, name, page.flags))
         if out:
             with replacing(out / f"{name}.txt") as partial:
@@ -56,7 +56,7 @@ def read(
             from wenyuan.export.overlay import chinese_font, draw_overlay
 
             with replacing((out or Path()) / f"{name}.overlay.png") as partial:
-                draw_overlay(load_scan(scan), page).save(partial, "PNG")
+                draw_overlay(load_scan(scan), page.page()).save(partial, "PNG")
             if scan is scans[0] and chinese_font() is None:
                 tell("Overlays show boxes only: install Noto Serif CJK to see the characters too.")
     tell_models(models)

@@ -1,113 +1,204 @@
-"""Cutting a glyph out of a page by its box, with its shades of grey and without its neighbours."""
+"""Cutting glyphs out of a page by their boxes, with their shades of grey and without their neighbours."""
 
 import math
+from typing import NamedTuple, Self
 
-import cv2
 import numpy as np
 
-from wenyuan.compiled import compiled
-from wenyuan.glyphs.ink import crop
+from wenyuan.compiled import compiled, compiled_step
+from wenyuan.glyphs import components
+from wenyuan.glyphs.components import END, LABEL, ROW, START
+from wenyuan.glyphs.ink import INKED
+from wenyuan.glyphs.resampling import Taps, resample, sampling_taps
+from wenyuan.glyphs.stacks import GlyphStack, in_lanes
 
 # A glyph is cut at about this many pixels: small print is enlarged before its edges are taken.
 CUT_SIDE = 40
 # A recognizer that did not learn from such cuts misses the thin strokes in them, and is given finer ones.
 FINE_SIDE = 56
-# With this many of the page's pixels to each of those, linear interpolation serves, and is several times as fast.
-_SMOOTH_ENOUGH = 0.9
-# A box may be this many of those pixels too tight. The window shows this many around it.
-_SLACK, _WINDOW = 2, 6
-# A connected component with less than this share of its ink in the box belongs to a neighbour or a rule.
-_OWN_SHARE = 0.5
-# But one that touches the box and ends within this many pixels of it is the glyph's own.
-_REACH = 4
 # Paper and ink are the shades that these shares of the box are lighter than.
 _PAPER_SHARE, _INK_SHARE = 0.25, 0.96
 # Contrast is stretched as if paper and ink were at least this far apart.
 _LEAST_CONTRAST = 50
+# What is known of each component: its pixels inside the box less those outside, and its runs by and far from the box.
+_BALANCE, _TOUCHING, _STRAYING = range(3)
 
 
-def cut_glyph(
-    darkness: np.ndarray, box: np.ndarray, em: float, to_page: np.ndarray | None = None, side: int = CUT_SIDE
-) -> np.ndarray:
-    """The glyph in a box [4] of a page whose glyphs are about `em` wide.
+class _Margins(NamedTuple):
+    """Distances from the box, in the pixels of a cut."""
 
-    The box is in the pixels of `darkness`, or in those that the affine map `to_page` [3, 3] takes to them.
-    """
-    left, top, right, bottom = box.tolist()
-    # A mark is not enlarged to the size of a character.
-    step = max(right - left, bottom - top, em / 2) / side
-    width, height = max(1, round((right - left) / step)), max(1, round((bottom - top) / step))
-    start = (0.5 - _WINDOW) * step
-    affine = np.array([[step, 0, left + start], [0, step, top + start], [0, 0, 1]])
-    affine = (affine if to_page is None else to_page @ affine)[:2]
-    affine[:, 2] -= 0.5  # OpenCV counts from the middle of a pixel
-    size = width + 2 * _WINDOW, height + 2 * _WINDOW
-    is_enlarged = math.hypot(affine[0, 0], affine[1, 0]) < _SMOOTH_ENOUGH
-    interpolation = cv2.INTER_CUBIC if is_enlarged else cv2.INTER_LINEAR
-    window = cv2.warpAffine(darkness, affine, size, flags=interpolation | cv2.WARP_INVERSE_MAP)
-    window = _stretched(window)
-    count, labels = cv2.connectedComponents((window > 110).view(np.uint8))
-    return crop(_own_ink(window, labels, count))
+    touch: int  # a connected component that comes this near,
+    reach: int  # and ends within this distance, is the glyph's own
+    slack: int  # the box may be this much too tight
+    border: int  # the window shows this much around it
+
+    @classmethod
+    def for_side(cls, side: int) -> Self:
+        return cls(*(math.ceil(pixels * side / CUT_SIDE) for pixels in (1, 4, 2, 6)))
+
+
+class _Buffers(NamedTuple):
+    window: np.ndarray
+    own: np.ndarray
+    line: np.ndarray
+    row_taps: Taps
+    column_taps: Taps
+    histogram: np.ndarray
+    runs: np.ndarray
+    tallies: np.ndarray
+
+
+def cut_glyphs(darkness: np.ndarray, boxes: np.ndarray, em: float, side: int = CUT_SIDE) -> GlyphStack:
+    """The glyphs in the boxes [N, 4] of a page [H, W] whose glyphs are about `em` wide."""
+    margins = _Margins.for_side(side)
+    sides = boxes[:, 2:] - boxes[:, :2]
+    steps = pixel_sizes(boxes, em, side)
+    shapes = (sides[:, ::-1] / steps[:, None]).round().clip(1).astype(np.int64) + 2 * margins.border
+    corners = boxes[:, :2] - margins.border * steps[:, None]
+    window_side = in_lanes(side + 2 * margins.border)
+    buffers = _Buffers(
+        window=np.empty((window_side, window_side), np.uint8),
+        own=np.empty((window_side, window_side), np.uint8),
+        line=np.empty(darkness.shape[1], np.float32),
+        row_taps=Taps.empty(window_side),
+        column_taps=Taps.empty(window_side),
+        histogram=np.empty(256, np.int64),
+        runs=np.empty((window_side**2 // 2, 4), np.int64),
+        tallies=np.empty((window_side**2 // 2, 3), np.int64),
+    )
+    stack = GlyphStack.blank(len(boxes), side + 2 * margins.reach)
+    page = np.require(darkness, np.uint8, "CW")
+    _cut_all(page, np.ascontiguousarray(corners), steps, np.ascontiguousarray(shapes), margins, buffers, stack)
+    return stack
+
+
+def pixel_sizes(boxes: np.ndarray, em: float, side: int) -> np.ndarray:
+    """How many of the page's pixels [N] one of each cut's spans. A mark is not enlarged to the size of a character."""
+    return np.maximum((boxes[:, 2:] - boxes[:, :2]).max(1), em / 2).astype(float) / side
+
+
+def cut_glyph(darkness: np.ndarray, box: np.ndarray, em: float) -> np.ndarray:
+    """The glyph in one box [4]."""
+    return cut_glyphs(darkness, np.array([box], float), em).glyphs()[0].copy()
 
 
 @compiled
-def _stretched(window: np.ndarray) -> np.ndarray:
-    counts = np.zeros(256, np.int64)
-    for y in range(_WINDOW, len(window) - _WINDOW):
-        for x in range(_WINDOW, window.shape[1] - _WINDOW):
-            counts[window[y, x]] += 1
-    total, lighter, paper, ink = counts.sum(), 0, 0, 0
+def _cut_all(
+    page: np.ndarray,
+    corners: np.ndarray,
+    steps: np.ndarray,
+    shapes: np.ndarray,
+    margins: _Margins,
+    buffers: _Buffers,
+    stack: GlyphStack,
+) -> None:
+    window, own, line, row_taps, column_taps, histogram, runs, tallies = buffers
+    for number in range(len(steps)):
+        height, width = shapes[number, 0], shapes[number, 1]
+        sampling_taps(corners[number, 1], steps[number], height, page.shape[0], row_taps)
+        sampling_taps(corners[number, 0], steps[number], width, page.shape[1], column_taps)
+        resample(page, row_taps, height, column_taps, width, line, window)
+        _stretch_contrast(window, height, width, margins.border, histogram)
+        count = components.find_runs(window, height, width, runs)
+        _tally(runs, count, height, width, margins, tallies)
+        _copy_own_ink(window, height, width, margins, runs[:count], tallies, own)
+        _crop(own, height, width, stack.pixels[number], stack.shapes[number])
+
+
+@compiled_step
+def _stretch_contrast(window: np.ndarray, height: int, width: int, border: int, histogram: np.ndarray) -> None:
     for shade in range(256):
-        paper = shade if lighter < _PAPER_SHARE * total else paper
-        ink = shade if lighter < _INK_SHARE * total else ink
-        lighter += counts[shade]
+        histogram[shade] = 0
+    # Alternate pixels, as on a chessboard, are enough.
+    for y in range(border, height - border):
+        for x in range(border + y % 2, width - border, 2):
+            histogram[window[y, x]] += 1
+    total = 0
+    for shade in range(256):
+        total += histogram[shade]
+    lighter = paper = ink = 0
+    for shade in range(256):
+        if lighter < _PAPER_SHARE * total:
+            paper = shade
+        if lighter < _INK_SHARE * total:
+            ink = shade
+        lighter += histogram[shade]
     # The box of a dot or of 一 may hold nothing but ink.
     paper = min(paper, ink // 2)
-    gain = 255 / max(_LEAST_CONTRAST, ink - paper)
-    stretched = np.empty_like(window)
-    for y in range(len(window)):
-        for x in range(window.shape[1]):
-            stretched[y, x] = min(255.0, max(0.0, (np.int64(window[y, x]) - paper) * gain))
-    return stretched
-
-
-@compiled
-def _own_ink(window: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
-    """The box and its slack, with foreign components and their pale edges rubbed out."""
-    height, width = window.shape
-    is_foreign, is_detached = _ownership(labels, count)
-    own = np.zeros_like(window)
-    for y in range(1, height - 1):
-        for x in range(1, width - 1):
-            label = labels[y, x]
-            above_or_below = is_foreign[labels[y - 1, x]] or is_foreign[labels[y + 1, x]]
-            beside = is_foreign[labels[y, x - 1]] or is_foreign[labels[y, x + 1]]
-            is_within = _outside(y, x, height, width) <= _SLACK or is_detached[label]
-            if is_within and not (is_foreign[label] or above_or_below or beside):
-                own[y, x] = window[y, x]
-    return own
-
-
-@compiled
-def _ownership(labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Which components are foreign, and which are strokes that end close by the box, such as the top of 元."""
-    height, width = labels.shape
-    balance = np.zeros(count)
-    touches, strays = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
+    gain = np.float32(255 / max(_LEAST_CONTRAST, ink - paper))
     for y in range(height):
+        for x in range(window.shape[1]):
+            stretched = (np.float32(window[y, x]) - np.float32(paper)) * gain
+            window[y, x] = np.int32(min(np.float32(255), max(np.float32(0), stretched)))
+
+
+@compiled_step
+def _tally(runs: np.ndarray, count: int, height: int, width: int, margins: _Margins, tallies: np.ndarray) -> None:
+    border = margins.border
+    for run in range(count):
+        tallies[run, _BALANCE] = tallies[run, _TOUCHING] = tallies[run, _STRAYING] = 0
+    for run in range(count):
+        y, start, end = runs[run, ROW], runs[run, START], runs[run, END]
+        beyond_rows = border - min(y, height - 1 - y)
+        inside = min(end, width - border) - max(start, border)
+        furthest = max(beyond_rows, border - min(start, width - end))
+        tally = tallies[runs[run, LABEL]]
+        tally[_BALANCE] += 2 * max(0, inside) * (beyond_rows <= 0) - (end - start)
+        tally[_TOUCHING] += beyond_rows <= margins.touch and inside > -margins.touch
+        tally[_STRAYING] += furthest > margins.reach
+
+
+@compiled_step
+def _copy_own_ink(
+    window: np.ndarray,
+    height: int,
+    width: int,
+    margins: _Margins,
+    runs: np.ndarray,
+    tallies: np.ndarray,
+    own: np.ndarray,
+) -> None:
+    """The box and its slack, with strokes that end close by it, such as the top of 元.
+
+    Any other component that lies mostly outside is a neighbour's or a rule. It is rubbed out with its pale edge.
+    """
+    margin = margins.border - margins.slack
+    for y in range(height):
+        for x in range(own.shape[1]):
+            own[y, x] = 0
+        if margin <= y < height - margin:
+            for x in range(margin, width - margin):
+                own[y, x] = window[y, x]
+    for run in range(len(runs)):
+        y, start, end = runs[run, ROW], runs[run, START], runs[run, END]
+        tally = tallies[runs[run, LABEL]]
+        if tally[_TOUCHING] and not tally[_STRAYING]:
+            for x in range(start, end):
+                own[y, x] = window[y, x]
+        elif tally[_BALANCE] < 0:
+            own[y, max(0, start - 1)] = own[y, min(width - 1, end)] = 0
+            for x in range(start, end):
+                own[max(0, y - 1), x] = own[y, x] = own[min(height - 1, y + 1), x] = 0
+
+
+@compiled_step
+def _crop(own: np.ndarray, height: int, width: int, square: np.ndarray, shape: np.ndarray) -> None:
+    """Put the ink at the top left of its square. With no ink, the square stays blank."""
+    top, bottom = height, 0
+    left, right = width, 0
+    for y in range(height):
+        inked = 0
         for x in range(width):
-            label, outside = labels[y, x], _outside(y, x, height, width)
-            balance[label] += (outside <= 0) - _OWN_SHARE
-            touches[label] |= outside <= 1
-            strays[label] |= outside > _REACH
-    is_foreign, is_detached = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
-    for label in range(1, count):
-        is_detached[label] = touches[label] and not strays[label]
-        is_foreign[label] = balance[label] < 0 and not is_detached[label]
-    return is_foreign, is_detached
-
-
-@compiled
-def _outside(y: int, x: int, height: int, width: int) -> int:
-    """How many pixels a place in the window lies outside the box."""
-    return _WINDOW - min(y, height - 1 - y, x, width - 1 - x)
+            inked += own[y, x] >= INKED // 2
+        if inked:
+            top, bottom = min(top, y), y + 1
+            for x in range(left - 1, -1, -1):
+                left = x if own[y, x] >= INKED // 2 else left
+            for x in range(right, width):
+                right = x + 1 if own[y, x] >= INKED // 2 else right
+    if bottom:
+        shape[0], shape[1] = bottom - top, right - left
+    for y in range(bottom - top):
+        source = own[top + y, left:]
+        for x in range(right - left):
+            square[y, x] = source[x]

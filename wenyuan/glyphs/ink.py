@@ -9,10 +9,6 @@ import numpy as np
 INKED = 128
 # Larger glyphs are reduced: the features see 16 cells across at most, so more pixels only cost time.
 MAX_SIDE = 80
-# A stored glyph has paper, pale grey, full ink and dark grey.
-_LEVELS, _PALE = np.array([0, 85, 255, 170], np.uint8), 42
-# Black and white is enough for a glyph with more pixels across than the network sees.
-_MOST_SHADED_SIDE = 32
 
 
 def as_glyph(grey: np.ndarray) -> np.ndarray:
@@ -41,27 +37,6 @@ def crop(ink: np.ndarray) -> np.ndarray:
     if width == 0:
         return np.zeros((1, 1), np.uint8)
     return bounded(ink[top : top + height, left : left + width])
-
-
-def pack(glyph: np.ndarray) -> bytes:
-    """A glyph in black and white: its height and width in a byte each, then each row in bits."""
-    return bytes(glyph.shape) + np.packbits(glyph >= INKED, axis=1).tobytes()
-
-
-def pack_shades(glyph: np.ndarray) -> bytes:
-    """The rows, in bits, of the pixels that are nearer to a middle grey than to black or white, in a small glyph."""
-    if max(glyph.shape) > _MOST_SHADED_SIDE:
-        return b""
-    return np.packbits((glyph > _PALE) & (glyph < 255 - _PALE), axis=1).tobytes()
-
-
-def unpack(packed: bytes, shades: bytes | None = None) -> np.ndarray:
-    """A glyph in black and white or, given its shades, in four levels of grey."""
-
-    def bits(rows: bytes) -> np.ndarray:
-        return np.unpackbits(np.frombuffer(rows, np.uint8).reshape(packed[0], -1), axis=1, count=packed[1])
-
-    return _LEVELS[2 * bits(packed[2:]) + (bits(shades) if shades else 0)]
 
 
 def bounded(glyph: np.ndarray) -> np.ndarray:

@@ -1,11 +1,12 @@
 """A glyph's own shades of grey, laid out as planes of the direction maps' size."""
 
-import math
-from functools import cache
-
 import numpy as np
 
+from wenyuan.compiled import compiled
 from wenyuan.glyphs.gradients import MAP_CELLS
+from wenyuan.glyphs.normalization import kept_aspects
+from wenyuan.glyphs.resampling import Taps, covering_taps, resample
+from wenyuan.glyphs.stacks import GlyphStack
 
 # A cell of the maps holds this many pixels each way.
 _PIXELS_IN_CELL = 2
@@ -13,21 +14,36 @@ PIXEL_PLANES = _PIXELS_IN_CELL**2
 _SIDE = _PIXELS_IN_CELL * MAP_CELLS
 
 
-def pixel_planes(glyph: np.ndarray) -> np.ndarray:
-    """The glyph scaled to 32 x 32 pixels from 0 to 1, as [4, 16, 16]: a plane for each place within a cell.
+def pixel_planes(glyphs: GlyphStack) -> np.ndarray:
+    """Each glyph scaled to 32 x 32 bytes, as [N, 4, 16, 16]: a plane for each place within a cell.
 
-    A glyph of aspect r <= 1 keeps the aspect sqrt(sin(pi r / 2)), as it does under `fit_warp`.
+    A glyph keeps the aspect that it has under `fit_warp`.
     """
-    short = max(1, round(_SIDE * math.sqrt(math.sin(math.pi / 2 * min(glyph.shape) / max(glyph.shape)))))
-    height, width = (short, _SIDE) if len(glyph) < glyph.shape[1] else (_SIDE, short)
-    square = _shares(len(glyph), height) @ glyph @ _shares(glyph.shape[1], width).T
-    cells = square.reshape(MAP_CELLS, _PIXELS_IN_CELL, MAP_CELLS, _PIXELS_IN_CELL).transpose(1, 3, 0, 2)
-    return cells.reshape(PIXEL_PLANES, MAP_CELLS, MAP_CELLS) / 255
+    shapes = (_SIDE * kept_aspects(glyphs.shapes)).round().clip(1).astype(np.int64)
+    planes = np.zeros((len(shapes), PIXEL_PLANES, MAP_CELLS, MAP_CELLS), np.uint8)
+    line, scaled = np.empty(glyphs.side, np.float32), np.empty((_SIDE, _SIDE), np.uint8)
+    _scale_all(glyphs, shapes, Taps.empty(_SIDE), Taps.empty(_SIDE), line, scaled, planes)
+    return planes
 
 
-@cache
-def _shares(old: int, new: int) -> np.ndarray:
-    """How much of each pixel of a side [_SIDE, old] each old one covers, once scaled to `new` and centred."""
-    edges = (_SIDE - new) // 2 + np.linspace(0, new, old + 1)
-    starts = np.arange(_SIDE)[:, None]
-    return (np.minimum(edges[1:], starts + 1) - np.maximum(edges[:-1], starts)).clip(0).astype(np.float32)
+@compiled
+def _scale_all(
+    glyphs: GlyphStack,
+    shapes: np.ndarray,
+    rows: Taps,
+    columns: Taps,
+    line: np.ndarray,
+    scaled: np.ndarray,
+    planes: np.ndarray,
+) -> None:
+    for number in range(len(shapes)):
+        height, width = shapes[number, 0], shapes[number, 1]
+        covering_taps(glyphs.shapes[number, 0], height, rows)
+        covering_taps(glyphs.shapes[number, 1], width, columns)
+        resample(glyphs.pixels[number], rows, height, columns, width, line, scaled)
+        for y in range(height):
+            row = np.uint32(y + (_SIDE - height) // 2)
+            for x in range(width):
+                column = np.uint32(x + (_SIDE - width) // 2)
+                plane = row % _PIXELS_IN_CELL * _PIXELS_IN_CELL + column % _PIXELS_IN_CELL
+                planes[number, plane, row // _PIXELS_IN_CELL, column // _PIXELS_IN_CELL] = scaled[y, x]

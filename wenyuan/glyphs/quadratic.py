@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.compiled import compiled
+from wenyuan.compiled import compiled_allocating
 
 
 class ClassModels(NamedTuple):
@@ -37,7 +37,7 @@ def nearest_classes(
     return np.take_along_axis(classes, order, 1), np.take_along_axis(distances, order, 1)
 
 
-@compiled
+@compiled_allocating
 def class_distances(
     samples: np.ndarray, classes: np.ndarray, means: np.ndarray, axes: np.ndarray, variances: np.ndarray, minor: float
 ) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from wenyuan.glyphs.cutting import FINE_SIDE
-from wenyuan.glyphs.features import FeatureKind, describe
+from wenyuan.glyphs.features import FeatureKind, extract_each
 from wenyuan.glyphs.normalization import Normalization
 
 SHORTLIST = 16
@@ -35,14 +35,14 @@ class Recognizer(ABC):
     extents: np.ndarray = field(kw_only=True, default_factory=lambda: np.empty((0, 2), np.float32))
     cut_side: int = field(kw_only=True, default=FINE_SIDE)  # the size in pixels at which glyphs are cut for it
 
-    def points(self, glyphs: Sequence[np.ndarray]) -> np.ndarray:
-        """The embeddings [N, D] of one or more glyphs."""
+    def embed_glyphs(self, glyphs: Sequence[np.ndarray]) -> np.ndarray:
+        """The embeddings [N, D] of one or more separate glyphs."""
         groups = (glyphs[start : start + 512] for start in range(0, len(glyphs), 512))
-        return np.concatenate([self.embed(describe(each, self.features, self.normalization)) for each in groups])
+        return np.concatenate([self.embed(extract_each(each, self.features, self.normalization)) for each in groups])
 
     @abstractmethod
     def embed(self, features: np.ndarray) -> np.ndarray:
-        """Map features [N, F] to points [N, D] that lie close for glyphs of one character."""
+        """Map features [N, F], in bytes, to embeddings [N, D] that lie close for glyphs of one character."""
 
     @abstractmethod
     def embedding_id(self) -> str:
@@ -55,6 +55,16 @@ class Recognizer(ABC):
     @abstractmethod
     def logits(self, embeddings: np.ndarray, classes: np.ndarray) -> np.ndarray:
         """The log-probabilities [N, K] of these classes [N, K], less a constant for each glyph."""
+
+    def score_among(self, embeddings: np.ndarray, classes: np.ndarray) -> Scores:
+        """As `score`, where each glyph's classes [N, K] are known but for their order."""
+        logits = self.logits(embeddings, classes)
+        order = np.argsort(-logits, axis=1, kind="stable")
+        return self._scores(embeddings, np.take_along_axis(classes, order, 1), np.take_along_axis(logits, order, 1))
+
+    @abstractmethod
+    def _scores(self, embeddings: np.ndarray, classes: np.ndarray, logits: np.ndarray) -> Scores:
+        """From the likeliest classes [N, K] and their logits, best first."""
 
     @abstractmethod
     def parameters(self) -> dict[str, np.ndarray]:

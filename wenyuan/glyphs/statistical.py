@@ -2,10 +2,12 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from wenyuan.glyphs.features import as_floats
 from wenyuan.glyphs.quadratic import ClassModels, class_distances, nearest_classes
 from wenyuan.glyphs.recognizer import SHORTLIST, Recognizer, Scores, dequantize, log_sum, quantize
 
@@ -24,18 +26,24 @@ class StatisticalRecognizer(Recognizer):
     rejection: float
 
     def embed(self, features: np.ndarray) -> np.ndarray:
-        return (features - self.centre) @ self.projection
+        return (as_floats(features, self.features) - self.centre) @ self.projection
 
     def embedding_id(self) -> str:
+        return self._projection_digest
+
+    @cached_property
+    def _projection_digest(self) -> str:
         return hashlib.sha256(self.projection.tobytes()).hexdigest()[:16]
 
     def score(self, embeddings: np.ndarray, count: int = SHORTLIST, quick: bool = False) -> Scores:
-        shortlist = count + (SHORTLIST if quick else _WIDE_SHORTLIST)
+        shortlist = 2 * SHORTLIST if quick else count + _WIDE_SHORTLIST
         classes, distances = nearest_classes(embeddings, self.models, shortlist, -self.temperature * self.log_priors)
-        logits = (self.rejection - distances[:, :count]) / self.temperature
-        total = np.logaddexp(log_sum(logits), 0)
+        return self._scores(embeddings, classes[:, :count], -distances[:, :count] / self.temperature)
+
+    def _scores(self, embeddings: np.ndarray, classes: np.ndarray, logits: np.ndarray) -> Scores:
+        total = np.logaddexp(log_sum(logits), -self.rejection / self.temperature)
         ones = np.ones(len(logits), np.float32)
-        return Scores(classes[:, :count], logits - total, -np.inf * ones, ones)
+        return Scores(classes, logits - total, -np.inf * ones, ones)
 
     def logits(self, embeddings: np.ndarray, classes: np.ndarray) -> np.ndarray:
         distances = class_distances(embeddings, classes.astype(np.int32), *self.models)

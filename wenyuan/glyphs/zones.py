@@ -29,4 +29,5 @@ def membership(cells: int, zoning: Zoning) -> np.ndarray:
 def pool(planes: np.ndarray, zoning: Zoning) -> np.ndarray:
     """Sum planes [..., N, N] into zones [..., 8, 8]."""
     weights = membership(planes.shape[-1], zoning)
-    return weights @ planes @ weights.T
+    along_rows = planes.reshape(-1, planes.shape[-1]) @ weights.T
+    return weights @ along_rows.reshape(*planes.shape[:-1], ZONES)

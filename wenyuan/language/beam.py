@@ -1,8 +1,10 @@
 """Choosing cuts and characters together: a beam search over a lattice, under the trigram model."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from wenyuan.compiled import compiled
+from wenyuan.compiled import compiled, compiled_step
 from wenyuan.language.ngrams import UNKNOWN, Tables, cost
 
 SKIP = -1
@@ -11,50 +13,82 @@ _BEAM = 8
 _PRUNE = 7.0
 
 
-@compiled
-def best_path(
-    nodes: np.ndarray, tokens: np.ndarray, costs: np.ndarray, tables: Tables, weight: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The arcs of the cheapest path from the first node to the last, and which reading it takes on each.
+class _Beams(NamedTuple):
+    """The cheapest paths [nodes, _BEAM] to each node."""
+
+    totals: np.ndarray
+    first: np.ndarray  # the last two tokens
+    second: np.ndarray
+    arcs: np.ndarray  # the last arc, and the slot in which the path stood before it
+    slots: np.ndarray
+
+
+def best_path(nodes: np.ndarray, tokens: np.ndarray, costs: np.ndarray, tables: Tables, weight: float) -> np.ndarray:
+    """The arcs of the cheapest path from the first node to the last.
 
     Arc a runs from `nodes[a, 0]` to `nodes[a, 1]`; arcs are in order of their first node. It may be read as
     `tokens[a, k]` at `costs[a, k]`, plus `weight` times the language model's cost unless the token is SKIP.
     """
-    last = nodes[:, 1].max()
-    totals = np.full((last + 1, _BEAM), np.inf)
-    history = np.full((last + 1, _BEAM, 2), UNKNOWN, np.int64)
-    trail = np.zeros((last + 1, _BEAM, 3), np.int64)
-    totals[0, 0] = 0
+    shape = nodes.max() + 1, _BEAM
+    beams = _Beams(np.full(shape, np.inf), *np.full((4, *shape), UNKNOWN))
+    beams.totals[0, 0] = 0
+    _search(nodes, tokens, costs, costs.min(1) + _PRUNE, tables, weight, beams)
+    path = np.empty(shape[0], int)
+    length = _trace_back(nodes, beams, beams.totals[-1].argmin(), path)
+    return path[:length][::-1]
+
+
+@compiled
+def _search(
+    nodes: np.ndarray,
+    tokens: np.ndarray,
+    costs: np.ndarray,
+    dearest: np.ndarray,
+    tables: Tables,
+    weight: float,
+    beams: _Beams,
+) -> None:
     for arc in range(len(nodes)):
-        start, end = nodes[arc]
-        cheapest, leading = costs[arc].min(), totals[start].min()
+        start, end = nodes[arc, 0], nodes[arc, 1]
+        leading = np.inf
         for slot in range(_BEAM):
-            if totals[start, slot] > leading + _PRUNE or totals[start, slot] == np.inf:
+            leading = min(leading, beams.totals[start, slot])
+        for slot in range(_BEAM):
+            if beams.totals[start, slot] >= leading + _PRUNE:
                 continue
             for reading in range(tokens.shape[1]):
-                if costs[arc, reading] > cheapest + _PRUNE:
+                if costs[arc, reading] > dearest[arc]:
                     continue
-                first, second = history[start, slot]
-                total, token = totals[start, slot] + costs[arc, reading], tokens[arc, reading]
+                first, second, token = beams.first[start, slot], beams.second[start, slot], tokens[arc, reading]
+                total = beams.totals[start, slot] + costs[arc, reading]
                 if token != SKIP:
                     total += weight * cost(tables, first, second, token)
                     first, second = second, token
-                rival = totals[end].argmax()
-                for other in range(_BEAM):
-                    if (
-                        totals[end, other] < np.inf
-                        and history[end, other, 0] == first
-                        and history[end, other, 1] == second
-                    ):
-                        rival = other
-                if total < totals[end, rival]:
-                    totals[end, rival] = total
-                    history[end, rival, 0], history[end, rival, 1] = first, second
-                    trail[end, rival, 0], trail[end, rival, 1], trail[end, rival, 2] = arc, reading, slot
-    arcs, readings = np.empty(last, np.int64), np.empty(last, np.int64)
-    count, node, slot = 0, last, totals[last].argmin()
+                rival = _rival(beams, end, first, second)
+                if total < beams.totals[end, rival]:
+                    beams.totals[end, rival] = total
+                    beams.first[end, rival], beams.second[end, rival] = first, second
+                    beams.arcs[end, rival], beams.slots[end, rival] = arc, slot
+
+
+@compiled_step
+def _rival(beams: _Beams, node: int, first: int, second: int) -> int:
+    """The slot that a new path must win: that of one which ends in the same tokens, or else the dearest."""
+    dearest = 0
+    for slot in range(_BEAM):
+        total = beams.totals[node, slot]
+        if total < np.inf and beams.first[node, slot] == first and beams.second[node, slot] == second:
+            return slot
+        if total > beams.totals[node, dearest]:
+            dearest = slot
+    return dearest
+
+
+@compiled
+def _trace_back(nodes: np.ndarray, beams: _Beams, slot: int, path: np.ndarray) -> int:
+    node, length = len(beams.totals) - 1, 0
     while node > 0:
-        arcs[count], readings[count], slot = trail[node, slot]
-        node = nodes[arcs[count], 0]
-        count += 1
-    return arcs[:count][::-1], readings[:count][::-1]
+        path[length], slot = beams.arcs[node, slot], beams.slots[node, slot]
+        node = nodes[path[length], 0]
+        length += 1
+    return length

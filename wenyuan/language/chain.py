@@ -1,11 +1,11 @@
 """The probability of each candidate in a run of glyphs, given all the others (the forward-backward algorithm)."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from wenyuan.compiled import compiled, compiled_inline
-from wenyuan.language.ngrams import UNKNOWN, Tables, bisect, cost
+from wenyuan.compiled import compiled, compiled_step
+from wenyuan.language.ngrams import UNKNOWN, Tables, bisect, cost_after, find_bigram
 
 # No context makes up for this many nats of shape.
 _HOPELESS = 20.0
@@ -37,8 +37,8 @@ class Chain:
         starts = np.r_[0, np.cumsum(widths[:-2] * widths[1:-1] * widths[2:])]
         self._trellis = _Trellis(np.pad(tokens, ((2, 0), (0, 0)), constant_values=UNKNOWN), widths, starts)
         costs = np.empty(starts[-1], np.float32)
-        _fill_costs(costs, self._trellis, tables)
-        self._chances = np.exp(-costs)
+        _fill_costs(costs, self._trellis, tables, np.full((2, tokens.shape[1], tokens.shape[1]), -1))
+        self._probabilities = np.exp(-costs)
 
     def posteriors(self, scores: np.ndarray, weight: float, book: np.ndarray | None = None) -> np.ndarray:
         """Probabilities [N, K] of the candidates, given their log-scores by shape and the language's weight.
@@ -46,96 +46,146 @@ class Chain:
         `book` [N] is an earlier reading of the same run. Its n-grams are mixed into the model, leaving out the
         occurrence that is being judged, so that a phrase is supported only by its repetitions.
         """
-        chances = self._chances.copy()
+        moves = self._probabilities.copy()
         if book is not None:
-            read = np.r_[UNKNOWN, UNKNOWN, book]
-            bigrams = read[1:-1] * _BASE + read[2:]
-            _mix_in(chances, self._trellis, read, np.sort(bigrams), np.sort(read[:-2] * _BASE**2 + bigrams))
+            read = np.concatenate([[UNKNOWN, UNKNOWN], book])
+            _mix_in(moves, self._trellis, read, _Phrases.of(read, self._trellis.tokens.max()))
+        moves = np.exp(np.float32(weight) * np.log(moves))
         shapes = np.exp(scores - scores.max(1, keepdims=True))
-        found = _forward_backward(self._trellis, np.exp(np.float32(weight) * np.log(chances)), shapes)
+        count, most = shapes.shape
+        widths = self._trellis.widths
+        pairs = np.concatenate([[0], np.cumsum(widths[:-1] * widths[1:])])
+        forward, backward = np.zeros((2, pairs[-1]))
+        forward[0] = backward[pairs[-2] :] = 1
+        found = np.zeros((count, most))
+        _forward_backward(self._trellis, pairs, moves, shapes, forward, backward, found)
         return found / found.sum(1, keepdims=True)
 
 
-@compiled_inline
-def _add_local_costs(costs: np.ndarray, tokens: np.ndarray, read: np.ndarray, tables: Tables) -> None:
-    for i in range(len(tokens)):
-        for place, token in enumerate(tokens[i]):
-            if costs[i, place] < np.inf:
-                costs[i, place] += cost(tables, read[i], read[i + 1], token)
-                costs[i, place] += cost(tables, read[i + 1], token, read[i + 3])
-                costs[i, place] += cost(tables, token, read[i + 3], read[i + 4])
+class _Phrases(NamedTuple):
+    """The n-grams of a book, each as one number, in order."""
 
+    bigrams: np.ndarray
+    bigram_starts: np.ndarray  # [V + 1]: where those that begin with each token do
+    trigrams: np.ndarray
+    trigram_starts: np.ndarray
 
-@compiled_inline
-def _fill_costs(costs: np.ndarray, trellis: _Trellis, tables: Tables) -> None:
-    (tokens, widths, _), step = trellis, 0
-    for i in range(len(tokens) - 2):
-        for first in tokens[i, : widths[i]]:
-            for second in tokens[i + 1, : widths[i + 1]]:
-                for token in tokens[i + 2, : widths[i + 2]]:
-                    costs[step] = cost(tables, first, second, token)
-                    step += 1
-
-
-@compiled_inline
-def _mix_in(
-    chances: np.ndarray, trellis: _Trellis, read: np.ndarray, bigrams: np.ndarray, trigrams: np.ndarray
-) -> None:
-    tokens, widths, starts = trellis
-    for i in range(len(tokens) - 2):
-        for b, second in enumerate(tokens[i + 1, : widths[i + 1]]):
-            low, high = _run(bigrams, 0, len(bigrams), second * _BASE, _BASE)
-            for a, first in enumerate(tokens[i, : widths[i]]):
-                context = (first * _BASE + second) * _BASE
-                begin, end = _run(trigrams, 0, len(trigrams), context, _BASE)
-                own_two = read[i + 1] == second
-                own_three = own_two and read[i] == first
-                for c, token in enumerate(tokens[i + 2, : widths[i + 2]]):
-                    step, own = starts[i] + (a * widths[i + 1] + b) * widths[i + 2] + c, read[i + 2] == token
-                    seen = _run(bigrams, low, high, second * _BASE + token, 1)
-                    chance = _mixed(chances[step], seen, own and own_two, high - low - own_two, _BIGRAM_TRUST)
-                    seen = _run(trigrams, begin, end, context + token, 1)
-                    chances[step] = _mixed(chance, seen, own and own_three, end - begin - own_three, _TRIGRAM_TRUST)
-
-
-@compiled_inline
-def _mixed(chance: float, seen: tuple[int, int], own: bool, context_seen: int, trust: float) -> float:
-    return chance + _BOOK_SHARE * (seen[1] - seen[0] - own - context_seen * chance) / (context_seen + trust)
-
-
-@compiled_inline
-def _run(ngrams: np.ndarray, low: int, high: int, first: int, count: int) -> tuple[int, int]:
-    """Where `count` values from `first` on begin and end in the sorted `ngrams[low:high]`."""
-    begin = bisect(ngrams, low, high, first)
-    if begin == high or ngrams[begin] >= first + count:
-        return begin, begin
-    return begin, bisect(ngrams, begin, high, first + count)
+    @classmethod
+    def of(cls, read: np.ndarray, last_token: int) -> Self:
+        bigrams = read[1:-1] * _BASE + read[2:]
+        trigrams = np.sort(read[:-2] * _BASE**2 + bigrams)
+        bigrams.sort()
+        tokens = np.arange(last_token + 2)
+        return cls(bigrams, bigrams.searchsorted(tokens * _BASE), trigrams, trigrams.searchsorted(tokens * _BASE**2))
 
 
 @compiled
-def _forward_backward(trellis: _Trellis, moves: np.ndarray, shapes: np.ndarray) -> np.ndarray:
-    """The weight [N, K] of the paths through each candidate, to a scale that differs from glyph to glyph."""
-    (_, widths, starts), (count, most) = trellis, shapes.shape
-    forward = np.zeros((count + 1, most, most), np.float32)
-    forward[0, 0, 0], total = 1, 1.0
-    for i in range(count):
-        step, scale, total = starts[i], 1 / total, 0.0
+def _add_local_costs(costs: np.ndarray, tokens: np.ndarray, read: np.ndarray, tables: Tables) -> None:
+    for i in range(len(tokens)):
+        before = find_bigram(tables, read[i], read[i + 1])
+        after = find_bigram(tables, read[i + 3], read[i + 4])
+        for place in range(tokens.shape[1]):
+            if costs[i, place] < np.inf:
+                token = tokens[i, place]
+                entering = find_bigram(tables, read[i + 1], token)
+                leaving = find_bigram(tables, token, read[i + 3])
+                costs[i, place] += cost_after(tables, before, read[i + 1], token, entering)
+                costs[i, place] += cost_after(tables, entering, token, read[i + 3], leaving)
+                costs[i, place] += cost_after(tables, leaving, read[i + 3], read[i + 4], after)
+
+
+@compiled
+def _fill_costs(costs: np.ndarray, trellis: _Trellis, tables: Tables, bigrams: np.ndarray) -> None:
+    """`bigrams` [2, K, K] is room for the places of the pairs that end at a glyph, and at the one before it."""
+    tokens, widths, _ = trellis
+    step = 0
+    for i in range(len(tokens) - 2):
+        contexts, own = bigrams[i % 2], bigrams[1 - i % 2]
+        for b in range(widths[i + 1]):
+            for c in range(widths[i + 2]):
+                own[b, c] = find_bigram(tables, tokens[i + 1, b], tokens[i + 2, c])
         for a in range(widths[i]):
             for b in range(widths[i + 1]):
                 for c in range(widths[i + 2]):
-                    flow = scale * forward[i, a, b] * moves[step] * shapes[i, c]
-                    forward[i + 1, b, c] += flow
-                    step, total = step + 1, total + flow
-    found, later, earlier, total = np.zeros((count, most)), np.ones((most, most)), np.ones((most, most)), 1.0
-    for i in range(count - 1, -1, -1):
+                    costs[step] = cost_after(tables, contexts[a, b], tokens[i + 1, b], tokens[i + 2, c], own[b, c])
+                    step += 1
+
+
+@compiled
+def _mix_in(moves: np.ndarray, trellis: _Trellis, read: np.ndarray, phrases: _Phrases) -> None:
+    tokens, widths, starts = trellis
+    bigrams, bigram_starts, trigrams, trigram_starts = phrases
+    for i in range(len(tokens) - 2):
+        for b in range(widths[i + 1]):
+            second = tokens[i + 1, b]
+            own_two = read[i + 1] == second
+            low, high = bigram_starts[second], bigram_starts[second + 1]
+            for c in range(widths[i + 2]):
+                token = tokens[i + 2, c]
+                seen = _count(bigrams, low, high, second * _BASE + token) - (own_two and read[i + 2] == token)
+                for a in range(widths[i]):
+                    step = starts[i] + (a * widths[i + 1] + b) * widths[i + 2] + c
+                    moves[step] = _mixed(moves[step], seen, high - low - own_two, _BIGRAM_TRUST)
+            for a in range(widths[i]):
+                first = tokens[i, a]
+                own_three = own_two and read[i] == first
+                context = (first * _BASE + second) * _BASE
+                begin = bisect(trigrams, trigram_starts[first], trigram_starts[first + 1], context)
+                end = bisect(trigrams, begin, trigram_starts[first + 1], context + _BASE)
+                for c in range(widths[i + 2] if end > begin else 0):
+                    token = tokens[i + 2, c]
+                    seen = _count(trigrams, begin, end, context + token) - (own_three and read[i + 2] == token)
+                    step = starts[i] + (a * widths[i + 1] + b) * widths[i + 2] + c
+                    moves[step] = _mixed(moves[step], seen, end - begin - own_three, _TRIGRAM_TRUST)
+
+
+@compiled_step
+def _mixed(probability: float, seen: int, context_seen: int, trust: float) -> float:
+    return probability + _BOOK_SHARE * (seen - context_seen * probability) / (context_seen + trust)
+
+
+@compiled_step
+def _count(ngrams: np.ndarray, low: int, high: int, ngram: int) -> int:
+    """How often one stands in the sorted `ngrams[low:high]`."""
+    begin = bisect(ngrams, low, high, ngram)
+    return bisect(ngrams, begin, high, ngram + 1) - begin if begin < high and ngrams[begin] == ngram else 0
+
+
+@compiled
+def _forward_backward(
+    trellis: _Trellis,
+    pairs: np.ndarray,
+    moves: np.ndarray,
+    shapes: np.ndarray,
+    forward: np.ndarray,
+    backward: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """Add up the weight [N, K] of the paths through each candidate, to a scale that differs from glyph to glyph.
+
+    `forward` and `backward` have a value for each pair of candidates of two neighbouring glyphs, from `pairs` on.
+    """
+    _, widths, starts = trellis
+    total = 1.0
+    for i in range(len(shapes)):
         step, scale, total = starts[i], 1 / total, 0.0
         for a in range(widths[i]):
             for b in range(widths[i + 1]):
-                earlier[a, b] = 0
+                arriving = scale * forward[pairs[i] + a * widths[i + 1] + b]
                 for c in range(widths[i + 2]):
-                    flow = scale * later[b, c] * moves[step] * shapes[i, c]
-                    earlier[a, b] += flow
-                    found[i, c] += forward[i, a, b] * flow
-                    step, total = step + 1, total + flow
-        later, earlier = earlier, later
-    return found
+                    flow = arriving * moves[step] * shapes[i, c]
+                    forward[pairs[i + 1] + b * widths[i + 2] + c] += flow
+                    total += flow
+                    step += 1
+    total = 1.0
+    for i in range(len(shapes) - 1, -1, -1):
+        step, scale, total = starts[i], 1 / total, 0.0
+        for a in range(widths[i]):
+            for b in range(widths[i + 1]):
+                pair = pairs[i] + a * widths[i + 1] + b
+                for c in range(widths[i + 2]):
+                    flow = scale * backward[pairs[i + 1] + b * widths[i + 2] + c] * moves[step] * shapes[i, c]
+                    backward[pair] += flow
+                    found[i, c] += forward[pair] * flow
+                    total += flow
+                    step += 1

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wenyuan.compiled import compiled, compiled_inline
+from wenyuan.compiled import compiled, compiled_step
 
 # Log-probabilities are stored in a byte each, in steps of this many nats.
 STEP = 1 / 8
@@ -42,9 +42,9 @@ class LanguageModel:
     form_costs: np.ndarray  # [F]: -log P(form | token)
     tables: Tables
 
-    def encode(self, characters: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    def encode(self, text: str) -> tuple[np.ndarray, np.ndarray]:
         """The token of each character, and the cost of its form."""
-        points = np.array([ord(each) if len(each) == 1 else 0 for each in characters], np.int64)
+        points = code_points(text)
         places = np.minimum(np.searchsorted(self.forms, points), len(self.forms) - 1)
         known = self.forms[places] == points
         return np.where(known, self.form_tokens[places], UNKNOWN).astype(np.int64), self.form_costs[places] * known
@@ -68,51 +68,74 @@ class LanguageModel:
         return cls(arrays["forms"], arrays["form_tokens"], arrays["form_costs"], Tables(**tables))
 
 
-@compiled_inline
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "replace"), np.int32)
+
+
+@compiled_step
 def bisect(values: np.ndarray, low: int, high: int, value: int) -> int:
     """The first place in the sorted `values[low:high]` that holds no less than `value`; else `high`."""
     while low < high:
         middle = (low + high) >> 1
-        low, high = (middle + 1, high) if values[middle] < value else (low, middle)
+        if values[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
     return low
 
 
-@compiled_inline
-def _find(tokens: np.ndarray, low: int, high: int, token: int) -> int:
-    place = bisect(tokens, low, high, token)
+@compiled_step
+def _find(starts: np.ndarray, tokens: np.ndarray, context: int, token: int) -> int:
+    """The place of a token among the followers of a context, or -1."""
+    high = np.int64(starts[context + 1])
+    place = bisect(tokens, np.int64(starts[context]), high, token)
     return place if place < high and tokens[place] == token else -1
 
 
-@compiled_inline
+@compiled_step
+def find_bigram(tables: Tables, first: int, second: int) -> int:
+    """Its place in the tables, or -1 if it was never seen."""
+    return _find(tables.bigram_starts, tables.bigram_tokens, first, second)
+
+
+@compiled_step
+def cost_after(tables: Tables, context: int, second: int, token: int, bigram: int) -> float:
+    """The cost of a token, given the places of two bigrams: the `context` before it, and its own with `second`."""
+    backoff = 0.0
+    if context >= 0:
+        trigram = _find(tables.trigram_starts, tables.trigram_tokens, context, token)
+        if trigram >= 0:
+            return STEP * tables.trigram_costs[trigram]
+        backoff = STEP * tables.bigram_backoffs[context]
+    if bigram >= 0:
+        return backoff + STEP * tables.bigram_costs[bigram]
+    return backoff + STEP * tables.unigram_backoffs[second] + STEP * tables.unigram_costs[token]
+
+
+@compiled_step
 def cost(tables: Tables, first: int, second: int, token: int) -> float:
     """-log P(token | first, second)."""
-    steps = 0
-    context = _find(tables.bigram_tokens, tables.bigram_starts[first], tables.bigram_starts[first + 1], second)
-    if context >= 0:
-        found = _find(tables.trigram_tokens, tables.trigram_starts[context], tables.trigram_starts[context + 1], token)
-        if found >= 0:
-            return tables.trigram_costs[found] * STEP
-        steps += tables.bigram_backoffs[context]
-    found = _find(tables.bigram_tokens, tables.bigram_starts[second], tables.bigram_starts[second + 1], token)
-    if found >= 0:
-        return (steps + tables.bigram_costs[found]) * STEP
-    return (steps + tables.unigram_backoffs[second] + tables.unigram_costs[token]) * STEP
+    return cost_after(tables, find_bigram(tables, first, second), second, token, find_bigram(tables, second, token))
 
 
-@compiled
 def association(tables: Tables, tokens: np.ndarray) -> np.ndarray:
     """For each token but the first, by how many nats its predecessor makes it likelier."""
     gains = np.empty(len(tokens) - 1)
-    for i in range(len(gains)):
-        alone = cost(tables, UNKNOWN, UNKNOWN, tokens[i + 1])
-        gains[i] = alone - cost(tables, UNKNOWN, tokens[i], tokens[i + 1])
+    _fill_gains(tables, tokens, gains)
     return gains
+
+
+@compiled
+def _fill_gains(tables: Tables, tokens: np.ndarray, gains: np.ndarray) -> None:
+    unknown = np.int64(UNKNOWN)
+    for i in range(len(gains)):
+        gains[i] = cost(tables, unknown, unknown, tokens[i + 1]) - cost(tables, unknown, tokens[i], tokens[i + 1])
 
 
 def fit(texts: Iterable[str], variants: Sequence[str] = (), min_trigram_count: int = 1) -> LanguageModel:
     """Count the characters of texts. White space parts contexts; each string of `variants` is one group of forms."""
     text = "".join(" ".join(text.split()) + " " for text in texts)
-    points = np.frombuffer(f"  {text}".encode("utf-32-le", "replace"), np.uint32)
+    points = code_points(f"  {text}")
     counts = np.bincount(points, minlength=_CODE_POINTS)
     counts[ord(" ")] = 0
     if not counts.any():

@@ -12,25 +12,37 @@ def sides(boxes: np.ndarray) -> np.ndarray:
     return boxes[:, 2:] - boxes[:, :2]
 
 
+def usual_size(boxes: np.ndarray) -> float:
+    """The median of the longer sides."""
+    return float(np.median(sides(boxes).max(1)))
+
+
 def around(middles: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The boxes with these centres [N, 2] and sides [N, 2]."""
-    return np.c_[middles - lengths / 2, middles + lengths / 2]
+    return np.hstack([middles - lengths / 2, middles + lengths / 2])
 
 
 def union(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.c_[np.minimum(first[:, :2], second[:, :2]), np.maximum(first[:, 2:], second[:, 2:])]
+    return np.hstack([np.minimum(first[:, :2], second[:, :2]), np.maximum(first[:, 2:], second[:, 2:])])
 
 
 def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Of each box with its counterpart. The two arrays [..., 4] are broadcast."""
-    lengths = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
-    return lengths.clip(0).prod(-1)
+    width = np.minimum(first[..., 2], second[..., 2]) - np.maximum(first[..., 0], second[..., 0])
+    height = np.minimum(first[..., 3], second[..., 3]) - np.maximum(first[..., 1], second[..., 1])
+    return np.maximum(width, 0) * np.maximum(height, 0)
 
 
 def mapped(boxes: np.ndarray, affine: np.ndarray) -> np.ndarray:
     """The boxes that enclose these after an affine map [2 or 3, 3]."""
     corners = boxes[:, [[0, 1], [2, 1], [0, 3], [2, 3]]] @ affine[:2, :2].T + affine[:2, 2]
-    return np.c_[corners.min(1), corners.max(1)]
+    return np.hstack([corners.min(1), corners.max(1)])
+
+
+def moved(boxes: np.ndarray, affine: np.ndarray) -> np.ndarray:
+    """The boxes after an affine map that turns only a little. Unlike those of `mapped`, they do not grow by it."""
+    linear = affine[:2, :2]
+    return around(centres(boxes) @ linear.T + affine[:2, 2], sides(boxes) * np.linalg.norm(linear, axis=0))
 
 
 def neighbours(points: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
@@ -43,4 +55,4 @@ def neighbours(points: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray
     second = first + 1 + np.arange(len(first)) - np.repeat(counts.cumsum() - counts, counts)
     first, second = order[first], order[second]
     near = np.abs(points[first, 1 - long_axis] - points[second, 1 - long_axis]) < reach
-    return np.r_[first[near], second[near]], np.r_[second[near], first[near]]
+    return np.concatenate([first[near], second[near]]), np.concatenate([second[near], first[near]])

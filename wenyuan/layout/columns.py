@@ -25,6 +25,8 @@ _ROLE_FLOOR, _ROLE_WEIGHT = 0.03, 0.25
 # A note's glyph is seldom wider than this share of the distance between the halves.
 _WIDEST_IN_NOTE = 1.1
 _COLUMN_COST, _NARROWEST_PITCH = 1.5, 0.85
+# A column nearer than this to another costs more, so that a gloss between two does not make one.
+_CROWDED_PITCH, _CROWDING_COST = 1.15, 2.5
 # A glyph within this many steps of the middle between two axes counts for neither, so that no two share a line.
 _NO_MANS_LAND = 2
 # How far a note's half stands from the axis, on a page that shows no better.
@@ -86,24 +88,25 @@ def find_columns(glyphs: Detections, across: np.ndarray, size: float, notes: boo
     straying = lengths * np.where(is_punctuation | (not notes), _PUNCTUATION_STRAYING, _STRAYING)
 
     def log_odds(from_axis: np.ndarray) -> np.ndarray:
-        """Of each place [N, K, 3], for K distances of each glyph from an axis."""
-        misfit = (from_axis[..., None] - (0, offset, -offset)) / straying[:, None, None]
-        return priors[:, None] - misfit**2 / 2
+        """Of each place [3, N, K], for K distances of each glyph from an axis."""
+        misfit = (from_axis - np.array([0, offset, -offset])[:, None, None]) / straying[:, None]
+        return priors.T[..., None] - misfit**2 / 2
 
     step = _STEP * size
     bins = np.round((across - across.min()) / step).astype(int) + _REACH
     shifts = np.arange(-_REACH, _REACH + 1)
-    fits = (log_odds(np.tile(shifts * step, (len(bins), 1))).max(2) + _FULL_GAIN).clip(0)
-    gains = np.zeros((bins.max() + _REACH + 1, len(shifts)))
-    np.add.at(gains, (bins[:, None] - shifts, shifts + _REACH), fits * glyphs.scores[:, None] ** 2)
-    axes = _best_axes(gains, round(_NARROWEST_PITCH / _STEP), _COLUMN_COST)
+    fits = (log_odds(shifts * step).max(0) + _FULL_GAIN).clip(0)
+    cells = (bins[:, None] - shifts) * len(shifts) + shifts + _REACH
+    weights = fits * glyphs.scores[:, None] ** 2
+    gains = np.bincount(cells.ravel(), weights.ravel(), (bins.max() + _REACH + 1) * len(shifts))
+    axes = _best_axes(gains.reshape(-1, len(shifts)))
     if len(axes) == 0:
         return Columns(np.full(len(bins), -1), np.zeros(len(bins), int), np.zeros(len(bins)))
     nearest = np.searchsorted((axes[1:] + axes[:-1]) / 2, bins)
-    own = log_odds(step * (bins - axes[nearest])[:, None])[:, 0]
-    chances = np.exp(own - own.max(1, keepdims=True))
+    own = log_odds(step * (bins - axes[nearest])[:, None])[..., 0].T
+    odds = np.exp(own - own.max(1, keepdims=True))
     column = np.where(own.max(1) > -1.5 * _FULL_GAIN, len(axes) - 1 - nearest, -1)
-    return Columns(column, own.argmax(1), 1 - 1 / chances.sum(1))
+    return Columns(column, own.argmax(1), 1 - 1 / odds.sum(1))
 
 
 def _place_odds(glyphs: Detections) -> np.ndarray:
@@ -123,32 +126,37 @@ def _note_offset(glyphs: Detections, across: np.ndarray, size: float) -> float:
     return float(np.median(np.r_[apart[abreast] / 2, _NOTE_OFFSET * np.median(np.r_[sizes, 0.7 * size])]))
 
 
-@compiled
-def _best_axes(gains: np.ndarray, narrowest: int, cost: float) -> np.ndarray:
+def _best_axes(gains: np.ndarray) -> np.ndarray:
     """`gains[a, _REACH + s]` is what the glyphs s steps right of an axis at a gain by it. Each goes to its nearest."""
-    count = len(gains)
-    rightward, leftward = np.zeros((count, _REACH + 1)), np.zeros((count, _REACH + 1))
-    for axis in range(count):
-        for steps in range(1, _REACH + 1):
-            rightward[axis, steps] = rightward[axis, steps - 1] + gains[axis, _REACH + steps]
-            leftward[axis, steps] = leftward[axis, steps - 1] + gains[axis, _REACH - steps]
-    totals, before = np.zeros(count), np.full(count, -1)
+    on_axis = gains[:, _REACH]
+    rightward = gains[:, _REACH:].cumsum(1) - on_axis[:, None]
+    leftward = gains[:, _REACH::-1].cumsum(1) - on_axis[:, None]
+    totals = on_axis - _COLUMN_COST
+    before = np.empty(len(gains), np.int64)
+    axes = [_link_axes(leftward, rightward, round(_NARROWEST_PITCH / _STEP), totals, before)]
+    while axes[-1] >= 0:
+        axes.append(before[axes[-1]])
+    return np.array(axes[-2::-1], int)
+
+
+@compiled
+def _link_axes(
+    leftward: np.ndarray, rightward: np.ndarray, narrowest: int, totals: np.ndarray, before: np.ndarray
+) -> int:
+    """Add to each axis's total that of the best axes to its left, and note the nearest of them. Returns the last."""
     # The best choice of axes that are all too far to the left to compete for a glyph.
     settled, last = 0.0, -1
-    for axis in range(count + 2 * _REACH + 1):
+    for axis in range(len(totals) + 2 * _REACH + 1):
         far = axis - 2 * _REACH - 1
         if far >= 0 and totals[far] + rightward[far, _REACH] > settled:
             settled, last = totals[far] + rightward[far, _REACH], far
-        if axis < count:
-            totals[axis], before[axis] = settled + leftward[axis, _REACH], last
+        if axis < len(totals):
+            best, before[axis] = settled + leftward[axis, _REACH], last
             for pitch in range(narrowest, min(axis, 2 * _REACH) + 1):
                 reach = pitch // 2 - _NO_MANS_LAND
                 total = totals[axis - pitch] + rightward[axis - pitch, reach] + leftward[axis, reach]
-                if total > totals[axis]:
-                    totals[axis], before[axis] = total, axis - pitch
-            totals[axis] += gains[axis, _REACH] - cost
-    axes, first = np.empty(count, np.int64), count
-    while last >= 0:
-        first -= 1
-        axes[first], last = last, before[last]
-    return axes[first:]
+                total -= _CROWDING_COST * (pitch * _STEP < _CROWDED_PITCH)
+                if total > best:
+                    best, before[axis] = total, axis - pitch
+            totals[axis] += best
+    return last

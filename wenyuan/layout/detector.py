@@ -42,6 +42,18 @@ class Detections(NamedTuple):
     def sure(self) -> Self:
         return self.take(self.scores > SURE)
 
+    @property
+    def are_characters(self) -> np.ndarray:
+        """Which are sure, and neither punctuation nor part of a seal."""
+        return (self.scores > SURE) & (self.roles[:, Role.PUNCTUATION] + self.roles[:, Role.SEAL] < 0.5)
+
+    @property
+    def characters(self) -> Self:
+        return self.take(self.are_characters)
+
+    def moved(self, affine: np.ndarray) -> Self:
+        return self._replace(boxes=geometry.moved(self.boxes, affine))
+
 
 class Detected(NamedTuple):
     glyphs: Detections
@@ -80,8 +92,10 @@ class Detector:
                 marks.append(_peaks(maps, outputs.MARK, own, corner))
                 window = rules[rows.start // STRIDE :, columns.start // STRIDE :][: len(own), : own.shape[1]]
                 window |= own & (maps[outputs.RULE] > -0.5)
+        if rules.any():
+            rules &= _has_line(padded)
         first = _BORDER // STRIDE
-        return Detected(_distinct(glyphs), _distinct(marks).sure, (rules & _has_line(padded))[first:, first:])
+        return Detected(_distinct(glyphs), _distinct(marks).sure, rules[first:, first:])
 
 
 @cache
@@ -109,7 +123,8 @@ def _has_line(darkness: np.ndarray) -> np.ndarray:
 def _peaks(maps: np.ndarray, channel: int, own: np.ndarray, corner: np.ndarray) -> Detections:
     heat = maps[channel]
     faintest = np.log(_FAINTEST / (1 - _FAINTEST))
-    rows, columns = np.nonzero(own & (heat == cv2.dilate(heat, None)) & (heat > faintest - _STOP_DEFICIT))
+    is_peak = own & (heat == cv2.dilate(heat, None)) & (heat > faintest - _STOP_DEFICIT)
+    rows, columns = np.divmod(np.flatnonzero(is_peak), heat.shape[1])
     cells = maps[:, rows, columns].T
     middles = corner + STRIDE * (np.c_[columns, rows] + 0.5) + outputs.OFFSET_UNIT * cells[:, outputs.OFFSET]
     boxes = geometry.around(middles, outputs.SIZE_UNIT * np.exp(cells[:, outputs.SIZE]))
@@ -132,4 +147,4 @@ def _distinct(tiles: list[Detections]) -> Detections:
     areas = geometry.sides(found.boxes).prod(1)
     shared = geometry.shared_area(found.boxes[first], found.boxes[second])
     repeated = (first < second) & (shared > _SAME_GLYPH * (areas[first] + areas[second] - shared))
-    return found.take(np.setdiff1d(np.arange(len(areas)), second[repeated]))
+    return found.take(np.bincount(second[repeated], minlength=len(areas)) == 0)

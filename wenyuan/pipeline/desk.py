@@ -3,7 +3,6 @@
 import hashlib
 import time
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from pathlib import Path
 
 from wenyuan.archive.commits import Writer
@@ -14,11 +13,12 @@ from wenyuan.archive.store import Store
 from wenyuan.drafts import LAYOUT_VERSION
 from wenyuan.files import replacing
 from wenyuan.models import load_model
-from wenyuan.pipeline.drafting import Drafted, draft_shard, is_whole
+from wenyuan.pipeline.drafting import Drafted, draft_shard, is_whole, survey_sample
 from wenyuan.pipeline.finishing import Dossier, Finished, finish_section
 from wenyuan.pipeline.jobs import Outcome, PageJob, SectionJob
 from wenyuan.pipeline.model_choice import ModelChoice
 from wenyuan.pipeline.plan import Plan
+from wenyuan.pipeline.sharding import SHARD_PAGES, batches, shards
 
 # The draft of a run that was stopped waits this long for the run to be taken up again.
 _DRAFT_SECONDS = 30 * 24 * 3600
@@ -76,14 +76,8 @@ class Desk:
         return {table: self.store.content(within + table, section) for table in tables}
 
     def _draft_file(self, page: PageJob) -> Path:
-        """The name covers all that the draft depends on."""
+        """The name covers the scan, the model and the options."""
         return self.writer.work / "drafts" / hashlib.sha256(repr((page, LAYOUT_VERSION)).encode()).hexdigest()[:24]
-
-
-def shards(pages: Iterable[PageJob], size: int) -> list[list[PageJob]]:
-    """Runs of at most so many pages that share a model, a direction and a turn."""
-    runs = [list(run) for _, run in groupby(pages, key=lambda page: (page.model, page.direction, page.turns))]
-    return [run[start : start + size] for run in runs for start in range(0, len(run), size)]
 
 
 def carry_out_here(plan: Plan, desk: Desk, models: ModelChoice, timeout: float = 600) -> Outcome:
@@ -91,8 +85,11 @@ def carry_out_here(plan: Plan, desk: Desk, models: ModelChoice, timeout: float =
     outcome = Outcome()
     models.adopt(plan.models)
     for job in plan.jobs():
-        for pages in shards(desk.undrafted(job), 1):
-            desk.keep(pages, draft_shard(pages, load_model(models.name_of(pages[0].model)), timeout))
+        for sample, pages in batches(job.drafts(), desk.undrafted(job)):
+            model = load_model(models.name_of(pages[0].model))
+            survey = survey_sample(sample, model, timeout)
+            for shard in shards(pages, survey, SHARD_PAGES):
+                desk.keep(shard, draft_shard(shard, model, survey, timeout))
         finished = finish_section(desk.dossier(job), lambda identity: load_model(models.name_of(identity)))
         desk.commit(job, finished)
         outcome.add(finished.outcome)

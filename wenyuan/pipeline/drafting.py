@@ -1,16 +1,11 @@
-"""A worker's part: cutting a shard of pages into glyphs. It needs their scans and the model, and nothing else."""
+"""A worker's part: surveying a book, and cutting a shard of its pages into glyphs. It needs only scans and a model."""
 
-import faulthandler
 import json
-import os
-import traceback
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -19,18 +14,19 @@ from wenyuan.archive import rows
 from wenyuan.archive.page_row import Key, PageRow
 from wenyuan.archive.schemas import FEATURES
 from wenyuan.drafts import LAYOUT_VERSION, Draft
-from wenyuan.errors import InputError, PassingError
 from wenyuan.models import Model
+from wenyuan.pipeline.guards import Failure, run_stage
 from wenyuan.pipeline.jobs import PageJob
-from wenyuan.reading.stages import PLAIN, Loader, Stages, draft_pages
-from wenyuan.scans import parcels
+from wenyuan.reading import stages
+from wenyuan.reading.pages import PageRequest
+from wenyuan.reading.survey import Survey, combined
+from wenyuan.scans import images, parcels
 from wenyuan.scans.decoding import naming_the_cause
-from wenyuan.scans.images import load_scan
 from wenyuan.scans.parcels import Parcel
 from wenyuan.scans.sources import file_scan
 
-# So many pages go through the stages together when those are shown as tasks. More would only take memory.
-_SHOWN_PAGES = 4
+# Takes a stage, its input for each page and a time limit for each, as `run_stage` does.
+StageRunner = Callable[[Callable, list, float], list]
 
 
 class Drafted(NamedTuple):
@@ -46,25 +42,31 @@ def can_open(pages: Sequence[PageJob]) -> bool:
     return all(file_scan(file.source) == file for file in files)
 
 
+def survey_sample(
+    sample: Sequence[PageJob], model: Model, timeout: float, sent: Mapping[Key, Parcel] | None = None
+) -> Survey | None:
+    """Survey a book. A page that fails is passed over, and is reported when its own turn comes."""
+    scans = _Scans(sent)
+    surveys = run_stage(stages.survey, [scans.request(page, model, None) for page in sample], timeout)
+    return combined([survey for survey in surveys if not isinstance(survey, Failure)])
+
+
 def draft_shard(
     pages: Sequence[PageJob],
     model: Model,
+    survey: Survey | None,
     timeout: float,
     sent: Mapping[Key, Parcel] | None = None,
-    stages: Stages = PLAIN,
+    run: StageRunner = run_stage,
 ) -> list[Drafted]:
-    """Draft pages of one model and direction. Only the first few go through `stages`, which cost time."""
-    sent, drafted = dict(sent or {}), []
-    shown = pages[: 0 if stages is PLAIN else _SHOWN_PAGES]
-    with suppress(Exception):  # Each is then tried alone, which tells whose failure it was.
-        drafted += _draft(shown, model, timeout, sent, stages) if shown else []
-    for page in pages[len(drafted) :]:
-        try:
-            drafted += _draft([page], model, timeout, sent, PLAIN)
-        except Exception as error:
-            cause = str(error) if isinstance(error, InputError) else f"reading failed: {type(error).__name__}: {error}"
-            drafted.append(failed(page, cause, None)._replace(trace=traceback.format_exc()))
-    return drafted
+    """Take all the pages through one stage after another. Each page's draft is the same whatever else is there."""
+    scans = _Scans(sent)
+    records: list[Any] = [scans.request(page, model, survey) for page in pages]
+    for stage in stages.STAGES:
+        records = run(stage, records, timeout)
+    # A file that will fail again is hashed too, so that it is not tried until it changes.
+    to_hash = [_to_retry(record) or page for page, record in zip(pages, records, strict=True)]
+    return list(map(_drafted, pages, records, run_stage(scans.sha256, to_hash, timeout)))
 
 
 def failed(page: PageJob, cause: str, sha256: str | None) -> Drafted:
@@ -83,36 +85,47 @@ def decode_draft(content: bytes) -> tuple[PageRow, pa.Table]:
     return PageRow(**json.loads(table.schema.metadata[b"page"])), table.replace_schema_metadata()
 
 
-def _draft(
-    pages: Sequence[PageJob], model: Model, timeout: float, sent: dict[Key, Parcel], stages: Stages
-) -> list[Drafted]:
-    def loader(page: PageJob) -> Loader:
-        # A remote image is fetched once, to be both decoded and hashed.
-        if page.key not in sent and remote.is_remote(page.scan.source) and not (page.scan.frame or page.scan.member):
-            sent[page.key] = parcels.pack(page.scan)
-        return sent[page.key].load if page.key in sent else partial(load_scan, page.scan)
+class _Scans:
+    """The scans of a shard: sent with it, or opened here."""
 
-    with _time_limit(timeout * (1 + (len(pages) - 1) / 10)):
-        loaders = [loader(page) for page in pages]
-        drafts = draft_pages(loaders, model, pages[0].direction, stages, stored=True, turns=pages[0].turns)
-        for error in (draft for draft in drafts if isinstance(draft, PassingError)):
-            raise error
+    def __init__(self, sent: Mapping[Key, Parcel] | None) -> None:
+        self._sent = sent or {}
+        self._digests = {key: parcel.sha256 for key, parcel in self._sent.items()}
+
+    def request(self, page: PageJob, model: Model, survey: Survey | None) -> PageRequest:
+        return PageRequest(partial(self._decode, page), model, page.direction, page.turns, survey, is_stored=True)
+
+    def sha256(self, page: PageJob) -> str:
         with naming_the_cause():
-            digests = [sent[page.key].sha256 if page.key in sent else parcels.sha256(page.scan) for page in pages]
-    return [
-        _done(page, draft, digest) if isinstance(draft, Draft) else failed(page, str(draft), digest)
-        for page, draft, digest in zip(pages, drafts, digests, strict=True)
-    ]
+            return self._digests.get(page.key) or parcels.sha256(page.scan)
+
+    def _decode(self, page: PageJob, reduction: int) -> images.Decoded:
+        if page.key in self._sent:
+            return self._sent[page.key].decode(reduction)
+        if not remote.is_remote(page.scan.source) or page.scan.frame or page.scan.member:
+            return images.decode(page.scan, reduction)
+        # One fetch of a remote image serves both to decode and to hash it.
+        parcel = parcels.pack(page.scan)
+        self._digests[page.key] = parcel.sha256
+        return parcel.decode(reduction)
+
+
+def _to_retry(record: Draft | Failure) -> Failure | None:
+    return record if isinstance(record, Failure) and record.trace else None
+
+
+def _drafted(page: PageJob, draft: Draft | Failure, sha256: str | Failure) -> Drafted:
+    if isinstance(sha256, Failure):
+        return failed(page, sha256.cause, None)._replace(trace=sha256.trace)
+    if isinstance(draft, Failure):
+        return failed(page, draft.cause, sha256)
+    row = rows.with_draft(_row(page, sha256), draft)
+    return Drafted(page.key, _encode(row, rows.feature_rows(page.key, draft.cuts)))
 
 
 def _row(page: PageJob, sha256: str | None) -> PageRow:
     row = PageRow(*page.key, source_sha256=sha256, forced_direction=page.direction, layout_version=LAYOUT_VERSION)
     return replace(row, forced_turns=page.turns).found_at(page.origin, page.scan)
-
-
-def _done(page: PageJob, draft: Draft, sha256: str) -> Drafted:
-    row = rows.with_draft(_row(page, sha256), draft)
-    return Drafted(page.key, _encode(row, rows.feature_rows(page.key, draft.cuts)))
 
 
 def _encode(row: PageRow, features: pa.Table) -> bytes:
@@ -121,14 +134,3 @@ def _encode(row: PageRow, features: pa.Table) -> bytes:
         stream.write_table(table)
     content = file.getvalue().to_pybytes()
     return content + zlib.crc32(content).to_bytes(4)
-
-
-@contextmanager
-def _time_limit(seconds: float) -> Iterator[None]:
-    """End the whole process if the block overruns: nothing less interrupts native code. Dask starts another."""
-    with Path(os.devnull).open("w") as nowhere:
-        faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
-        try:
-            yield
-        finally:
-            faulthandler.cancel_dump_traceback_later()

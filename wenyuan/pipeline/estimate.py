@@ -7,12 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from wenyuan.archive.page_row import Key
 from wenyuan.errors import InputError
 from wenyuan.models import load_model
-from wenyuan.pipeline.drafting import draft_shard
+from wenyuan.pipeline.drafting import draft_shard, survey_sample
 from wenyuan.pipeline.finishing import Dossier, finish_section
 from wenyuan.pipeline.jobs import PageJob, SectionJob
-from wenyuan.reading.stages import warm_up
+from wenyuan.reading.warm_up import warm_up
 from wenyuan.scan import Scan
 from wenyuan.scans import iiif
 from wenyuan.scans.iiif_images import Picture
@@ -40,10 +41,18 @@ def estimate(sources: Sequence[str], model: str, workers: int) -> Estimate:
         jobs = [PageJob("sample", str(number), "", scan, "draft", model) for number, scan in enumerate(sample)]
         loaded = load_model(model)
         warm_up(loaded)
-        started = time.monotonic()
-        drafts = {draft.key: draft.content for draft in draft_shard(jobs, loaded, _TIMEOUT)}
+        drafts, seconds = dict[Key, bytes](), 0.0
+        for job in jobs:
+            # The pages come from many books, so each stands for its book's survey too. That is not timed.
+            survey = survey_sample([job], loaded, _TIMEOUT)
+            started = time.monotonic()
+            drafts[job.key] = draft_shard([job], loaded, survey, _TIMEOUT)[0].content
+            seconds += time.monotonic() - started
+    started = time.monotonic()
     files, outcome = finish_section(Dossier(SectionJob("sample", jobs), {}, drafts), load_model)
-    seconds, totals, scale = time.monotonic() - started, outcome.after["sample"], pages / len(sample)
+    seconds += time.monotonic() - started
+    totals = outcome.after["sample"]
+    scale = pages / len(sample)
     return Estimate(
         books=books,
         pages=pages,

@@ -29,13 +29,12 @@ def find_readings(truths: Mapping[str, str], folder: Path, readings: Path | None
     from wenyuan.archive.reader import Archive
     from wenyuan.archive.store import is_archive
     from wenyuan.reading.book import read_book
-    from wenyuan.records import Page
     from wenyuan.scans.sources import loose_pages
 
     if readings is None:
         scans = [scan for scan in loose_pages([folder]) if scan.stem in truths]
         pages = zip(scans, read_book(scans, model), strict=True)
-        found = {scan.stem: page.text for scan, page in pages if isinstance(page, Page)}
+        found = {scan.stem: page.text for scan, page in pages if not isinstance(page, InputError)}
     elif is_archive(readings):
         archive = Archive(readings)
         book = folder.resolve().name

@@ -16,7 +16,7 @@ from wenyuan.models import Model
 from wenyuan.pipeline.drafting import decode_draft
 from wenyuan.pipeline.jobs import ChangedPage, Outcome, PageJob, SectionJob
 from wenyuan.reading.finish import finish_pages
-from wenyuan.records import BLANK, DoubtfulPage
+from wenyuan.records import DoubtfulPage, are_concerning
 
 # A new scan of the same size is the same page if its text is at least this alike.
 _SAME_PAGE = 0.5
@@ -52,9 +52,10 @@ def finish_section(dossier: Dossier, model_of: Callable[[str], Model]) -> Finish
     for book, model in dict.fromkeys((page.book, page.model) for page in read):
         wanted = {page.key for page in read if (page.book, page.model) == (book, model)}
         _read_book(section, book, wanted, model_of(model))
+    release = version("wenyuan")
     for page in read:
         row, earlier = section.pages[page.key], before.pages.get(page.key)
-        row = replace(row, model=page.model, wenyuan_version=version("wenyuan"), read_at=datetime.now(UTC))
+        row = replace(row, model=page.model, wenyuan_version=release, read_at=datetime.now(UTC))
         section.pages[page.key] = _with_corrections(row, earlier, dossier.corrections.get(page.key, []), outcome)
         _count(page, earlier, row, outcome)
     recut = {page.key for page in read if page.action == "draft"}
@@ -87,10 +88,10 @@ def _read_book(section: Section, book: str, wanted: set[Key], model: Model) -> N
     """Read the wanted pages, among all those of the book."""
     keys = [key for key in section.in_order() if key[0] == book and section.pages[key].status == "done"]
     drafts = [rows.to_draft(section.pages[key], section.features.get(key)) for key in keys]
-    for key, draft, page in zip(keys, drafts, finish_pages(drafts, model), strict=True):
+    for key, reading in zip(keys, finish_pages(drafts, model), strict=True):
         if key in wanted or key not in section.glyphs:
-            section.pages[key] = rows.with_reading(section.pages[key], page)
-            section.glyphs[key] = rows.glyph_rows(key, draft.cuts, page)
+            section.pages[key] = rows.with_reading(section.pages[key], reading)
+            section.glyphs[key] = rows.glyph_rows(key, reading)
 
 
 def _with_corrections(row: PageRow, earlier: PageRow | None, corrections: list[str], outcome: Outcome) -> PageRow:
@@ -124,7 +125,7 @@ def _count(page: PageJob, earlier: PageRow | None, row: PageRow, outcome: Outcom
     outcome.pages_reread += page.action == "reread"
     outcome.characters += row.characters
     outcome.models[row.model_name or ""] += 1
-    if set(flags) - {BLANK}:
+    if are_concerning(flags):
         outcome.pages_doubtful += 1
         outcome.worst.append(DoubtfulPage(accuracy, name, flags, page.scan if page.action == "draft" else None))
     if earlier is not None:

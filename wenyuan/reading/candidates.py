@@ -1,46 +1,52 @@
 """The boxes of a page that may be glyphs, and what the recognizer makes of each."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from wenyuan.glyphs.cutting import cut_glyph
-from wenyuan.glyphs.normalization import Warp, fit_warp
+from wenyuan.glyphs.cutting import cut_glyphs
+from wenyuan.glyphs.features import extract
+from wenyuan.glyphs.normalization import Normalized, fit_warps
 from wenyuan.glyphs.recognizer import Recognizer, Scores
-from wenyuan.layout.straighten import Upright
-from wenyuan.reading.stops import with_stops
+from wenyuan.layout.segmentation import Segmentation
+
+# A cut is judged by so many of its likeliest characters.
+READINGS = 6
 
 
-class Candidates:
+class Candidates(NamedTuple):
     """The detections come first, in their own order. Other ways to cut them follow."""
 
-    def __init__(self, page: Upright, size: float, recognizer: Recognizer) -> None:
-        self.page, self.size, self.recognizer = page, size, recognizer
-        self.boxes = np.empty((0, 4))
-        self.glyphs: list[np.ndarray] = []
-        self.warps: list[Warp] = []
-        self._embeddings: list[np.ndarray] = []
-        self._scores: list[Scores] = []
+    boxes: np.ndarray  # [N, 4], in working pixels
+    glyphs: Normalized
+    embeddings: np.ndarray  # [N, D]
+    scores: Scores
 
-    def cut(self, boxes: np.ndarray) -> tuple[list[np.ndarray], list[Warp]]:
-        """Add boxes [N, 4]. Returns their glyphs and warps, whose features `classify` is then to be given."""
-        darkness, side = self.page.survey.darkness, self.recognizer.cut_side
-        glyphs = [cut_glyph(darkness, box, self.size, self.page.to_survey, side) for box in boxes]
-        warps = [fit_warp(glyph, self.recognizer.normalization) for glyph in glyphs]
-        self.boxes = np.r_[self.boxes, boxes]
-        self.glyphs += glyphs
-        self.warps += warps
-        return glyphs, warps
 
-    def classify(self, features: np.ndarray, is_stop: np.ndarray | None = None) -> None:
-        """`is_stop` marks those that the detector takes for punctuation."""
-        embeddings = self.recognizer.embed(features)
-        scores = self.recognizer.score(embeddings, quick=True)
-        self._embeddings.append(embeddings)
-        self._scores.append(scores if is_stop is None else with_stops(scores, embeddings, is_stop, self.recognizer))
+def cut(segmentation: Segmentation, boxes: np.ndarray, recognizer: Recognizer, side: int | None = None) -> Normalized:
+    """The glyphs in some boxes [N, 4] of a page, with the warps that even out their strokes."""
+    em = segmentation.size * float(np.linalg.norm(segmentation.to_ink[:2, 0]))
+    glyphs = cut_glyphs(segmentation.ink.darkness, segmentation.in_ink(boxes), em, side or recognizer.cut_side)
+    return fit_warps(glyphs, recognizer.normalization)
 
-    @property
-    def embeddings(self) -> np.ndarray:
-        return np.concatenate(self._embeddings)
 
-    @property
-    def scores(self) -> Scores:
-        return Scores(*map(np.concatenate, zip(*self._scores, strict=True)))
+def scored(boxes: np.ndarray, glyphs: Normalized, features: np.ndarray, recognizer: Recognizer) -> Candidates:
+    embeddings = recognizer.embed(features)
+    return Candidates(boxes, glyphs, embeddings, recognizer.score(embeddings, READINGS, quick=True))
+
+
+def with_more(
+    candidates: Candidates, boxes: np.ndarray, segmentation: Segmentation, recognizer: Recognizer
+) -> Candidates:
+    """The candidates, and after them these boxes [M, 4], taken through the same steps."""
+    if not len(boxes):
+        return candidates
+    glyphs = cut(segmentation, boxes, recognizer)
+    return _concatenated(candidates, scored(boxes, glyphs, extract(glyphs, recognizer.features), recognizer))
+
+
+def _concatenated(first: Any, second: Any) -> Any:
+    """Of two arrays, or of two records of arrays."""
+    if isinstance(first, np.ndarray):
+        return np.concatenate([first, second])
+    return type(first)(*map(_concatenated, first, second))

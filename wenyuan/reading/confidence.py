@@ -15,16 +15,16 @@ _WEIGHTS, _BIAS = np.array([0.21, 0.28, -0.35]), 0.06
 
 
 def calibrated(
-    chances: np.ndarray, classes: np.ndarray, shapes: Scores, neighbours: Neighbours, model: Model
+    probabilities: np.ndarray, classes: np.ndarray, shapes: Scores, neighbours: Neighbours, model: Model
 ) -> np.ndarray:
-    """Confidences [N] in the classes [N] to which decoding gave these chances [N]."""
+    """Confidences [N] in the classes [N] to which decoding gave these probabilities [N]."""
     names = model.names[classes]
     by_shape = (np.exp(shapes.log_probs) * (model.names[shapes.classes] == names[:, None])).sum(1)
     dissent = (neighbours.weights * (names[neighbours.rows] != names[:, None])).sum(1)
-    signs = np.c_[_log_odds(chances), _log_odds(by_shape), np.log1p(3 * dissent)]
+    signs = np.c_[_log_odds(probabilities), _log_odds(by_shape), np.log1p(3 * dissent)]
     return 1 / (1 + np.exp(-signs @ _WEIGHTS - _BIAS))
 
 
-def _log_odds(chances: np.ndarray) -> np.ndarray:
-    chances = chances.clip(1e-3, 1 - 1e-6)
-    return np.log(chances / (1 - chances))
+def _log_odds(probabilities: np.ndarray) -> np.ndarray:
+    probabilities = probabilities.clip(1e-3, 1 - 1e-6)
+    return np.log(probabilities / (1 - probabilities))

@@ -1,11 +1,13 @@
-"""Which way a page's lines run. The detector makes a guess, and the sense of the text checks it."""
+"""Which way a page's lines run. The detector makes a guess, and the language model checks it."""
 
 import numpy as np
 
+from wenyuan.glyphs.recognizer import Scores
 from wenyuan.language import ngrams
+from wenyuan.layout.detector import Detected
+from wenyuan.layout.lines import Lines
 from wenyuan.layout.order import Order, find_lines, likelier_direction
 from wenyuan.models import Model
-from wenyuan.reading.layer import Layer
 from wenyuan.records import Direction
 
 # Columns that the detector is this sure of are not checked.
@@ -14,36 +16,43 @@ _SURE = 0.9
 _CLEARLY_BETTER = 3.0
 
 
-def order_lines(layer: Layer, forced: Direction | None) -> tuple[Direction, Order]:
-    """The layer's direction, and its lines in that direction."""
-    direction, probability = likelier_direction(layer.detected.glyphs)
-    order = find_lines(layer.detected, forced or direction)
+def order_lines(detected: Detected, scores: Scores, model: Model, forced: Direction | None) -> Order:
+    """The lines in the given direction, or in the likelier one."""
+    direction, probability = likelier_direction(detected.glyphs)
+    order = find_lines(detected, forced or direction)
     if forced or (direction == "vertical" and probability > _SURE):
-        return forced or direction, order
-    other: Direction = "horizontal" if direction == "vertical" else "vertical"
-    rival, classes = find_lines(layer.detected, other), layer.candidates.scores.classes[:, 0]
+        return order
+    rival = find_lines(detected, "horizontal" if direction == "vertical" else "vertical")
 
     def fluency(order: Order) -> float:
-        return sum(_fluency(classes[run.rows], layer.model) for line in order.lines for run in line.runs)
+        """Of the lines that run in its direction. Headings across the columns speak for the other one."""
+        lines = order.lines
+        gains = _gains(scores.classes[lines.detection, 0], model)
+        is_counted = (np.diff(lines.run) == 0) & (lines.horizontal[1:] == (order.direction == "horizontal"))
+        return float(gains[is_counted].sum())
 
-    return (other, rival) if fluency(rival) > fluency(order) + _CLEARLY_BETTER else (direction, order)
-
-
-def reverse_headings(layer: Layer) -> None:
-    """A heading over columns is read from the right, and a lone line from the left, unless it makes no sense so."""
-    lines, choice = [line for line in layer.order.lines for _ in line.runs], layer.choice
-    for number, line in enumerate(lines):
-        if line.horizontal and (layer.direction == "vertical" or len(lines) == 1):
-            places = np.flatnonzero(choice.runs == number)
-            classes = layer.candidates.scores.classes[choice.candidates[places], 0]
-            lead = _fluency(classes[::-1], layer.model) - _fluency(classes, layer.model)
-            is_heading = layer.direction == "vertical" and line.region == "body"
-            if lead > (-_CLEARLY_BETTER if is_heading else _CLEARLY_BETTER):
-                choice.candidates[places] = choice.candidates[places[::-1]]
+    return rival if fluency(rival) > fluency(order) + _CLEARLY_BETTER else order
 
 
-def _fluency(classes: np.ndarray, model: Model) -> float:
-    """By how many nats, in all, each character of a text is made likelier by the one before it."""
+def headings_reversed(lines: Lines, direction: Direction, classes: np.ndarray, model: Model) -> np.ndarray:
+    """The order [N] in which to read glyphs of these classes [N].
+
+    A heading over columns is read from the right, and a lone line from the left, unless it makes no sense so.
+    """
+    order = np.arange(len(classes))
+    if direction == "horizontal" and len(np.unique(lines.run)) > 1:
+        return order
+    for run in np.unique(lines.run[lines.horizontal]):
+        places = np.flatnonzero(lines.run == run)
+        lead = _gains(classes[places[::-1]], model).sum() - _gains(classes[places], model).sum()
+        is_heading = direction == "vertical" and lines.region[places[0]] == 0
+        if lead > (-_CLEARLY_BETTER if is_heading else _CLEARLY_BETTER):
+            order[places] = places[::-1]
+    return order
+
+
+def _gains(classes: np.ndarray, model: Model) -> np.ndarray:
+    """By how many nats each character but the first is made likelier by the one before it."""
     if model.language is None or len(classes) < 2:
-        return 0.0
-    return float(ngrams.association(model.language.tables, model.encoding[0][classes]).clip(-2, 3).sum())
+        return np.zeros(len(classes[1:]))
+    return ngrams.association(model.language.tables, model.encoding.tokens[classes]).clip(-2, 3)

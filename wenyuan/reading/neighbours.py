@@ -3,18 +3,22 @@
 Candidates are compared by `names` [N, K], which are equal for the forms of one character.
 """
 
-from collections.abc import Iterator
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.compiled import compiled
+from wenyuan.compiled import compiled, compiled_step
 from wenyuan.glyphs.neural import unit
-from wenyuan.glyphs.products import Vectors
+from wenyuan.glyphs.products import Best, insert
+from wenyuan.glyphs.recognizer import quantize
 
 _COUNT = 7
 # A neighbour counts half at this cosine, and its weight falls by e for each _FALLOFF below.
 _ALIKE, _FALLOFF = 0.76, 0.05
+# Glyphs that alike are read alike. So each is filed under so many of its likeliest classes, and looks for its
+# neighbours under so many. Under a common class it meets only this many, the nearest in the book.
+_FILED, _SOUGHT, _MOST_MET = 2, 4, 200
 _BLEND = 0.2
 # No one context counts for more nats than this.
 _MOST_FROM_CONTEXT = 3.0
@@ -22,34 +26,39 @@ _MOST_FROM_CONTEXT = 3.0
 
 class Neighbours(NamedTuple):
     rows: np.ndarray  # [N, k], nearest first
-    weights: np.ndarray  # [N, k]; 0 for the glyph itself
-
-    def by_rank(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Every glyph's nearest [N] with its weight [N, 1], then every glyph's second nearest, and so on."""
-        return zip(np.ascontiguousarray(self.rows.T), self.weights.T[..., None], strict=True)
+    weights: np.ndarray  # [N, k]; 0 where a glyph has fewer
 
 
-def find_neighbours(points: np.ndarray) -> Neighbours:
-    directions = unit(points)
-    nearest, cosines = Vectors(directions, np.zeros(len(points))).best(directions, min(_COUNT + 1, len(points)))
-    weights = 1 / (1 + np.exp((_ALIKE - cosines) / _FALLOFF))
-    return Neighbours(nearest, weights * (nearest != np.arange(len(points))[:, None]))
+def find_neighbours(embeddings: np.ndarray, classes: np.ndarray) -> Neighbours:
+    """For glyphs with these embeddings [N, D] and likeliest classes [N, K]."""
+    count = len(embeddings)
+    numbers = np.arange(count)[:, None]
+    # An entry of the index is a class and a glyph, as one number.
+    index = np.sort(classes[:, :_FILED].astype(np.int64) * count + numbers, axis=None)
+    sought = classes[:, :_SOUGHT].astype(np.int64) * count
+    firsts, places, lasts = (np.searchsorted(index, sought + shift) for shift in (0, numbers, count))
+    starts = np.maximum(firsts, np.minimum(places - _MOST_MET // 2, lasts - _MOST_MET))
+    ends = np.minimum(lasts, starts + _MOST_MET)
+    codes, scales = quantize("codes", unit(embeddings)).values()
+    nearest = Best.none_yet(count, _COUNT)
+    _compare(codes, scales, index % count, starts, ends, np.full(count, -1), nearest)
+    weights = 1 / (1 + np.exp((_ALIKE - nearest.values.clip(-1)) / _FALLOFF))
+    return Neighbours(nearest.rows, weights * np.isfinite(nearest.values))
 
 
-def blended(points: np.ndarray, neighbours: Neighbours) -> np.ndarray:
-    """Each point moved toward its neighbours, which averages out wear."""
-    moved = points.copy()
-    for rows, weights in neighbours.by_rank():
-        moved += _BLEND * weights * points[rows]
-    moved *= np.linalg.norm(points, axis=1, keepdims=True) / (np.linalg.norm(moved, axis=1, keepdims=True) + 1e-9)
+def blended(embeddings: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+    """Each embedding moved toward its neighbours, which averages out wear."""
+    moved = embeddings.copy()
+    _add_neighbours(embeddings, neighbours, moved)
+    lengths, new_lengths = (np.sqrt(np.einsum("nd,nd->n", each, each)) for each in (embeddings, moved))
+    moved *= (lengths / (new_lengths + 1e-9))[:, None]
     return moved
 
 
-def votes(names: np.ndarray, chances: np.ndarray, neighbours: Neighbours) -> np.ndarray:
+def votes(names: np.ndarray, probabilities: np.ndarray, neighbours: Neighbours) -> np.ndarray:
     """For each candidate of each glyph, the weighted number of neighbours that were read as it."""
     total = np.zeros(names.shape, np.float32)
-    for rows, weights in neighbours.by_rank():
-        total += weights * _theirs(names, chances, rows, 0.0)
+    _add_votes(names, probabilities, neighbours, np.full(names.max() + 1, np.nan), total)
     return total
 
 
@@ -59,21 +68,88 @@ def context_gains(names: np.ndarray, fitness: np.ndarray, best: np.ndarray, neig
     Where a scribe's 字 always looks like 宇, no one context outweighs the shape, but all of them together do.
     """
     total = np.zeros(names.shape, np.float32)
-    for rows, weights in neighbours.by_rank():
-        theirs = _theirs(names, fitness, rows, np.nan)
-        gains = np.nan_to_num(theirs - np.take_along_axis(theirs, best[:, None], 1))
-        total += weights * gains.clip(-_MOST_FROM_CONTEXT, _MOST_FROM_CONTEXT)
+    _add_gains(names, fitness, best, neighbours, np.full(names.max() + 1, np.nan), total)
     return total
 
 
 @compiled
-def _theirs(names: np.ndarray, values: np.ndarray, others: np.ndarray, missing: float) -> np.ndarray:
-    """The value [N, K] that another glyph has for each of a glyph's candidates."""
-    found = np.full(names.shape, missing, np.float32)
-    for glyph, other in enumerate(others):
-        # Backwards, so that a character's best form stands for it.
-        for place in range(names.shape[1] - 1, -1, -1):
-            for own in range(names.shape[1]):
-                if names[glyph, own] == names[other, place]:
-                    found[glyph, own] = values[other, place]
-    return found
+def _compare(
+    codes: np.ndarray,
+    scales: np.ndarray,
+    index: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    last_met: np.ndarray,
+    nearest: Best,
+) -> None:
+    for glyph in range(len(codes)):
+        last_met[glyph] = glyph
+        for sought in range(starts.shape[1]):
+            for entry in range(starts[glyph, sought], ends[glyph, sought]):
+                other = index[entry]
+                if last_met[other] == glyph:
+                    continue
+                last_met[other] = glyph
+                product = np.int32(0)
+                for dimension in range(codes.shape[1]):
+                    product = np.int32(product + np.int32(codes[glyph, dimension]) * np.int32(codes[other, dimension]))
+                cosine = product * scales[glyph, 0] * scales[other, 0]
+                insert(nearest.rows[glyph], nearest.values[glyph], other, cosine)
+
+
+@compiled
+def _add_neighbours(embeddings: np.ndarray, neighbours: Neighbours, moved: np.ndarray) -> None:
+    for glyph in range(len(moved)):
+        for rank in range(_COUNT):
+            weight = np.float32(_BLEND * neighbours.weights[glyph, rank])
+            theirs = embeddings[neighbours.rows[glyph, rank]]
+            for dimension in range(len(theirs)):
+                moved[glyph, dimension] += weight * theirs[dimension]
+
+
+@compiled
+def _add_votes(
+    names: np.ndarray, probabilities: np.ndarray, neighbours: Neighbours, by_name: np.ndarray, total: np.ndarray
+) -> None:
+    for glyph in range(len(names)):
+        for rank in range(_COUNT):
+            other = neighbours.rows[glyph, rank]
+            _lay_out(names[other], probabilities[other], by_name)
+            for place in range(names.shape[1]):
+                if by_name[names[glyph, place]] > 0:
+                    total[glyph, place] += neighbours.weights[glyph, rank] * by_name[names[glyph, place]]
+            _clear(names[other], by_name)
+
+
+@compiled
+def _add_gains(
+    names: np.ndarray,
+    fitness: np.ndarray,
+    best: np.ndarray,
+    neighbours: Neighbours,
+    by_name: np.ndarray,
+    total: np.ndarray,
+) -> None:
+    for glyph in range(len(names)):
+        for rank in range(_COUNT):
+            other = neighbours.rows[glyph, rank]
+            _lay_out(names[other], fitness[other], by_name)
+            for place in range(names.shape[1]):
+                gain = by_name[names[glyph, place]] - by_name[names[glyph, best[glyph]]]
+                if not math.isnan(gain):
+                    bounded = min(_MOST_FROM_CONTEXT, max(-_MOST_FROM_CONTEXT, gain))
+                    total[glyph, place] += neighbours.weights[glyph, rank] * bounded
+            _clear(names[other], by_name)
+
+
+@compiled_step
+def _lay_out(names: np.ndarray, values: np.ndarray, by_name: np.ndarray) -> None:
+    """Put one glyph's values in a table that is otherwise NaN. A character's best form, the first, stands for it."""
+    for place in range(len(names) - 1, -1, -1):
+        by_name[names[place]] = values[place]
+
+
+@compiled_step
+def _clear(names: np.ndarray, by_name: np.ndarray) -> None:
+    for place in range(len(names)):
+        by_name[names[place]] = np.nan

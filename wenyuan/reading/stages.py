@@ -1,181 +1,86 @@
-"""The stages from scans to drafts. Each takes a batch of pages; `draft_pages` puts them in order."""
+"""The stages from a scan to its draft. Each is a function from one frozen record to the next."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
-import cv2
-import numpy as np
-
-from wenyuan.drafts import Cuts, Draft, joined
-from wenyuan.errors import InputError
+from wenyuan.drafts import Draft
 from wenyuan.glyphs.features import extract
-from wenyuan.glyphs.normalization import Warp
-from wenyuan.layout.detector import shipped_detector
 from wenyuan.layout.outputs import Role
-from wenyuan.layout.straighten import straighten, survey, usual_size
-from wenyuan.models import Model
-from wenyuan.reading.candidates import Candidates
-from wenyuan.reading.choose import choose_cuts, propose_recuts
-from wenyuan.reading.direction import order_lines, reverse_headings
-from wenyuan.reading.impression import first_impression, without_ghosts
-from wenyuan.reading.joining import join_parts
-from wenyuan.reading.layer import Layer
-from wenyuan.records import Direction
-from wenyuan.scans.ink import separate
+from wenyuan.layout.segmentation import Segmentation
+from wenyuan.reading import candidates, checks
+from wenyuan.reading.assembly import assemble
+from wenyuan.reading.decoding import decode_ink
+from wenyuan.reading.pages import Classified, PageInks, PageRequest, WithFeatures, WithGlyphs
+from wenyuan.reading.segmenting import segment_alone, segment_as_surveyed, survey_alone
+from wenyuan.reading.stops import with_stops
+from wenyuan.reading.survey import Survey
 
-Loader = Callable[[], np.ndarray]
-Shapes = tuple[list[np.ndarray], list[Warp]]
-# Red notes are usually this much smaller than the text.
-_RED_SIZE = 0.8
+# A detection is offered the punctuation marks if the detector is this sure that it is one.
 _SURE_STOP = 0.8
-_WARM: set[str] = set()
 
 
-class Ingested(NamedTuple):
-    width: int
-    height: int
-    embedding_id: str
-    layers: list[Layer]
+def survey(request: PageRequest) -> Survey | None:
+    """Survey one page of a book's sample."""
+    return survey_alone(request)[0]
 
 
-def ingest(loaders: Sequence[Loader], model: Model, turns: int | None) -> list[Ingested | InputError]:
-    """Decode each scan, part its inks and find how it lies. One that cannot be decoded gives its error instead."""
-    pages: list[Ingested | InputError] = []
-    for load in loaders:
-        try:
-            pages.append(_ingest(load(), model, turns))
-        except InputError as error:
-            pages.append(error)
-    return pages
+def segment(request: PageRequest) -> PageInks[Segmentation]:
+    """Decode the scan, part its inks and find their glyphs."""
+    as_surveyed = segment_as_surveyed(request, request.survey) if request.survey else None
+    return as_surveyed or segment_alone(request)
 
 
-def _ingest(image: np.ndarray, model: Model, forced_turns: int | None) -> Ingested:
-    height, width = image.shape[:2]
-    inks, layers = separate(image), []
-    del image
-    main = survey(inks.main, shipped_detector())
-    model, turns = first_impression(main, model, forced_turns) if main else (model, None)
-    if main and turns is not None:
-        main = without_ghosts(main, model, turns)
-        layers.append(Layer(straighten(main, turns), model.drafting, red=False))
-    if inks.red is not None:
-        size = _RED_SIZE * main.size * main.to_scan[0, 0] if main else None
-        if red := survey(inks.red, shipped_detector(), size):
-            layers.append(Layer(straighten(red, turns or 0), model.drafting, red=True))
-    return Ingested(width, height, model.embedding_id(), layers)
-
-
-def detect(layers: Sequence[Layer]) -> None:
-    """Find the glyphs on each upright page."""
-    for layer in layers:
-        layer.detected, layer.leftovers = layer.page.detect(shipped_detector())
-
-
-def normalize(layers: Sequence[Layer]) -> list[Shapes]:
+def normalize(page: PageInks[Segmentation]) -> PageInks[WithGlyphs]:
     """Cut each glyph out, and find the warp that evens out its strokes."""
-    for layer in layers:
-        layer.candidates = Candidates(layer.page, usual_size(layer.detected.glyphs.sure.boxes), layer.model.recognizer)
-    return [layer.candidates.cut(layer.detected.glyphs.boxes) for layer in layers]
+    return page.each(lambda ink: WithGlyphs(ink, candidates.cut(ink, ink.detected.glyphs.boxes, page.recognizer)))
 
 
-def features(layers: Sequence[Layer], shapes: Sequence[Shapes]) -> list[np.ndarray]:
+def features(page: PageInks[WithGlyphs]) -> PageInks[WithFeatures]:
     """Measure what the recognizer reads of each glyph."""
-    return [extract(*own, layer.model.recognizer.features) for layer, own in zip(layers, shapes, strict=True)]
+    return page.each(lambda ink: WithFeatures(*ink, extract(ink.glyphs, page.recognizer.features)))
 
 
-def classify(layers: Sequence[Layer], vectors: Sequence[np.ndarray]) -> None:
+def classify(page: PageInks[WithFeatures]) -> PageInks[Classified]:
     """Find each glyph's likeliest characters."""
-    for layer, rows in zip(layers, vectors, strict=True):
-        layer.candidates.classify(rows, layer.detected.glyphs.roles[:, Role.PUNCTUATION] > _SURE_STOP)
+
+    def classified(ink: WithFeatures) -> Classified:
+        detections = ink.segmentation.detected.glyphs
+        found = candidates.scored(detections.boxes, ink.glyphs, ink.features, page.recognizer)
+        is_stop = detections.roles[:, Role.PUNCTUATION] > _SURE_STOP
+        scores = with_stops(found.scores, found.embeddings, is_stop, page.recognizer)
+        return Classified(ink.segmentation, found._replace(scores=scores))
+
+    return page.each(classified)
 
 
-def order(layers: Sequence[Layer], direction: Direction | None) -> None:
-    """Put the glyphs into lines, in the given direction or the likelier one."""
-    for layer in layers:
-        layer.detected = layer.detected._replace(glyphs=join_parts(layer.detected.glyphs, layer.candidates))
-        layer.direction, layer.order = order_lines(layer, direction)
+def decode(page: PageInks[Classified]) -> Draft:
+    """Put the glyphs in order, and choose among other cuts of the doubtful ones.
+
+    Only here does a page show whether it was segmented rightly, so this stage alone may call the earlier ones again.
+    """
+    if not checks.fits_survey(page):
+        page = _classified(segment_alone(page.request))
+    page = _without_show_through(page)
+    return assemble(page.each(lambda ink: decode_ink(ink, page.model.drafting, page.request.direction)))
 
 
-def decode(layers: Sequence[Layer]) -> None:
-    """Try other cuts where a glyph is doubtful, and choose among them by shape and by sense."""
-    for layer in layers:
-        glyphs, candidates = layer.detected.glyphs, layer.candidates
-        layer.recuts = propose_recuts(layer.order, glyphs, candidates)
-        if len(layer.recuts.boxes):
-            candidates.classify(extract(*candidates.cut(layer.recuts.boxes), candidates.recognizer.features))
-        layer.choice = choose_cuts(layer.runs, glyphs, layer.recuts, candidates, layer.model)
-        reverse_headings(layer)
+STAGES: tuple[Callable[[Any], Any], ...] = (segment, normalize, features, classify, decode)
 
 
-class Stages(NamedTuple):
-    """The stage functions, or wrappers that report on them."""
-
-    ingest: Callable[..., list[Ingested | InputError]] = ingest
-    detect: Callable[..., None] = detect
-    normalize: Callable[..., list[Shapes]] = normalize
-    features: Callable[..., list[np.ndarray]] = features
-    classify: Callable[..., None] = classify
-    order: Callable[..., None] = order
-    decode: Callable[..., None] = decode
+def draft_page(request: PageRequest) -> Draft:
+    """Take one page through all the stages."""
+    return decode(_classified(segment(request)))
 
 
-PLAIN = Stages()
+def _classified(page: PageInks[Segmentation]) -> PageInks[Classified]:
+    return classify(features(normalize(page)))
 
 
-def draft_pages(
-    loaders: Sequence[Loader],
-    model: Model,
-    direction: Direction | None = None,
-    stages: Stages = PLAIN,
-    stored: bool = False,
-    turns: int | None = None,
-) -> list[Draft | InputError]:
-    """Cut pages into glyphs. Each page's draft is the same whatever else is in the batch."""
-    pages = stages.ingest(loaders, model, turns)
-    decoded = [page for page in pages if isinstance(page, Ingested)]
-    stages.detect([layer for page in decoded for layer in page.layers])
-    for page in decoded:
-        page.layers[:] = [layer for layer in page.layers if len(layer.detected.glyphs.sure.boxes)]
-    layers = [layer for page in decoded for layer in page.layers]
-    stages.classify(layers, stages.features(layers, stages.normalize(layers)))
-    stages.order(layers, direction)
-    stages.decode(layers)
-    return [_draft(page, direction, stored) if isinstance(page, Ingested) else page for page in pages]
-
-
-def warm_up(model: Model) -> None:
-    """Read a column of 田. The first reading on a machine compiles code, which must not count as a page's time."""
-    if model.embedding_id() in _WARM:
-        return
-    _WARM.add(model.embedding_id())
-    page = np.full((400, 200), 255, np.uint8)
-    for top in range(40, 340, 50):
-        for shift in (0, 17):
-            cv2.rectangle(page, (80 + shift, top), (97 + shift, top + 36), 0, 2)
-            cv2.line(page, (80, top + 18), (114, top + 18), 0, 2)
-    draft_pages([lambda: page], model, stored=True)
-
-
-def _draft(page: Ingested, direction: Direction | None, stored: bool) -> Draft:
-    def in_pixels(boxes: np.ndarray) -> np.ndarray:
-        whole = np.c_[np.floor(boxes[:, :2]), np.ceil(boxes[:, 2:4])].astype(int)
-        return whole.clip([0, 0, 1, 1], [page.width - 1, page.height - 1, page.width, page.height])
-
-    draft = Draft(page.width, page.height, direction or "vertical", 0.0, joined([]), page.embedding_id)
-    parts, lines = list[Cuts](), 0
-    for layer in page.layers:
-        unread, missed = layer.unread()
-        draft.unread = np.r_[draft.unread, in_pixels(unread)]
-        draft.missed += missed
-        if not len(layer.choice.candidates):
-            continue
-        cuts, marks = layer.cuts(stored), layer.marks()
-        draft.marks = np.r_[draft.marks, np.c_[in_pixels(marks), marks[:, 4].astype(int)]]
-        if not parts:
-            draft.direction, draft.skew = layer.direction, layer.page.skew
-        if not layer.red:
-            draft.misplaced = float(layer.order.doubt[layer.choice.detections][cuts.region == 0].sum())
-        parts.append(cuts._replace(line=cuts.line + lines, box=in_pixels(cuts.box)))
-        lines += cuts.line[-1] + 1
-    draft.cuts = joined(parts)
-    return draft
+def _without_show_through(page: PageInks[Classified]) -> PageInks[Classified]:
+    segmentation = checks.without_pale_marks(page.main.segmentation) if page.main else None
+    if segmentation is None:
+        return page
+    cleared = _classified(PageInks(page.request, page.width, page.height, page.model, segmentation, None)).main
+    assert cleared and page.main
+    return replace(page, main=cleared) if checks.reads_better(cleared, page.main, page.recognizer) else page

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
+from typing import NamedTuple, Self
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
@@ -15,15 +16,40 @@ from wenyuan.scans.decoding import check_size, naming_the_cause
 _FORMATS = ("PNG", "JPEG", "JPEG2000", "WEBP", "BMP", "TIFF", "GIF", "PPM", "AVIF")
 # The bits of a TIFF's NewSubfileType that mark a reduced copy and a mask.
 _NO_PAGE = 0b101
+# The EXIF orientations that swap width and height.
+_ON_ITS_SIDE = (5, 6, 7, 8)
+
+
+class Decoded(NamedTuple):
+    pixels: np.ndarray
+    reduction: int  # each pixel stands for this many of the scan's, each way
+    width: int  # of the scan
+    height: int
+
+    @classmethod
+    def whole(cls, pixels: np.ndarray) -> Self:
+        return cls(pixels, 1, pixels.shape[1], len(pixels))
 
 
 def load_scan(scan: Scan) -> np.ndarray:
     """Decode a page. Any failure is an InputError that names the cause."""
+    return decode(scan).pixels
+
+
+def decode(scan: Scan, reduction: int = 1) -> Decoded:
+    """Decode a page, reduced by this power of two or a lesser one where that saves work, as it does for a JPEG."""
     if renderer := document_module(scan):
         with naming_the_cause():
-            return to_pixels(renderer.render(scan))
+            return Decoded.whole(to_pixels(renderer.render(scan)))
     with opened(scan) as image:
-        return to_pixels(image)
+        width, height = image.size
+        if reduction == 1 or image.format not in ("JPEG", "MPO") or min(width, height) < reduction:
+            return Decoded.whole(to_pixels(image))
+        image.draft(None, (width // reduction, height // reduction))
+        reduction = round(width / image.width)
+        if image.getexif().get(ExifTags.Base.Orientation) in _ON_ITS_SIDE:
+            width, height = height, width
+        return Decoded(to_pixels(image), reduction, width, height)
 
 
 def document_module(scan: Scan) -> ModuleType | None:

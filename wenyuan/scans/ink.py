@@ -31,6 +31,7 @@ _MANY_PALE, _SOFT = 0.15, 80
 _GROUND_WINDOW, _MARK_CONTRAST = 15, 1 / 8
 _RED, _GREEN, _BLUE = range(3)
 _SAMPLES = 250_000
+_SHADES = np.arange(256)
 
 
 class Inks(NamedTuple):
@@ -43,11 +44,10 @@ def separate(image: np.ndarray) -> Inks:
 
     Black is dark in every channel. Seals, red notes and coloured watermarks are not, so they drop out of it.
     """
-    if _is_negative(image):
-        image = 255 - image
     if image.ndim == 2:
         return Inks(_stretched(_darkness(image)), None)
-    main, red = _darkness(cv2.extractChannel(image, _GREEN)), None
+    main = _darkness(cv2.extractChannel(image, _GREEN))
+    red = None
     for channel, gain in _telling_channels(image).items():
         other = cv2.convertScaleAbs(_darkness(cv2.extractChannel(image, channel)), alpha=gain)
         coloured = cv2.dilate(_is_coloured(main, other), None, iterations=2)
@@ -57,7 +57,7 @@ def separate(image: np.ndarray) -> Inks:
     return Inks(_stretched(main), red)
 
 
-def ghost_level(darkness: np.ndarray, glyph_size: float) -> float | None:
+def show_through_level(darkness: np.ndarray, glyph_size: float) -> float | None:
     """How dark the soft, pale marks beside a page's strokes are. None if it has few: thin strokes are sharp."""
     is_ink = (darkness > _SURELY_INK).view(np.uint8)
     reach = 2 * max(1, round(_STROKE_EDGE * glyph_size)) + 1
@@ -65,18 +65,18 @@ def ghost_level(darkness: np.ndarray, glyph_size: float) -> float | None:
     if np.count_nonzero(is_pale) <= _MANY_PALE * np.count_nonzero(is_ink):
         return None
     steepness = cv2.morphologyEx(darkness, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    return float(np.percentile(darkness[is_pale], 85)) if np.median(steepness[is_pale]) < _SOFT else None
+    return _percentile(_histogram(darkness[is_pale]), 85) if np.median(steepness[is_pale]) < _SOFT else None
 
 
 def above(darkness: np.ndarray, level: float) -> np.ndarray:
     """With all that is no darker than `level` as paper."""
-    return cv2.LUT(darkness, np.clip((np.arange(256) - level) * 255 / (255 - level), 0, 255).astype(np.uint8))
+    return cv2.LUT(darkness, np.clip((_SHADES - level) * 255 / (255 - level), 0, 255).astype(np.uint8))
 
 
 def _telling_channels(image: np.ndarray) -> dict[int, float]:
     """The channels in which a second ink vanishes, with the gain that makes the main ink as dark there as in green."""
     sampled = [_darkness(channel) for channel in cv2.split(_sample(image))]
-    inked = sampled[_GREEN] > 0.7 * _ink_level(sampled[_GREEN])
+    inked = sampled[_GREEN] > 0.7 * _ink_level(_histogram(sampled[_GREEN]))
     gains = {}
     for channel in (_RED, _BLUE) if inked.any() else ():
         # The blackest ink is the main one, though there be more of another.
@@ -97,12 +97,20 @@ def _is_coloured(in_green: np.ndarray, in_other: np.ndarray) -> np.ndarray:
 
 def _sample(image: np.ndarray) -> np.ndarray:
     step = max(1, round(np.sqrt(len(image) * image.shape[1] / _SAMPLES)))
-    return np.ascontiguousarray(image[::step, ::step])
+    return _every(step, image)
 
 
-def _is_negative(image: np.ndarray) -> bool:
+def _every(step: int, image: np.ndarray) -> np.ndarray:
+    """One pixel in so many, each way."""
+    size = -(-image.shape[1] // step), -(-len(image) // step)
+    return image if step == 1 else cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
+
+
+def is_negative(image: np.ndarray) -> bool:
     """Whether the scan has more fine light marks than dark ones, as a rubbing has. A dark bed has neither."""
-    grey = _sample(image if image.ndim == 2 else image[..., 1])[::2, ::2].copy()
+    grey = _every(2, _sample(image))
+    if grey.ndim == 3:
+        grey = cv2.extractChannel(grey, _GREEN)
     ground = cv2.medianBlur(grey, _GROUND_WINDOW)
     contrast = np.ptp(grey) * _MARK_CONTRAST
     lighter, darker = cv2.subtract(grey, ground) > contrast, cv2.subtract(ground, grey) > contrast
@@ -121,24 +129,36 @@ def _darkness(grey: np.ndarray) -> np.ndarray:
     height, width = grey.shape
     window = max(_NARROWEST_WINDOW, _PAPER_WINDOW * np.sqrt(height * width))
     step = round(window / _THUMBNAIL_WINDOW)
-    thumbnail = np.ascontiguousarray(grey[::step, ::step])
+    thumbnail = _every(step, grey)
     paper = cv2.morphologyEx(thumbnail, cv2.MORPH_CLOSE, np.ones((_THUMBNAIL_WINDOW,) * 2, np.uint8))
     if paper.min() == 255:
         return 255 - grey
-    darkest = max(1, round(_DARKEST_PAPER * np.percentile(paper, 95)))
+    darkest = max(1, round(_DARKEST_PAPER * _percentile(_histogram(paper), 95)))
     paper = cv2.resize(cv2.blur(paper, (3, 3)), (width, height))
-    return cv2.divide(cv2.subtract(paper, grey), np.maximum(paper, np.uint8(darkest)), scale=255)
+    return cv2.divide(cv2.subtract(paper, grey), cv2.max(paper, darkest), scale=255)
 
 
-def _ink_level(darkness: np.ndarray) -> float:
+def _ink_level(histogram: np.ndarray) -> float:
     """How dark the middle of a stroke is: well into the darker of Otsu's two classes."""
-    sample = _sample(darkness)
-    dark = sample[sample > cv2.threshold(sample, 0, 255, cv2.THRESH_OTSU)[0]]
-    return max(_FAINTEST_INK, float(np.percentile(dark, 85)) if len(dark) else 0)
+    shares = histogram / histogram.sum()
+    lighter, their_sum = shares.cumsum(), (shares * _SHADES).cumsum()
+    separation = (their_sum[-1] * lighter - their_sum) ** 2 / (lighter * (1 - lighter) + 1e-12)
+    return max(_FAINTEST_INK, _percentile(histogram * (separation.argmax() < _SHADES), 85))
 
 
 def _stretched(darkness: np.ndarray) -> np.ndarray:
     """Put the paper's grain at 0 and the ink at 255."""
-    grain = float(np.percentile(_sample(darkness), 35))
-    gain = 255 / max(_FAINTEST_INK, _ink_level(darkness) - grain)
-    return cv2.LUT(darkness, np.clip((np.arange(256) - grain) * gain, 0, 255).astype(np.uint8))
+    histogram = _histogram(_sample(darkness))
+    grain = _percentile(histogram, 35)
+    gain = 255 / max(_FAINTEST_INK, _ink_level(histogram) - grain)
+    if grain == 0 and gain == 1:
+        return darkness
+    return cv2.LUT(darkness, np.clip((_SHADES - grain) * gain, 0, 255).astype(np.uint8))
+
+
+def _histogram(shades: np.ndarray) -> np.ndarray:
+    return cv2.calcHist([shades], [0], None, [256], [0, 256]).ravel().astype(float)
+
+
+def _percentile(histogram: np.ndarray, percent: float) -> float:
+    return float(np.searchsorted(histogram.cumsum(), histogram.sum() * percent / 100))

@@ -7,7 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-import numpy as np
 from PIL import Image
 
 from wenyuan import remote
@@ -21,11 +20,11 @@ class Parcel(NamedTuple):
     suffix: str
     sha256: str  # of the whole file that it came from
 
-    def load(self) -> np.ndarray:
+    def decode(self, reduction: int = 1) -> images.Decoded:
         with TemporaryDirectory() as folder:
             path = Path(folder) / f"page{self.suffix}"
             path.write_bytes(self.content)
-            return images.load_scan(Scan(str(path), len(self.content), 0))
+            return images.decode(Scan(str(path), len(self.content), 0), reduction)
 
 
 def pack(scan: Scan) -> Parcel:

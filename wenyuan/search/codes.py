@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wenyuan.compiled import compiled
+from wenyuan.compiled import compiled_allocating
 
 # Lloyd and Max's four levels for a normal variable, in standard deviations, and the share of its variance they keep.
 _EDGES, _LEVELS, _KEPT = (-0.9816, 0, 0.9816), (-1.510, -0.4528, 0.4528, 1.510), 0.8825
@@ -24,7 +24,7 @@ def cosine_table(direction: np.ndarray) -> np.ndarray:
     return (_in_fours(direction[None])[0] @ levels.T).astype(np.float32)
 
 
-@compiled
+@compiled_allocating
 def cosines(codes: np.ndarray, table: np.ndarray) -> np.ndarray:
     found = np.empty(len(codes), np.float32)
     for row in range(len(codes)):

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from wenyuan.archive.store import Store
-from wenyuan.compiled import compiled, compiled_inline
+from wenyuan.compiled import compiled_allocating
 from wenyuan.errors import InputError
 from wenyuan.language.variants import search_folding
 from wenyuan.search.index import Index
@@ -133,7 +133,7 @@ def _matches(
     return matches[np.unique(matches[:, 0], return_index=True)[1]]
 
 
-@compiled
+@compiled_allocating
 def _scan(
     points: np.ndarray, kinds: np.ndarray, folding: np.ndarray, term: np.ndarray, number: int, streams: np.ndarray
 ) -> np.ndarray:
@@ -151,7 +151,7 @@ def _scan(
     return matches[:count].copy()
 
 
-@compiled_inline
+@compiled_allocating
 def _follow(
     points: np.ndarray,
     kinds: np.ndarray,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.compiled import compiled
+from wenyuan.compiled import compiled_allocating
 from wenyuan.search.index import Index
 from wenyuan.search.traits import ASIDE, CHECKED, CODE_POINTS, DOUBTS, Volume
 
@@ -72,7 +72,7 @@ def characters(index: Index, book: str | None) -> list[tuple[str, int, int, int]
     return list(zip(map(chr, points.tolist()), *columns, strict=True))
 
 
-@compiled
+@compiled_allocating
 def _rank(
     points: np.ndarray,
     kinds: np.ndarray,

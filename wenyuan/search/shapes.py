@@ -82,7 +82,9 @@ def like_image(index: Index, pixels: np.ndarray, count: int, book: str | None = 
     models = map(load_model, dict.fromkeys(map(choice.for_book, index.chosen(book))))
     networks = {member.embedding_id(): member.drafting.recognizer for model in models for member in model.members}
     # The cosines of two networks cannot be compared, so the pages that each cut are searched in turn.
-    found = (same_shape(index, network.points([glyph])[0], name, count, book) for name, network in networks.items())
+    found = (
+        same_shape(index, network.embed_glyphs([glyph])[0], name, count, book) for name, network in networks.items()
+    )
     return [place for places in found for place in places][:count]
 
 

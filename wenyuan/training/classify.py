@@ -30,7 +30,7 @@ def classify(samples: Iterable[Sample], recognizer: Recognizer) -> Iterator[Clas
             except InputError as error:
                 glyphs.append(np.zeros((1, 1), np.uint8))
                 errors[index] = str(error)
-        classes, log_probs, *_ = recognizer.score(recognizer.points(glyphs))
+        classes, log_probs, *_ = recognizer.score(recognizer.embed_glyphs(glyphs))
         log_probs = log_probs - _PRIOR_REMOVED * recognizer.log_priors[classes]
         chances = np.exp(log_probs - log_sum(log_probs))
         for index, (sample, glyph, best) in enumerate(zip(batch, glyphs, chances.argmax(1), strict=True)):

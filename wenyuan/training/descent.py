@@ -62,8 +62,8 @@ def train(
 
 def _prototypes(start: NeuralRecognizer, characters: list[str]) -> np.ndarray:
     """Those of the characters, then of the non-characters. One that `start` lacks points anywhere."""
-    known = dict(zip(start.characters, start.prototypes, strict=True))
-    anywhere = np.random.default_rng(0).standard_normal((len(characters), start.prototypes.shape[1]))
+    known = dict(zip(start.characters, start.prototypes[:], strict=True))
+    anywhere = np.random.default_rng(0).standard_normal((len(characters), start.rejects.shape[1]))
     return np.r_[[known.get(*pair) for pair in zip(characters, anywhere, strict=True)], start.rejects].astype(
         np.float32
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from wenyuan.compiled import compiled
+from wenyuan.compiled import compiled_allocating
 from wenyuan.layout.outputs import GLYPH, MARK, OFFSET_UNIT, RULE, SIZE_UNIT, STRIDE, Role
 from wenyuan.training.synthesis.sheet import LabelledPage
 
@@ -48,7 +48,7 @@ def targets_of(view: LabelledPage, upright: bool) -> Targets:
     return Targets(heat, known, weight, box, roles, horizontal, np.full_like(weight, upright), exact)
 
 
-@compiled
+@compiled_allocating
 def _paint(boxes: np.ndarray, channels: np.ndarray, cells: int) -> tuple[np.ndarray, ...]:
     heat = np.zeros((cells, cells, 3), np.float32)
     weight = np.zeros((cells, cells), np.float32)

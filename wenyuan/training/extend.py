@@ -43,7 +43,7 @@ def network_of(model: Model) -> NeuralRecognizer:
 def add_characters(model: Model, glyphs: Sequence[tuple[str, np.ndarray]]) -> Model:
     recognizer = network_of(model)
     names = np.array([character for character, _ in glyphs])
-    embeddings = recognizer.points([glyph for _, glyph in glyphs])
+    embeddings = recognizer.embed_glyphs([glyph for _, glyph in glyphs])
     for character in dict.fromkeys(names.tolist()):
         recognizer = recognizer.with_character(character, embeddings[names == character])
     return replace(model, recognizer=recognizer)

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from wenyuan.glyphs.neural import NeuralRecognizer, unit
+from wenyuan.glyphs.products import ByteVectors
 from wenyuan.language.variants import variant_groups
 from wenyuan.training.synthesis.recipes import Recipe
 from wenyuan.training.synthesis.scribe import Scribe
@@ -61,7 +62,7 @@ def with_rare_characters(
     return replace(
         recognizer,
         characters=recognizer.characters + [each for each in scribe.characters if each not in number],
-        prototypes=np.r_[recognizer.prototypes, length * unit(means[is_new] @ mapping)].astype(np.float32),
+        prototypes=ByteVectors.of(np.r_[recognizer.prototypes[:], length * unit(means[is_new] @ mapping)]),
         log_priors=np.r_[recognizer.log_priors, priors],
         extents=np.r_[recognizer.extents, scribe.extents()[is_new]].astype(np.float16),
     )
@@ -73,5 +74,5 @@ def _mean_embeddings(recognizer: NeuralRecognizer, scribe: Scribe) -> np.ndarray
         glyphs = [
             scribe.glyph(label, rng, turn=turn / _GLYPHS_EACH) for label in labels for turn in range(_GLYPHS_EACH)
         ]
-        means.append(recognizer.points(glyphs).reshape(len(labels), _GLYPHS_EACH, -1).mean(1))
+        means.append(recognizer.embed_glyphs(glyphs).reshape(len(labels), _GLYPHS_EACH, -1).mean(1))
     return unit(np.concatenate(means))

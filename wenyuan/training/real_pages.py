@@ -21,7 +21,7 @@ from wenyuan.layout.detector import Detections, Detector
 from wenyuan.layout.outputs import Role
 from wenyuan.scan import IMAGE_SUFFIXES
 from wenyuan.scans.images import to_pixels
-from wenyuan.scans.ink import separate
+from wenyuan.scans.ink import is_negative, separate
 from wenyuan.script import is_han
 from wenyuan.training.synthesis.sheet import LabelledPage
 
@@ -72,7 +72,8 @@ def read_real_book(path: Path, detector: Detector) -> Iterator[RealPage]:
 
 def _darkness(file: Path | io.BytesIO) -> np.ndarray:
     with Image.open(file) as image:
-        return separate(to_pixels(image)).main
+        pixels = to_pixels(image)
+    return separate(255 - pixels if is_negative(pixels) else pixels).main
 
 
 def _usual_size(boxes: np.ndarray) -> float:

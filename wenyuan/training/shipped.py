@@ -10,6 +10,7 @@ import numpy as np
 from wenyuan.glyphs.cutting import CUT_SIDE
 from wenyuan.glyphs.features import FeatureKind, describe
 from wenyuan.glyphs.neural import NeuralRecognizer, unit
+from wenyuan.glyphs.products import ByteVectors
 from wenyuan.language import ngrams
 from wenyuan.language.variants import variant_groups
 from wenyuan.models import load_model, save_parts
@@ -73,7 +74,7 @@ def build_language(build: Build) -> None:
     else:
         editions = texts.punctuated_texts(build.punctuated) if build.punctuated else []
         language = ngrams.fit(texts.classical_texts(build.texts) + editions, variant_groups(), 2)
-    save_parts(build.out / f"{build.name}-language.npz", language=language)
+    save_parts(build.out / f"{build.name}-language.npz", language=language, mappable=True)
 
 
 def build_network(build: Build, samples: int) -> None:
@@ -82,7 +83,7 @@ def build_network(build: Build, samples: int) -> None:
     recognizer = start if start and samples == 0 else _trained(build, samples, start)
     rare = rare_inventory(build.name, build.sources)
     recognizer = with_rare_characters(recognizer, rare, RARE, build.sources, build.work / "fields")
-    save_parts(build.out / f"{build.name}-network.npz", recognizer, name=build.name)
+    save_parts(build.out / f"{build.name}-network.npz", recognizer, name=build.name, mappable=True)
 
 
 def _trained(build: Build, samples: int, start: NeuralRecognizer | None) -> NeuralRecognizer:
@@ -102,7 +103,7 @@ def _trained(build: Build, samples: int, start: NeuralRecognizer | None) -> Neur
         extents=scribe.extents().astype(np.float16),
         cut_side=CUT_SIDE,
         graph=graph.to_graph(trained.layers(), typical),
-        prototypes=prototypes[:known],
+        prototypes=ByteVectors.of(prototypes[:known]),
         rejects=prototypes[known:],
         reject_priors=log_priors[known:],
         scale=network.COSINE_SCALE,

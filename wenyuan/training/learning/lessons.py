@@ -15,7 +15,7 @@ from wenyuan.drafts import Draft
 from wenyuan.edition.alignment import Alignment
 from wenyuan.edition.collation import AlignedPage
 from wenyuan.errors import InputError
-from wenyuan.glyphs.ink import unpack
+from wenyuan.glyphs.packing import unpack
 from wenyuan.models import Model
 from wenyuan.pipeline.evaluation import compare
 from wenyuan.reading.finish import finish_pages

@@ -33,23 +33,24 @@ def fit_hand(
     recognizer: NeuralRecognizer, glyphs: Sequence[np.ndarray], labels: Sequence[str], weights: np.ndarray
 ) -> NeuralRecognizer:
     """Learn from glyphs and their characters by gradient descent, drawing each in proportion to its weight."""
-    names, points = np.array(labels), recognizer.points(glyphs)
+    names = np.array(labels)
+    own_embeddings = recognizer.embed_glyphs(glyphs)
     for character in sorted(set(labels) - set(recognizer.characters)):
-        recognizer = recognizer.with_character(character, points[names == character])
+        recognizer = recognizer.with_character(character, own_embeddings[names == character])
     number = {character: index for index, character in enumerate(recognizer.characters)}
     classes = np.array([number[label] for label in labels])
-    active = np.union1d(classes, recognizer.score(points, _RIVALS).classes)
+    active = np.union1d(classes, recognizer.score(own_embeddings, _RIVALS).classes)
     targets = np.searchsorted(active, classes)
     prototypes = recognizer.scale * np.r_[recognizer.prototypes[active], recognizer.rejects]
     priors = np.r_[recognizer.log_priors[active], recognizer.reject_priors]
-    chances = weights / np.sqrt(np.bincount(targets))[targets]
-    chances /= chances.sum()
+    shares = weights / np.sqrt(np.bincount(targets))[targets]
+    shares /= shares.sum()
     layers = from_graph(recognizer.graph)
     adam, strides = _Adam(backprop.to_matrices(layers)), [layer.stride for layer in layers]
 
     def gradients(seed: int) -> list[np.ndarray]:
         rng = np.random.default_rng(seed)
-        rows = rng.choice(len(names), _PART, p=chances)
+        rows = rng.choice(len(names), _PART, p=shares)
         drawn = [_varied(glyphs[row], rng) for row in rows]
         embeddings, backward = backprop.forward(adam.matrices, strides, describe(drawn, recognizer.features))
         return backward(_errors(embeddings, prototypes, priors, targets[rows], recognizer.scale * MARGIN))
@@ -82,13 +83,13 @@ def _errors(
 ) -> np.ndarray:
     """The gradient, at the embeddings, of the softmax loss on their cosines with the prototypes."""
     lengths, truth = np.linalg.norm(embeddings, axis=1, keepdims=True), (np.arange(len(targets)), targets)
-    points = embeddings / lengths
-    logits = points @ prototypes.T + priors
+    directions = embeddings / lengths
+    logits = directions @ prototypes.T + priors
     logits[truth] -= margin
     errors = np.exp(logits - log_sum(logits))
     errors[truth] -= 1
     errors = errors @ prototypes
-    return (errors - points * (errors * points).sum(1, keepdims=True)) / lengths
+    return (errors - directions * (errors * directions).sum(1, keepdims=True)) / lengths
 
 
 class _Adam:

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from wenyuan.compiled import compiled
+from wenyuan.compiled import compiled_allocating
 from wenyuan.glyphs.ink import crop
 from wenyuan.training.synthesis.shapes import EM, FIELD_SIDE, LEVELS_PER_PIXEL, OUTLINE
 
@@ -58,7 +58,7 @@ def scanned(ink: np.ndarray, em: int, wear: float, rng: np.random.Generator) -> 
     return crop(pixels)
 
 
-@compiled
+@compiled_allocating
 def _lattice_noise(knots: int, side: int, spread: float) -> np.ndarray:
     """Smooth noise [side, side], interpolated between knots x knots random values."""
     values = np.random.normal(0, spread, (knots + 1, knots + 1))
@@ -76,7 +76,7 @@ def _lattice_noise(knots: int, side: int, spread: float) -> np.ndarray:
     return noise
 
 
-@compiled
+@compiled_allocating
 def _sample(field: np.ndarray, x: float, y: float) -> float:
     left, top = int(x), int(y)
     right, lower = x - left, y - top
@@ -85,7 +85,7 @@ def _sample(field: np.ndarray, x: float, y: float) -> float:
     return (above + (below - above) * lower - OUTLINE) / LEVELS_PER_PIXEL
 
 
-@compiled
+@compiled_allocating
 def _distorted(
     field: np.ndarray, em: int, looseness: float, weight: float, wear: float, rise: float, seed: int
 ) -> np.ndarray:

@@ -6,11 +6,11 @@ The pen's path is a sum of movements from corner to corner, each of which begins
 
 import numpy as np
 
-from wenyuan.compiled import compiled
+from wenyuan.compiled import compiled_allocating
 from wenyuan.training.synthesis.shorthand import ALONG, FREE, TIED
 
 
-@compiled
+@compiled_allocating
 def run(corners: np.ndarray, hurry: float, em: int, seed: int) -> np.ndarray:
     """Write corners [N, 4] once, as ink from 0 to 1, about `em` pixels wide. `hurry` lies in [0, 1]."""
     np.random.seed(seed)
@@ -22,7 +22,7 @@ def run(corners: np.ndarray, hurry: float, em: int, seed: int) -> np.ndarray:
     return _inked(path, em)
 
 
-@compiled
+@compiled_allocating
 def _division(corners: np.ndarray) -> tuple[int, int]:
     """The corner at which strokes best divide into two parts (0 if nowhere), and the axis along which those lie."""
     best, clearest = (0, 0), -0.3
@@ -37,7 +37,7 @@ def _division(corners: np.ndarray) -> tuple[int, int]:
     return best
 
 
-@compiled
+@compiled_allocating
 def _shift_parts(corners: np.ndarray, spread: float) -> None:
     """Type squeezes parts into a square. A pen gives each more of its natural shape, and the room that it needs."""
     bounds, looseness = [(0, len(corners))], np.random.random()
@@ -63,7 +63,7 @@ def _shift_parts(corners: np.ndarray, spread: float) -> None:
         second[:, 1 - axis] += np.random.normal(0.02, 0.06) * spread * np.ptp(corners[start:end, 1 - axis])
 
 
-@compiled
+@compiled_allocating
 def _shift_strokes(corners: np.ndarray, hurry: float) -> None:
     count = corners[:, 3].max() + 1
     spread = (0.7 + 0.3 * hurry) * min(1.3, (7 / count) ** 0.4)
@@ -97,7 +97,7 @@ def _shift_strokes(corners: np.ndarray, hurry: float) -> None:
         ys += np.random.normal(0, 0.015 * spread)
 
 
-@compiled
+@compiled_allocating
 def _flicked(corners: np.ndarray, hurry: float) -> np.ndarray:
     """A hurried pen may leave the last stroke for the next character before it lifts, or come to rest in a dot."""
     if np.random.random() > 0.55 * hurry:
@@ -119,7 +119,7 @@ def _flicked(corners: np.ndarray, hurry: float) -> np.ndarray:
     return corners
 
 
-@compiled
+@compiled_allocating
 def _moved(corners: np.ndarray, hurry: float) -> np.ndarray:
     """The pen's path [T, 3], evenly timed: x, y and pressure, which is 0 in the air."""
     moves = corners[1:, :2] - corners[:-1, :2]
@@ -151,7 +151,7 @@ def _moved(corners: np.ndarray, hurry: float) -> np.ndarray:
     return path
 
 
-@compiled
+@compiled_allocating
 def _lean(path: np.ndarray, hurry: float) -> None:
     xs, ys = path[:, 0], path[:, 1]
     for _ in range(2):
@@ -163,7 +163,7 @@ def _lean(path: np.ndarray, hurry: float) -> None:
     xs -= ys * np.random.normal(0.04, 0.1)
 
 
-@compiled
+@compiled_allocating
 def _inked(path: np.ndarray, em: int) -> np.ndarray:
     scale = em / max(0.9, np.ptp(path[:, 0]), np.ptp(path[:, 1]))
     xs, ys = (path[:, 0] - path[:, 0].min()) * scale + 6, (path[:, 1] - path[:, 1].min()) * scale + 6

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wenyuan.compiled import compiled
+from wenyuan.compiled import compiled_allocating
 from wenyuan.training.synthesis.shapes import EM, FIELD_SIDE, LEVELS_PER_PIXEL, OUTLINE, find_file
 
 _STEP = 0.035
@@ -25,7 +25,7 @@ def load_strokes(characters: Sequence[str], folder: Path) -> dict[str, np.ndarra
     return strokes
 
 
-@compiled
+@compiled_allocating
 def write(points: np.ndarray, hurry: float, brush: float, seed: int) -> np.ndarray:
     """Write a character once, as a field. `hurry` in [0, 1] joins and rounds strokes; `brush` varies pressure."""
     np.random.seed(seed)
@@ -33,7 +33,7 @@ def write(points: np.ndarray, hurry: float, brush: float, seed: int) -> np.ndarr
     return _draw(_smoothed(path, 0.3 + hurry * np.random.uniform(0.3, 2.6)))
 
 
-@compiled
+@compiled_allocating
 def _misplaced(points: np.ndarray, hurry: float) -> np.ndarray:
     """Move, turn and stretch each stroke. Strokes written in a row drift together, as the parts of a character do."""
     moved = points.copy()
@@ -60,7 +60,7 @@ def _misplaced(points: np.ndarray, hurry: float) -> np.ndarray:
     return moved
 
 
-@compiled
+@compiled_allocating
 def _trajectory(points: np.ndarray, hurry: float, brush: float) -> np.ndarray:
     """Evenly timed samples [N, 4] of x, y, radius (0 in the air) and the number of the unbroken movement."""
     path = np.zeros((4096, 4), np.float32)
@@ -101,7 +101,7 @@ def _trajectory(points: np.ndarray, hurry: float, brush: float) -> np.ndarray:
     return path[:size]
 
 
-@compiled
+@compiled_allocating
 def _smoothed(path: np.ndarray, inertia: float) -> np.ndarray:
     """A moving hand cuts corners: blur each movement in time, keeping its ends."""
     smooth = path.copy()
@@ -118,7 +118,7 @@ def _smoothed(path: np.ndarray, inertia: float) -> np.ndarray:
     return smooth
 
 
-@compiled
+@compiled_allocating
 def _draw(path: np.ndarray) -> np.ndarray:
     inward = np.full((FIELD_SIDE, FIELD_SIDE), -5.0, np.float32)
     scale = min(EM, (FIELD_SIDE / 2 - 4) / max(np.abs(path[:, :2]).max(), 0.1))

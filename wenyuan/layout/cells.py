@@ -1,0 +1,95 @@
+"""From the columns of a block to its lines: each column is parted by the rules that cross it, and its notes unfolded."""
+
+import numpy as np
+
+from wenyuan.layout import boxes as geometry
+from wenyuan.layout import groups
+from wenyuan.layout.blocks import ruled_rows
+from wenyuan.layout.columns import Columns
+from wenyuan.layout.detector import SURE, Detected, Detections
+from wenyuan.layout.lines import Lines
+from wenyuan.layout.outputs import STRIDE, Role
+
+# The roles that vote for the body, the strip and the margin, as in REGIONS. Last comes a seal, which is in no region.
+_VOTERS = (Role.BODY, Role.RIGHT, Role.LEFT, Role.PUNCTUATION), (Role.STRIP,), (Role.MARGIN,), (Role.SEAL,)
+_BALLOT = np.array([[role in voters for voters in _VOTERS] for role in Role], float)
+_NO_REGION = len(_VOTERS) - 1
+# Losing a line of the text is worse than keeping a line of a strip, so the body's votes count this much more.
+_BODY_FAVOUR = 1.3
+# But a column with a fishtail is more often a running title. So is an outermost one, the narrower it is: these are
+# the favours at these shares of the body's width.
+_FISHTAIL_FAVOUR = 0.25
+_TITLE_WIDTHS, _TITLE_FAVOURS = (0.55, 0.8, 0.9), (0.05, 0.2, _BODY_FAVOUR)
+
+
+def block_lines(block: Detected, columns: Columns, head: float) -> Lines:
+    """The lines of a block whose text begins at the height `head`."""
+    heights = geometry.centres(block.glyphs.boxes)[:, 1]
+    ranked = np.lexsort((heights, columns.column))
+    ranked = ranked[columns.column[ranked] >= 0]
+    if not len(ranked):
+        return Lines.joined([])
+    glyphs, place = block.glyphs.take(ranked), columns.place[ranked]
+    column = groups.numbered(columns.column[ranked])
+    left, right = (groups.quantiles(glyphs.boxes[:, side], column, 0.5) for side in (0, 2))
+    has_fishtail = ((block.fishtails[:, :1] < left) & (right < block.fishtails[:, 2:3])).any(0)
+    favour = np.exp(np.interp(_outer_widths(glyphs, column, place), _TITLE_WIDTHS, np.log(_TITLE_FAVOURS)))
+    favour[has_fishtail] = np.minimum(favour[has_fishtail], _FISHTAIL_FAVOUR)
+
+    rule_above = _rules_above(glyphs, column, left, right, block.rules)
+    cell = groups.numbered(column, rule_above)
+    region = _regions(glyphs, cell, favour[column])
+
+    # A stretch is body text, or both halves of a note. It starts where the one before it ends.
+    stretch = groups.numbered(cell, place != Role.BODY)
+    firsts = groups.starts(stretch)
+    start = np.roll(np.maximum.reduceat(glyphs.boxes[:, 3], firsts), 1)
+    opens_cell = np.diff(cell[firsts], prepend=-1) > 0
+    start[opens_cell] = np.maximum(head, rule_above[firsts[opens_cell]])
+
+    run = len(Role) * stretch + place
+    lines = Lines(ranked, cell, run, place, start[stretch], region, np.zeros(len(ranked), bool))
+    order = np.argsort(run, kind="stable")
+    return lines.take(order[region[order] != _NO_REGION])
+
+
+def _outer_widths(glyphs: Detections, column: np.ndarray, place: np.ndarray) -> np.ndarray:
+    """How wide each outermost column's glyphs are beside the body's. Other columns, and notes, count as 1."""
+    widths = geometry.sides(glyphs.boxes)[:, 0]
+    is_body = (glyphs.scores > SURE) & (place == Role.BODY) & (glyphs.roles[:, Role.BODY] > 0.5)
+    shares = np.ones(column[-1] + 1)
+    if not is_body.any():
+        return shares
+    numbers = np.arange(len(shares))
+    for number in numbers[(numbers <= column[is_body][0]) | (numbers >= column[is_body][-1])]:
+        is_own = column == number
+        body, right, left = np.bincount(place[is_own], minlength=3)
+        is_note = right and left and body < right + left
+        if (is_body & ~is_own).any() and not is_note:
+            shares[number] = np.median(widths[is_own]) / np.median(widths[is_body & ~is_own])
+    return shares
+
+
+def _rules_above(
+    glyphs: Detections, column: np.ndarray, left: np.ndarray, right: np.ndarray, rules: np.ndarray
+) -> np.ndarray:
+    """For each glyph, the height of the last rule above it that parts its column; else minus infinity."""
+    heights = geometry.centres(glyphs.boxes)[:, 1]
+    above = np.full(len(heights), -np.inf)
+    if not rules[max(0, int(heights.min() / STRIDE)) : int(heights.max() / STRIDE) + 1].any():
+        return above
+    reaches = (0.4 * geometry.sides(glyphs.boxes)[:, 1] + 1) * (glyphs.scores > SURE)
+    for number, rows in enumerate(np.split(np.arange(len(column)), groups.starts(column)[1:])):
+        ruled = ruled_rows(rules, np.array([left[number], heights[rows[0]], right[number], heights[rows[-1]]]))
+        # A rule that runs through a glyph is one of its strokes.
+        borders = ruled[~(np.abs(ruled[:, None] - heights[rows]) < reaches[rows]).any(1)]
+        above[rows] = np.append(-np.inf, borders)[np.searchsorted(borders, heights[rows])]
+    return above
+
+
+def _regions(glyphs: Detections, cell: np.ndarray, body_favour: np.ndarray) -> np.ndarray:
+    """The region [N] of each glyph, by the vote of its cell."""
+    firsts = groups.starts(cell)
+    votes = np.add.reduceat(glyphs.scores[:, None] ** 2 * glyphs.roles @ _BALLOT, firsts)
+    is_body = body_favour[firsts] * votes[:, 0] > votes[:, 1:].sum(1)
+    return np.where(is_body, 0, 1 + votes[:, 1:].argmax(1))[cell]
