@@ -51,7 +51,7 @@ def rates(work: Path) -> Rows:
     """8-bit operations on one core, beside those of a matrix product in the same runtime"""
     recognizer, rng = network_of(load_model("classical")), np.random.default_rng(0)
     maps = rng.random((32, PLANES[recognizer.features], MAP_CELLS, MAP_CELLS), np.float32)
-    page = rng.random((1, 1, 640, 448), np.float32)
+    page = rng.integers(0, 256, (1, 1, 640, 448), np.uint8)
     networks = {
         "recognizer": (recognizer.graph, {"maps": maps}),
         "detector": (shipped_detector().graph, {"darkness": page}),

@@ -18,7 +18,7 @@ from wenyuan.glyphs.lda import LDA
 from wenyuan.glyphs.mqdf import MQDF
 from wenyuan.glyphs.neural import unit
 from wenyuan.glyphs.packing import pack, unpack
-from wenyuan.glyphs.products import Best, ByteVectors, Ranking
+from wenyuan.glyphs.products import ByteVectors, Ranking
 from wenyuan.glyphs.stacks import GlyphStack
 from wenyuan.modelfile import write_arrays
 from wenyuan.models import load_model, model_files
@@ -149,8 +149,8 @@ def test_products_in_bytes_find_what_floats_find():
     rng = np.random.default_rng(0)
     vectors, offsets = rng.normal(size=(2345, 160)).astype(np.float32), rng.normal(size=2345)
     points = vectors[::-3] + rng.normal(size=(782, 160)).astype(np.float32)
-    places, values = best = Best.none_yet(len(points), 5)
-    Ranking(ByteVectors.of(vectors), 1, offsets).improve(best, points, np.arange(len(points)), range(len(vectors)))
+    ranking = Ranking(ByteVectors.of(vectors), np.arange(len(vectors)), 1, offsets)
+    places, values = ranking.best(ByteVectors.of(points, levels=127), 5)
     exact = points @ vectors.T + offsets
     assert places[:, 0].tolist() == exact.argmax(1).tolist()
     assert np.allclose(values, -np.sort(-exact)[:, :5], atol=1.5)

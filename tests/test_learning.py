@@ -43,6 +43,7 @@ def test_learning_teaches_a_character_that_the_model_lacks(archive, tmp_path):
     full = load_model("classical")
     kept = np.array(full.recognizer.characters) != "書"
     arrays = {name: getattr(full.recognizer, name)[kept] for name in ("log_priors", "extents")}
+    arrays["look_alikes"] = full.recognizer.look_alikes[:0]
     arrays["prototypes"] = ByteVectors.of(full.recognizer.prototypes[kept])
     characters = [each for each in full.recognizer.characters if each != "書"]
     Model(replace(full.recognizer, characters=characters, **arrays), full.language).save(tmp_path / "base")

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
@@ -31,7 +30,7 @@ def compiled(function: Function) -> Function:
 
     It then counts no references, and so compiles and runs several times as fast.
     """
-    return _kept_on_disk(numba.njit(function, nogil=True, _nrt=False, **_OPTIONS))
+    return _kept_on_disk(numba.njit(function, nogil=True, _nrt=False, **_OPTIONS), _QuickCache)
 
 
 def compiled_step(function: Function) -> Function:
@@ -41,24 +40,23 @@ def compiled_step(function: Function) -> Function:
 
 def compiled_allocating(function: Function) -> Function:
     """A loop that makes arrays of its own."""
-    return _kept_on_disk(numba.njit(function, nogil=True, _nrt=True, **_OPTIONS))
+    return _kept_on_disk(numba.njit(function, nogil=True, _nrt=True, **_OPTIONS), FunctionCache)
 
 
 class _QuickCache(FunctionCache):
-    """Numba's own would first set up the whole compiler, which takes half a second and is not needed to load code."""
+    """Numba's own first sets up the whole compiler, in half a second. Loops that allocate nothing need none of it."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(sig, target_context)
 
 
-def _kept_on_disk(dispatcher: Any) -> Any:
+def _kept_on_disk(dispatcher: Any, kind: type[FunctionCache]) -> Any:
     settings: Any = numba.config
     usual = settings.CACHE_DIR
     settings.CACHE_DIR = str(cache_folder())
     try:
-        dispatcher._cache = _QuickCache(dispatcher.py_func)
+        dispatcher._cache = kind(dispatcher.py_func)
     finally:
         settings.CACHE_DIR = usual
     return dispatcher

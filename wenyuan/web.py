@@ -5,7 +5,6 @@ import os
 import re
 import time
 from collections.abc import Mapping
-from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -102,6 +101,8 @@ def fetch(address: str, most_bytes: int, timeout: float = 30, headers: Mapping[s
 
 def _asked_pause(retry_after: str, cause: str) -> float:
     """In seconds. The header holds those, or a date."""
+    from email.utils import mktime_tz, parsedate_tz
+
     date = parsedate_tz(retry_after)
     seconds = float(retry_after) if retry_after.isdecimal() else mktime_tz(date) - time.time() if date else 0
     if seconds > _LONGEST_PAUSE:

@@ -1,8 +1,7 @@
 """The neural recognizer: a network embeds direction maps, and each class is one prototype in that space."""
 
 import hashlib
-import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,17 +9,17 @@ import numpy as np
 
 from wenyuan.glyphs.features import PLANES, as_floats
 from wenyuan.glyphs.gradients import MAP_CELLS
-from wenyuan.glyphs.products import Best, ByteVectors, Ranking
+from wenyuan.glyphs.look_alikes import find_look_alikes, unlisted, walk, without
+from wenyuan.glyphs.products import ByteVectors, Ranking
 from wenyuan.glyphs.recognizer import SHORTLIST, Recognizer, Scores, log_sum
 from wenyuan.runtime import session
 
 # Glyphs go through in groups that stay in the processor's cache.
 _GROUP = 32
-# Classes are tried commonest first, in these ranges. A glyph goes on to the next only if a class in it could win with
-# the range's cosine. A quick score gives up sooner, and where a wrong cut leads by far.
-_TIERS = (range(3000), np.inf), (range(3000, 12_000), 0.7), (range(12_000, sys.maxsize), 0.62)
-_QUICK_TIERS = (range(3000), np.inf), (range(3000, 12_000), 0.56), (range(12_000, sys.maxsize), 0.54)
-_HOPELESS = 6.0
+# A quick score seeks rare classes only if one could win with this cosine, and no wrong cut leads by so many nats.
+_WINNING_COSINE, _HOPELESS = 0.55, 6.0
+# A walk among the look-alikes sets out from at least so many classes.
+_FEWEST_KEPT = 16
 # The cosine of an ordinary glyph with its class.
 _USUAL = 0.55
 # Training asks that a glyph's own class lead by this much cosine.
@@ -35,14 +34,25 @@ class NeuralRecognizer(Recognizer):
     rejects: np.ndarray
     reject_priors: np.ndarray
     scale: float  # from cosine to logit
+    # [C, K]: the rare classes that are most like each. Any class that stands in no list is tried for every glyph.
+    look_alikes: np.ndarray = field(kw_only=True, default_factory=lambda: np.empty((0, 0), np.uint16))
 
     @cached_property
     def _session(self) -> Any:
         return session(self.graph)
 
     @cached_property
+    def _always_tried(self) -> np.ndarray:
+        return unlisted(self.look_alikes, len(self.characters))
+
+    @cached_property
     def _ranking(self) -> Ranking:
-        return Ranking(self.prototypes, self.scale, self.log_priors)
+        return Ranking(self.prototypes, self._always_tried, self.scale, self.log_priors)
+
+    @cached_property
+    def _rare_prior(self) -> float:
+        """That of the likeliest class which only a walk finds."""
+        return float(np.delete(self.log_priors, self._always_tried).max(initial=-np.inf))
 
     def embed(self, features: np.ndarray) -> np.ndarray:
         maps = features.reshape(-1, PLANES[self.features], MAP_CELLS, MAP_CELLS)
@@ -60,14 +70,16 @@ class NeuralRecognizer(Recognizer):
         return hashlib.sha256(self.graph).hexdigest()[:16]
 
     def score(self, embeddings: np.ndarray, count: int = SHORTLIST, quick: bool = False) -> Scores:
-        best = Best.none_yet(len(embeddings), min(count, len(self.characters)))
-        best_rejects = self._reject_logits(embeddings).max(1)
-        for ranks, cosine in _QUICK_TIERS if quick else _TIERS:
-            is_open = best.values[:, 0] < self.scale * cosine + self._ranking.offset_at(ranks.start)
-            if quick and ranks.start:
-                is_open &= best_rejects - best.values[:, 0] < _HOPELESS
-            self._ranking.improve(best, embeddings, np.flatnonzero(is_open), ranks)
-        return self._scores(embeddings, *best)
+        count = min(count, len(self.characters))
+        in_bytes = ByteVectors.of(embeddings, levels=127)
+        best = self._ranking.best(in_bytes, min(max(count, _FEWEST_KEPT), len(self.characters)))
+        is_open = np.ones(len(embeddings), bool)
+        if quick:
+            leading = best.values[:, 0]
+            is_open &= leading < self.scale * _WINNING_COSINE + self._rare_prior
+            is_open &= self._reject_logits(embeddings).max(1) - leading < _HOPELESS
+        walk(best, in_bytes, np.flatnonzero(is_open), self.look_alikes, self.prototypes, self.scale, self.log_priors)
+        return self._scores(embeddings, best.rows[:, :count], best.values[:, :count])
 
     def logits(self, embeddings: np.ndarray, classes: np.ndarray) -> np.ndarray:
         return self.scale * self.prototypes.products(embeddings, classes) + self.log_priors[classes]
@@ -87,16 +99,28 @@ class NeuralRecognizer(Recognizer):
     def with_character(self, character: str, embeddings: np.ndarray) -> Self:
         """A copy that knows `character` by the mean of these embeddings [N, D]. Nothing is retrained."""
         prototype = unit(embeddings.mean(0, keepdims=True))
-        others = np.array([known != character for known in self.characters])
         # A mean lies closer to its samples than a trained prototype does, and would take its neighbours' glyphs.
         closeness = float((embeddings @ self.prototypes[:].T).max(1).mean())
+        label = self.characters.index(character) if character in self.characters else len(self.characters)
+
+        def with_row(table: np.ndarray, row: np.ndarray) -> np.ndarray:
+            return np.concatenate([table[:label], row.astype(table.dtype), table[label + 1 :]])
+
+        added = ByteVectors.of(prototype * min(1.0, closeness + 0.2))
         return replace(
             self,
-            characters=[*(known for known in self.characters if known != character), character],
-            prototypes=ByteVectors.of(np.r_[self.prototypes[others], prototype * min(1.0, closeness + 0.2)]),
-            log_priors=np.r_[self.log_priors[others], np.median(self.log_priors)].astype(np.float32),
-            extents=np.r_[self.extents[others], np.median(self.extents, 0, keepdims=True)],
+            characters=[*self.characters[:label], character, *self.characters[label + 1 :]],
+            prototypes=ByteVectors(
+                with_row(self.prototypes.codes, added.codes), with_row(self.prototypes.scales, added.scales)
+            ),
+            log_priors=with_row(self.log_priors, np.median(self.log_priors, keepdims=True)),
+            extents=with_row(self.extents, np.median(self.extents, 0, keepdims=True)),
+            look_alikes=without(self.look_alikes, label),
         )
+
+    def with_look_alikes(self) -> Self:
+        """A copy that finds its rare classes several times as fast. Making it takes some seconds."""
+        return replace(self, look_alikes=find_look_alikes(self.prototypes, self.scale, self.log_priors))
 
     def parameters(self) -> dict[str, np.ndarray]:
         return {
@@ -106,6 +130,7 @@ class NeuralRecognizer(Recognizer):
             "rejects": self.rejects,
             "reject_priors": self.reject_priors,
             "scale": np.array(self.scale),
+            "look_alikes": self.look_alikes,
         }
 
     @classmethod
@@ -117,6 +142,7 @@ class NeuralRecognizer(Recognizer):
             rejects=parameters["rejects"],
             reject_priors=parameters["reject_priors"],
             scale=float(parameters["scale"]),
+            look_alikes=parameters.get("look_alikes", np.empty((0, 0), np.uint16)),
         )
 
 

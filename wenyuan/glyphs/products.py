@@ -11,10 +11,10 @@ from wenyuan.compiled import compiled, compiled_step
 from wenyuan.glyphs.recognizer import quantize
 from wenyuan.runtime import session
 
-# With more levels than 7 bits give, processors that lack VNNI overflow.
+# Processors that lack VNNI overflow unless one side of a product keeps to 7 bits.
 _LEVELS = 63
 # The products of so many embeddings with so many vectors stay in the processor's cache.
-_EMBEDDINGS, BLOCK = 256, 1000
+_EMBEDDINGS, _BLOCK = 256, 1000
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class ByteVectors:
     scales: np.ndarray  # [C, 1]
 
     @classmethod
-    def of(cls, vectors: np.ndarray) -> Self:
-        return cls(*quantize("codes", vectors, _LEVELS).values())
+    def of(cls, vectors: np.ndarray, levels: int = _LEVELS) -> Self:
+        return cls(*quantize("codes", vectors, levels).values())
 
     def __getitem__(self, rows: Any) -> np.ndarray:
         return self.codes[rows] * self.scales[rows]
@@ -50,43 +50,47 @@ class Best(NamedTuple):
 
 
 class _Block(NamedTuple):
-    codes: np.ndarray  # [D, BLOCK]
+    codes: np.ndarray  # [D, _BLOCK]
     rows: np.ndarray
     scales: np.ndarray
     offsets: np.ndarray
 
 
 class Ranking:
-    """Finds the vectors for which `gain` x product + offset is largest. They are tried by falling offset."""
+    """Finds those of some vectors for which `gain` x product + offset is largest, by trying them all."""
 
-    def __init__(self, vectors: ByteVectors, gain: float, offsets: np.ndarray) -> None:
-        self._vectors = vectors
-        self._gain = np.float32(gain)
-        self._offsets = offsets.astype(np.float32)
-        self._order = np.argsort(-offsets, kind="stable").astype(np.int32)
-        self._blocks: dict[int, _Block] = {}
+    def __init__(self, vectors: ByteVectors, rows: np.ndarray, gain: float, offsets: np.ndarray) -> None:
+        # The likeliest go first, so that fewer of the others displace one of the best.
+        rows = rows[np.argsort(-offsets[rows], kind="stable")].astype(np.int32)
+        self._blocks = [
+            _Block(
+                codes=np.ascontiguousarray(vectors.codes[own].T),
+                rows=own,
+                scales=np.float32(gain) * vectors.scales[own, 0],
+                offsets=offsets[own].astype(np.float32),
+            )
+            for own in np.split(rows, range(_BLOCK, len(rows), _BLOCK))
+        ]
 
-    def offset_at(self, rank: int) -> float:
-        return float(self._offsets[self._order[min(rank, len(self._order) - 1)]])
-
-    def improve(self, best: Best, embeddings: np.ndarray, wanted: np.ndarray, ranks: range) -> None:
-        """Try the vectors of these ranks, which begin at a whole BLOCK, for the `wanted` rows of the embeddings."""
-        beats = np.zeros(BLOCK, np.uint8)
-        for start in range(0, len(wanted), _EMBEDDINGS):
-            rows = wanted[start : start + _EMBEDDINGS]
-            codes, scales = quantize("codes", embeddings[rows]).values()
-            unsigned = codes.view(np.uint8) ^ 128
-            for first in range(ranks.start, min(ranks.stop, len(self._order)), BLOCK):
-                block = self._block(first)
+    def best(self, embeddings: ByteVectors, count: int) -> Best:
+        best = Best.none_yet(len(embeddings.codes), count)
+        beats = np.zeros(_BLOCK, np.uint8)
+        for start in range(0, len(embeddings.codes), _EMBEDDINGS):
+            rows = slice(start, start + _EMBEDDINGS)
+            unsigned = embeddings.codes[rows].view(np.uint8) ^ 128
+            own = Best(best.rows[rows], best.values[rows])
+            for block in self._blocks:
                 (products,) = _multiplier().run(["product"], {"left": unsigned, "right": block.codes})
-                _keep_best(products, rows, scales, block, beats, beats.view(np.uint64), best)
+                _keep_best(products, embeddings.scales[rows], block, beats, beats.view(np.uint64), own)
+        return best
 
-    def _block(self, first: int) -> _Block:
-        if first not in self._blocks:
-            rows = self._order[first : first + BLOCK]
-            codes = np.ascontiguousarray(self._vectors.codes[rows].T)
-            self._blocks[first] = _Block(codes, rows, self._gain * self._vectors.scales[rows, 0], self._offsets[rows])
-        return self._blocks[first]
+
+@compiled_step
+def byte_product(first: np.ndarray, second: np.ndarray) -> int:
+    total = np.int32(0)
+    for dimension in range(len(first)):
+        total = np.int32(total + np.int32(first[dimension]) * np.int32(second[dimension]))
+    return total
 
 
 @compiled_step
@@ -109,7 +113,6 @@ def _multiplier() -> Any:
 @compiled
 def _keep_best(
     products: np.ndarray,
-    rows: np.ndarray,
     row_scales: np.ndarray,
     block: _Block,
     beats: np.ndarray,
@@ -118,9 +121,9 @@ def _keep_best(
 ) -> None:
     """Few products beat the best so far. Vector instructions mark those, and the rest are passed eight at a time."""
     _, vectors, scales, offsets = block
-    for number in range(len(rows)):
+    for number in range(len(products)):
         own, scale = products[number], row_scales[number, 0]
-        best_rows, best_values = best.rows[rows[number]], best.values[rows[number]]
+        best_rows, best_values = best.rows[number], best.values[number]
         least = best_values[-1]
         for column in range(len(own)):
             beats[column] = np.float32(own[column]) * scale * scales[column] + offsets[column] > least

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,8 @@ from wenyuan.glyphs.features import FeatureKind, extract_each
 from wenyuan.glyphs.normalization import Normalization
 
 SHORTLIST = 16
+# A character is small if neither side of its glyphs is usually longer than this, in ems.
+_SMALL_CHARACTER = 0.55
 
 
 class Scores(NamedTuple):
@@ -34,6 +37,11 @@ class Recognizer(ABC):
     # [C, 2]: each class's usual width and height in ems; empty where the training glyphs had no common scale.
     extents: np.ndarray = field(kw_only=True, default_factory=lambda: np.empty((0, 2), np.float32))
     cut_side: int = field(kw_only=True, default=FINE_SIDE)  # the size in pixels at which glyphs are cut for it
+
+    @cached_property
+    def small_classes(self) -> np.ndarray:
+        """Those of commas, full stops and the like."""
+        return np.flatnonzero((self.extents[:, 0] < _SMALL_CHARACTER) & (self.extents[:, 1] < _SMALL_CHARACTER))
 
     def embed_glyphs(self, glyphs: Sequence[np.ndarray]) -> np.ndarray:
         """The embeddings [N, D] of one or more separate glyphs."""

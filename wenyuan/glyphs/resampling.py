@@ -40,7 +40,7 @@ def sampling_taps(start: float, step: float, count: int, length: int, taps: Taps
             taps.pixels[new, tap] = min(max(first + tap, 0), length - 1)
             taps.weights[new, tap] = weight if 0 <= first + tap < length else 0.0
         for tap in range(TAPS):
-            taps.weights[new, tap] /= total
+            taps.weights[new, tap] *= np.float32(1 / total)
 
 
 @compiled_step

@@ -49,10 +49,10 @@ def neighbours(points: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray
     """Every ordered pair of points [N, 2] that lie within `reach` of each other along both axes."""
     long_axis = int(np.ptp(points, axis=0).argmax()) if len(points) else 0
     order = np.argsort(points[:, long_axis], kind="stable")
-    places = points[order, long_axis]
-    counts = np.searchsorted(places, places + reach) - np.arange(1, len(places) + 1)
-    first = np.repeat(np.arange(len(places)), counts)
-    second = first + 1 + np.arange(len(first)) - np.repeat(counts.cumsum() - counts, counts)
-    first, second = order[first], order[second]
-    near = np.abs(points[first, 1 - long_axis] - points[second, 1 - long_axis]) < reach
-    return np.concatenate([first[near], second[near]]), np.concatenate([second[near], first[near]])
+    along, across = points[:, long_axis][order], points[:, 1 - long_axis][order]
+    counts = np.searchsorted(along, along + reach) - np.arange(1, len(along) + 1)
+    first = np.repeat(np.arange(len(along)), counts)
+    second = np.arange(len(first)) + np.repeat(np.arange(1, len(along) + 1) + counts - counts.cumsum(), counts)
+    near = np.flatnonzero(np.abs(np.repeat(across, counts) - across[second]) < reach)
+    first, second = order[first[near]], order[second[near]]
+    return np.concatenate([first, second]), np.concatenate([second, first])

@@ -66,6 +66,8 @@ class Detector:
     def __init__(self, graph: bytes) -> None:
         self.graph = graph
         self._session = session(graph)
+        # A detector that an earlier release built takes floats from 0 to 1.
+        self._takes_bytes = self._session.get_inputs()[0].type == "tensor(uint8)"
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -83,8 +85,10 @@ class Detector:
         glyphs, marks = [], []
         for rows, own_rows in _tiles(len(padded)):
             for columns, own_columns in _tiles(padded.shape[1]):
-                pixels = np.multiply(padded[None, None, rows, columns], 1 / 255, dtype=np.float32)
-                maps = self._session.run(None, {"darkness": pixels})[0][0]
+                pixels = padded[None, None, rows, columns]
+                maps = self._session.run(None, {"darkness": pixels if self._takes_bytes else pixels / np.float32(255)})[
+                    0
+                ][0]
                 corner = np.array([columns.start, rows.start]) - _BORDER
                 own = np.zeros(maps.shape[1:], bool)
                 own[own_rows, own_columns] = True

@@ -11,7 +11,7 @@ from wenyuan.layout.views import ENOUGH_GLYPHS
 _FIRST_PIXELS, _SHORTEST_SIDE = 300_000, 400
 _OTHER_SCALES, _MOST_PIXELS, _MOST_ENLARGED = (2.2, 0.45, 4.8, 0.2), 8_000_000, 2.3
 # Glyphs of a size in this range are seen clearly.
-_CLEAR_SIZES = 11, 50
+_CLEAR_SIZES = 9, 50
 
 
 def find_at_any_scale(darkness: np.ndarray, detector: Detector) -> Detections | None:

@@ -9,7 +9,7 @@ from wenyuan.layout import affine, patches
 from wenyuan.layout import boxes as geometry
 from wenyuan.layout.detector import Detected, Detector
 from wenyuan.layout.outputs import STRIDE
-from wenyuan.layout.views import WORKING_SIZE, View, best_view, upright
+from wenyuan.layout.views import ENOUGH_GLYPHS, WORKING_SIZE, View, best_view, upright
 
 # Ink is darker than this. A patch of a glyph's size may be writing if it has this much of both upright and level edges,
 # which a speck, a rule and the rim of the paper have not.
@@ -48,9 +48,9 @@ class Segmentation(NamedTuple):
 
 
 def segment_ink(ink: Ink, view: View, detector: Detector) -> Segmentation | None:
-    """Look at the ink in a view, and again in its own best view if the first does not serve. None if it has no glyph."""
+    """Look at the ink in a view, and again if its glyphs show that another is better. None if it has no glyph."""
     found = _segment(ink, view, detector)
-    if found is None or view.serves(found.view):
+    if found is None or view.serves(found.view) or found.detected.glyphs.are_characters.sum() < ENOUGH_GLYPHS:
         return found
     return _segment(ink, found.view.simplified(), detector)
 

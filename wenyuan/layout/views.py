@@ -24,6 +24,8 @@ _KEPT_SIZE = 36
 _USUAL_ASPECTS, _USUAL_ASPECT = (0.72, 1.5), 1.1
 # In degrees: the most that a page may lean, and the step in which that is found.
 _MOST_SKEW, _SKEW_STEP = 17, 0.05
+# It is found from so many glyphs in the middle of the page.
+_SKEW_GLYPHS = 400
 
 
 class View(NamedTuple):
@@ -90,7 +92,7 @@ def upright(darkness: np.ndarray, view: View) -> tuple[np.ndarray, np.ndarray]:
 def find_skew(boxes: np.ndarray) -> float:
     """The anticlockwise turn, in degrees, that best lines glyphs up with their neighbours along either axis."""
     points = geometry.centres(boxes)
-    sample = points[np.argsort(np.abs(points - np.median(points, 0)).max(1))[:600]]
+    sample = points[np.argsort(np.abs(points - np.median(points, 0)).max(1))[:_SKEW_GLYPHS]]
     size = geometry.usual_size(boxes)
     turns = _SKEW_STEP * np.arange(-45 / _SKEW_STEP, 45 / _SKEW_STEP + 1)
     skew = 0.0

@@ -10,7 +10,7 @@ import numpy as np
 
 from wenyuan.compiled import compiled, compiled_step
 from wenyuan.glyphs.neural import unit
-from wenyuan.glyphs.products import Best, insert
+from wenyuan.glyphs.products import Best, byte_product, insert
 from wenyuan.glyphs.recognizer import quantize
 
 _COUNT = 7
@@ -49,7 +49,7 @@ def find_neighbours(embeddings: np.ndarray, classes: np.ndarray) -> Neighbours:
 def blended(embeddings: np.ndarray, neighbours: Neighbours) -> np.ndarray:
     """Each embedding moved toward its neighbours, which averages out wear."""
     moved = embeddings.copy()
-    _add_neighbours(embeddings, neighbours, moved)
+    _add_neighbours(embeddings, neighbours.rows, _BLEND * neighbours.weights, moved)
     lengths, new_lengths = (np.sqrt(np.einsum("nd,nd->n", each, each)) for each in (embeddings, moved))
     moved *= (lengths / (new_lengths + 1e-9))[:, None]
     return moved
@@ -90,19 +90,15 @@ def _compare(
                 if last_met[other] == glyph:
                     continue
                 last_met[other] = glyph
-                product = np.int32(0)
-                for dimension in range(codes.shape[1]):
-                    product = np.int32(product + np.int32(codes[glyph, dimension]) * np.int32(codes[other, dimension]))
-                cosine = product * scales[glyph, 0] * scales[other, 0]
+                cosine = byte_product(codes[glyph], codes[other]) * scales[glyph, 0] * scales[other, 0]
                 insert(nearest.rows[glyph], nearest.values[glyph], other, cosine)
 
 
 @compiled
-def _add_neighbours(embeddings: np.ndarray, neighbours: Neighbours, moved: np.ndarray) -> None:
+def _add_neighbours(embeddings: np.ndarray, rows: np.ndarray, weights: np.ndarray, moved: np.ndarray) -> None:
     for glyph in range(len(moved)):
         for rank in range(_COUNT):
-            weight = np.float32(_BLEND * neighbours.weights[glyph, rank])
-            theirs = embeddings[neighbours.rows[glyph, rank]]
+            weight, theirs = weights[glyph, rank], embeddings[rows[glyph, rank]]
             for dimension in range(len(theirs)):
                 moved[glyph, dimension] += weight * theirs[dimension]
 

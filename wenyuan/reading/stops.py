@@ -4,15 +4,15 @@ import numpy as np
 
 from wenyuan.glyphs.recognizer import Recognizer, Scores, log_sum
 
-# In ems: a glyph is small if neither side is longer than this, and so is a character whose glyphs usually are.
-SMALL_GLYPH, _SMALL_CHARACTER = 0.45, 0.55
+# A glyph is small if neither side is longer than this, in ems.
+SMALL_GLYPH = 0.45
 # In nats, how much likelier a small glyph is to be a small character than the characters' priors say.
 _FAVOUR, _NEVER = 3.0, -1e4
 
 
 def with_stops(scores: Scores, embeddings: np.ndarray, is_small: np.ndarray, recognizer: Recognizer) -> Scores:
     """Offer the small characters to the small glyphs, and give them the probability of being no character at all."""
-    stops = np.flatnonzero(recognizer.extents.max(1) < _SMALL_CHARACTER)
+    stops = recognizer.small_classes
     if not (len(stops) and is_small.any()):
         return scores
     offered, offered_log_probs = scores.classes[is_small], scores.log_probs[is_small]

@@ -5,8 +5,6 @@ import json
 import secrets
 from pathlib import Path
 
-from filelock import FileLock
-
 from wenyuan.errors import ArchiveError, InputError
 from wenyuan.files import replacing
 
@@ -19,6 +17,8 @@ class Users:
     """The file is read for each question, so a removal takes effect at once."""
 
     def __init__(self, archive: Path) -> None:
+        from filelock import FileLock  # Every command imports this module, and few need this.
+
         self._path = archive / "users.json"
         self._lock = FileLock(archive / ".users.lock")
 

@@ -30,7 +30,8 @@ _MANY_PALE, _SOFT = 0.15, 80
 # On a thumbnail, a mark differs from the median of a window this wide by this share of the scan's contrast.
 _GROUND_WINDOW, _MARK_CONTRAST = 15, 1 / 8
 _RED, _GREEN, _BLUE = range(3)
-_SAMPLES = 250_000
+# A page's shades and colours are judged by about so many pixels, and its polarity by so many.
+_SAMPLES, _NEGATIVE_SAMPLES = 100_000, 62_500
 _SHADES = np.arange(256)
 
 
@@ -95,8 +96,8 @@ def _is_coloured(in_green: np.ndarray, in_other: np.ndarray) -> np.ndarray:
     return (paler & (cv2.subtract(in_green, in_other) > _FAINTEST_COLOUR)).view(np.uint8)
 
 
-def _sample(image: np.ndarray) -> np.ndarray:
-    step = max(1, round(np.sqrt(len(image) * image.shape[1] / _SAMPLES)))
+def _sample(image: np.ndarray, pixels: int = _SAMPLES) -> np.ndarray:
+    step = max(1, round(np.sqrt(len(image) * image.shape[1] / pixels)))
     return _every(step, image)
 
 
@@ -108,7 +109,7 @@ def _every(step: int, image: np.ndarray) -> np.ndarray:
 
 def is_negative(image: np.ndarray) -> bool:
     """Whether the scan has more fine light marks than dark ones, as a rubbing has. A dark bed has neither."""
-    grey = _every(2, _sample(image))
+    grey = _sample(image, _NEGATIVE_SAMPLES)
     if grey.ndim == 3:
         grey = cv2.extractChannel(grey, _GREEN)
     ground = cv2.medianBlur(grey, _GROUND_WINDOW)

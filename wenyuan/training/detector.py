@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 import torch
 
+from wenyuan.training.detector_graph import streamlined
 from wenyuan.training.detector_network import DetectorNetwork, Losses
 from wenyuan.training.detector_targets import Targets, targets_of
 from wenyuan.training.graph import quantized
@@ -65,7 +66,8 @@ class DetectorTraining:
             )
         graph = onnx.load_from_string(stream.getvalue())
         # Logits and sizes share the last layer, and no one step of 8 bits suits both.
-        return quantized(graph, ({"darkness": each} for each in pixels), in_floats=[graph.graph.node[-1].name])
+        batches = ({"darkness": each} for each in pixels)
+        return streamlined(quantized(graph, batches, in_floats=[graph.graph.node[-1].name]))
 
     def _batch(self, books: Sequence[Sequence[LabelledPage]], rng: np.random.Generator) -> tuple[np.ndarray, Targets]:
         self._pages.extend(draw_page(self._case, rng) for _ in range(_NEW_PAGES))

@@ -83,7 +83,7 @@ def build_network(build: Build, samples: int) -> None:
     recognizer = start if start and samples == 0 else _trained(build, samples, start)
     rare = rare_inventory(build.name, build.sources)
     recognizer = with_rare_characters(recognizer, rare, RARE, build.sources, build.work / "fields")
-    save_parts(build.out / f"{build.name}-network.npz", recognizer, name=build.name, mappable=True)
+    save_parts(build.out / f"{build.name}-network.npz", recognizer.with_look_alikes(), name=build.name, mappable=True)
 
 
 def _trained(build: Build, samples: int, start: NeuralRecognizer | None) -> NeuralRecognizer:
