@@ -27,6 +27,7 @@ def block_lines(block: Detected, columns: Columns, head: float) -> Lines:
     heights = geometry.centres(block.glyphs.boxes)[:, 1]
     ranked = np.lexsort((heights, columns.column))
     ranked = ranked[columns.column[ranked] >= 0]
+    ranked = ranked[~_are_specks_in_notes(block.glyphs.take(ranked), columns.column[ranked], columns.place[ranked])]
     if not len(ranked):
         return Lines.joined([])
     glyphs, place = block.glyphs.take(ranked), columns.place[ranked]
@@ -51,6 +52,19 @@ def block_lines(block: Detected, columns: Columns, head: float) -> Lines:
     lines = Lines(ranked, cell, run, place, start[stretch], region, np.zeros(len(ranked), bool))
     order = np.argsort(run, kind="stable")
     return lines.take(order[region[order] != _NO_REGION])
+
+
+def _are_specks_in_notes(glyphs: Detections, column: np.ndarray, place: np.ndarray) -> np.ndarray:
+    """Which doubtful glyphs stand on the axis where a note leaves no room for one. Each would break its note in two."""
+    sure = np.flatnonzero(glyphs.scores > SURE)
+    if len(sure) < 2:
+        return np.zeros(len(column), bool)
+    following = np.searchsorted(sure, np.arange(len(column))).clip(1, len(sure) - 1)
+    above, below = sure[following - 1], sure[following]
+    is_in_note = (place[above] != Role.BODY) & (place[below] != Role.BODY)
+    is_in_note &= (column[above] == column) & (column[below] == column)
+    is_cramped = glyphs.boxes[below, 1] - glyphs.boxes[above, 3] < geometry.usual_size(glyphs.boxes[sure])
+    return (glyphs.scores <= SURE) & (place == Role.BODY) & is_in_note & is_cramped
 
 
 def _outer_widths(glyphs: Detections, column: np.ndarray, place: np.ndarray) -> np.ndarray:

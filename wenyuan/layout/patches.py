@@ -13,6 +13,8 @@ _SIDES, _LEAST_FILLED = (0.55, 1.5), 0.3
 # In glyph sizes: no stroke is this thick. A fishtail fills its column's width, which a glyph does not.
 _SOLID, _FISHTAIL_WIDTHS, _TALLEST_FISHTAIL = 0.55, (1.15, 2.5), 2.5
 _FULLY_INKED, _BLOTTED = 200, 0.7
+# A box is pale if it has less than this share of the usual ink that is so dark.
+_PALE, _DARK = 0.1, 128
 # In glyph sizes, a level stroke is at least this long, and lies within this height above its box.
 _SHORTEST_STROKE, _HEADROOM = 0.3, 0.25
 
@@ -42,6 +44,16 @@ def are_blots(boxes: np.ndarray, solids: np.ndarray) -> np.ndarray:
     """Which of the boxes [N, 4] hold mostly solid ink."""
     covered = geometry.shared_area(boxes[:, None], solids[None]).sum(1)
     return covered > _BLOTTED * geometry.sides(boxes).prod(1)
+
+
+def are_pale(darkness: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """Which of the boxes [N, 4] hold far less dark ink than is usual among them."""
+    sums = cv2.integral((darkness > _DARK).view(np.uint8))
+    left, top, right, bottom = boxes.round().astype(int).clip(0, 2 * darkness.shape[::-1]).T
+    shares = (sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]) / geometry.sides(
+        boxes
+    ).prod(1)
+    return shares < _PALE * np.median(shares)
 
 
 def loose_ink(darkness: np.ndarray, claimed: np.ndarray) -> LooseInk:

@@ -19,6 +19,8 @@ _MARGIN = WORKING_SIZE
 _PATCH_STEP = WORKING_SIZE // 2
 # A detection with this score has a claim to the ink in its box.
 _FIRM = 0.3
+# A pale glyph among dark ones often shows through from the other side. It keeps this share of its score.
+_PALE_SCORE = 0.4
 
 
 class Ink(NamedTuple):
@@ -104,6 +106,7 @@ def _with_patches(darkness: np.ndarray, detected: Detected, size: float) -> tupl
     is_firm = detected.glyphs.scores > _FIRM
     loose = patches.loose_ink(darkness, detected.glyphs.boxes[is_firm])
     glyphs = detected.glyphs._replace(boxes=patches.with_top_strokes(loose, detected.glyphs.boxes, is_firm, size))
+    glyphs = glyphs._replace(scores=glyphs.scores * np.where(patches.are_pale(darkness, glyphs.boxes), _PALE_SCORE, 1))
     solids = patches.solid_patches(darkness, size)
     is_blot = patches.are_blots(glyphs.boxes, solids)
     leftovers = np.vstack([patches.leftovers(loose, glyphs.boxes, size), glyphs.boxes[is_blot]])

@@ -15,11 +15,11 @@ from wenyuan.glyphs.recognizer import quantize
 
 _COUNT = 7
 # A neighbour counts half at this cosine, and its weight falls by e for each _FALLOFF below.
-_ALIKE, _FALLOFF = 0.76, 0.05
+_ALIKE, _FALLOFF = 0.76, 0.06
 # Glyphs that alike are read alike. So each is filed under so many of its likeliest classes, and looks for its
 # neighbours under so many. Under a common class it meets only this many, the nearest in the book.
 _FILED, _SOUGHT, _MOST_MET = 2, 4, 200
-_BLEND = 0.2
+_BLEND = 0.15
 # No one context counts for more nats than this.
 _MOST_FROM_CONTEXT = 3.0
 

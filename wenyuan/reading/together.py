@@ -18,14 +18,14 @@ from wenyuan.reading.stops import SMALL_GLYPH, with_stops
 
 # Shape offers this many characters. The language narrows them to fewer, of which those within so many nats take part.
 _OFFERED, _CANDIDATES, _WITHIN = 32, 12, 11.0
-_SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.8, 0.7, 0.4, 0.9
+_SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.9, 0.7, 0.4, 0.9
 # Where shape prefers a variant form by less than this, the standard form is written.
 _VARIANT_COST = 6.0
 # The score of a form that has given its own to another.
 _MERGED = -1e3
 _VOTE_WEIGHT, _VOTE_FLOOR, _ROUNDS = 1.1, 0.05, 2
 # A book repeats its phrases, so the neighbours' contexts are not independent, and their sum is bounded.
-_CONTEXT_WEIGHT, _MOST_FROM_CONTEXTS = 0.45, 6.0
+_CONTEXT_WEIGHT, _MOST_FROM_CONTEXTS = 0.38, 6.0
 
 
 class Decisions(NamedTuple):
