@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import distributed
+import pyarrow as pa
 
 from wenyuan.archive.page_row import Key
 from wenyuan.edition import record
@@ -85,6 +86,8 @@ def _run_as_task(stage: Callable, records: list, timeout: float) -> list:
 
 def read_together(dossier: Dossier, models: str | None) -> Finished:
     """Decide the characters of a section's pages, and make its new files."""
+    # What the stages freed lies in pieces, which a section's large arrays cannot use.
+    pa.system_memory_pool().release_unused()
     finished = finishing.finish_section(dossier, lambda identity: _model(identity, models))
     log(f"Read {finished.outcome.characters:,} characters of {span(dossier.job.pages)}.")
     return finished

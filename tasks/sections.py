@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from distributed import KilledWorker
+from distributed import Future, KilledWorker
 from prefect import runtime
-from prefect_dask.task_runners import PrefectDaskFuture
 
 from wenyuan.archive.page_row import Key
 from wenyuan.errors import ArchiveError, IncompleteError, InputError
@@ -59,7 +58,7 @@ class Coordinator:
         self._tried = 0
         self._shards_left: Counter[str] = Counter()
         self._ready: deque[_Work] = deque()
-        self._running: dict[PrefectDaskFuture, _Work] = {}
+        self._running: dict[Future, _Work] = {}
         self._sends_bytes = False
         models.adopt(plan.models)
         self._models = str(desk.store.path / "models") if workers.are_local else None
@@ -142,7 +141,7 @@ class Coordinator:
             self._more(replace(work, pages=list(pages)))
         return replace(work, pages=[page for page in work.pages if page.key in parcels]), parcels
 
-    def _collect(self, future: PrefectDaskFuture) -> None:
+    def _collect(self, future: Future) -> None:
         work = self._running.pop(future)
         try:
             result = self.workers.result(future)

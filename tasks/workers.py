@@ -12,7 +12,6 @@ import distributed
 from prefect import Task
 from prefect.utilities.annotations import quote
 from prefect_dask import DaskTaskRunner
-from prefect_dask.task_runners import PrefectDaskFuture
 
 from wenyuan.errors import ServerError
 from wenyuan.threads import ONE_THREAD, cores
@@ -68,29 +67,30 @@ class Workers:
         client.register_plugin(plugin, name)
         self._stack.callback(client.unregister_worker_plugin, name)
 
-    def submit(self, task: Task, title: str, *arguments: Any) -> PrefectDaskFuture:
+    def submit(self, task: Task, title: str, *arguments: Any) -> distributed.Future:
         # Prefect reads the name as a template, and would walk every argument that is not quoted.
         named = task.with_options(task_run_name=title.replace("{", "{{").replace("}", "}}"))
         parameters = dict(zip(inspect.signature(task.fn).parameters, map(_Quoted, arguments), strict=False))
-        return self._started().submit(named, parameters)
+        # Dask names a pure task by a hash of its arguments, which costs more than sending them.
+        return self._started().client.submit(named, parameters=parameters, return_type="state", pure=False)
 
-    def result(self, future: PrefectDaskFuture) -> Any:
+    def result(self, future: distributed.Future) -> Any:
         """What a task returned, which the cluster then forgets. A worker's death is a KilledWorker."""
         try:
-            return future.wrapped_future.result().result()
+            return future.result().result()
         finally:
-            future.wrapped_future.release()
+            future.release()
 
-    def finished(self, futures: Iterable[PrefectDaskFuture], timeout: float = 1) -> list[PrefectDaskFuture]:
+    def finished(self, futures: Iterable[distributed.Future], timeout: float = 1) -> list[distributed.Future]:
         """Wait for one of the futures, and return all that are done."""
         futures = list(futures)
         try:
             with self._started().client.as_current():
-                distributed.wait([future.wrapped_future for future in futures], timeout, "FIRST_COMPLETED")
+                distributed.wait(futures, timeout, "FIRST_COMPLETED")
         except TimeoutError:
             self._revive()
             return []
-        return [future for future in futures if future.wrapped_future.done()]
+        return [future for future in futures if future.done()]
 
     def map(self, task: Task, jobs: Iterable[tuple]) -> Iterator[Any]:
         """The result of each (title, *arguments) in order, with few in flight at once."""
@@ -141,6 +141,7 @@ class Workers:
                 "host": "127.0.0.1",
                 "dashboard_address": "127.0.0.1:0",
                 "memory_limit": 0,
+                "preload": ["wenyuan.tasks.preload"],
                 "silence_logs": logging.CRITICAL,
             }
         )

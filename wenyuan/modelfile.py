@@ -74,10 +74,11 @@ def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
         np.lib.format.read_magic(content)
         shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(content)
         header_length = content.tell()
+        # Reading to the end checks the member's checksum, without drawing the map into this process's memory.
+        while content.read(1 << 18):
+            pass
     # Compiled code takes a read-only array for another type, so this is mapped as a copy on write.
     file = np.asarray(np.memmap(str(archive.filename), np.uint8, "c"))
     start = member.header_offset + _LOCAL_HEADER.size + sum(_LOCAL_HEADER.unpack_from(file.data, member.header_offset))
     stored = file[start : start + member.file_size]
-    if zlib.crc32(stored.data) != member.CRC:
-        raise zipfile.BadZipFile(f"{member.filename} fails its checksum")
     return np.require(stored[header_length:].view(dtype).reshape(shape, order="F" if is_fortran else "C"), None, "A")

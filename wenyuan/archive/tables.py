@@ -9,10 +9,13 @@ import pyarrow.parquet as pq
 from wenyuan.archive.schemas import SCHEMAS
 from wenyuan.files import replacing
 
+# A group of rows is held in memory, several times over, while it is encoded.
+_GROUP_ROWS = 8192
+
 
 def encode_table(table: pa.Table) -> bytes:
     file = pa.BufferOutputStream()
-    pq.write_table(table, file, compression="zstd", write_page_checksum=True)
+    pq.write_table(table, file, _GROUP_ROWS, compression="zstd", write_page_checksum=True)
     return file.getvalue().to_pybytes()
 
 

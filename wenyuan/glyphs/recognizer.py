@@ -13,6 +13,8 @@ from wenyuan.glyphs.features import FeatureKind, extract_each
 from wenyuan.glyphs.normalization import Normalization
 
 SHORTLIST = 16
+# So many vectors are worked on together. A whole section's would need as much memory again.
+_ROWS_AT_ONCE = 1024
 # A character is small if neither side of its glyphs is usually longer than this, in ems.
 _SMALL_CHARACTER = 0.55
 
@@ -91,8 +93,12 @@ def log_sum(logits: np.ndarray) -> np.ndarray:
 
 def quantize(name: str, vectors: np.ndarray, levels: int = 127) -> dict[str, np.ndarray]:
     """Vectors [..., D] as bytes, with a scale for each. Fewer levels compress better."""
-    scale = np.maximum(np.abs(vectors).max(-1, keepdims=True), 1e-12) / levels
-    return {name: np.round(vectors / scale).astype(np.int8), f"{name}_scale": scale.astype(np.float32)}
+    scale = np.maximum(np.maximum(vectors.max(-1), -vectors.min(-1)), 1e-12)[..., None] / levels
+    codes = np.empty(vectors.shape, np.int8)
+    for start in range(0, len(vectors), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        codes[rows] = np.rint(vectors[rows] / scale[rows])
+    return {name: codes, f"{name}_scale": scale.astype(np.float32)}
 
 
 def dequantize(name: str, parameters: dict[str, np.ndarray]) -> np.ndarray:

@@ -16,7 +16,7 @@ _BASE = 1 << 16
 
 def local_costs(tokens: np.ndarray, scores: np.ndarray, guess: np.ndarray, tables: Tables) -> np.ndarray:
     """The cost [N, K] of each candidate and the two glyphs after it, were all other glyphs as in `guess` [N]."""
-    costs = np.where(scores > scores.max(1, keepdims=True) - _HOPELESS, 0, np.inf)
+    costs = np.where(scores > scores.max(1, keepdims=True) - _HOPELESS, np.float32(0), np.float32(np.inf))
     _add_local_costs(costs, tokens, np.pad(guess, 2, constant_values=UNKNOWN), tables)
     return costs
 

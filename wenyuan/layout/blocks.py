@@ -52,10 +52,15 @@ def _tier_borders(boxes: np.ndarray, rules: np.ndarray, size: float) -> np.ndarr
     columns = np.diff(spans).sum() / np.ptp(spans)
     gaps = _gaps(spans, int(_MOST_CROSSING * columns))
     left, right = np.percentile(boxes[:, 0], 10), np.percentile(boxes[:, 2], 90)
-    ruled = [ruled_rows(rules, np.array([left, start, right, end])) for start, end in gaps]
-    parts = np.array([len(each) > 0 for each in ruled], bool) | (np.diff(gaps)[:, 0] > _OPEN_GAP * size)
-    between_frames = np.array([len(each) > 0 and np.ptp(each) > _FRAMES_APART * size + 2 * STRIDE for each in ruled])
-    gaps, between_frames = gaps[parts], between_frames[parts].astype(bool)
+    ruled = ruled_rows(rules, np.array([left, spans.min(), right, spans.max()]))
+    # The first and the last of the rules in each gap.
+    first, after = ruled.searchsorted(STRIDE * (gaps // STRIDE + (0, 1))).T
+    is_ruled = after > first
+    spread = ruled[after[is_ruled] - 1] - ruled[first[is_ruled]]
+    between_frames = np.zeros(len(gaps), bool)
+    between_frames[is_ruled] = spread > _FRAMES_APART * size + 2 * STRIDE
+    parts = is_ruled | (np.diff(gaps)[:, 0] > _OPEN_GAP * size)
+    gaps, between_frames = gaps[parts], between_frames[parts]
     lengths = np.diff(np.r_[spans.min(), gaps.ravel(), spans.max()])[::2]
     both_long = np.minimum(lengths[:-1], lengths[1:]) > _SHORTEST_TIER * size
     return gaps[both_long | between_frames].mean(1)

@@ -1,7 +1,9 @@
 """Running a stage on many pages, so that a page which fails or hangs takes no other with it."""
 
 import faulthandler
+import math
 import os
+import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wenyuan.errors import InputError, PassingError
+
+# Setting the watchdog starts a thread. So it allows this share more, and is set again only once that has passed.
+_GRACE = 0.05
 
 
 class Failure(NamedTuple):
@@ -20,13 +25,17 @@ class Failure(NamedTuple):
 
 def run_stage(stage: Callable[[Any], Any], records: Sequence[Any], timeout: float) -> list[Any]:
     """What a stage makes of each record, within so many seconds for each."""
-    return [record if isinstance(record, Failure) else _attempt(stage, record, timeout) for record in records]
+    results = []
+    with _watchdog(timeout) as reset:
+        for record in records:
+            reset()
+            results.append(record if isinstance(record, Failure) else _attempt(stage, record))
+    return results
 
 
-def _attempt(stage: Callable[[Any], Any], record: Any, timeout: float) -> Any:
+def _attempt(stage: Callable[[Any], Any], record: Any) -> Any:
     try:
-        with _time_limit(timeout):
-            return stage(record)
+        return stage(record)
     except InputError as error:
         return Failure(str(error), traceback.format_exc() if isinstance(error, PassingError) else None)
     except Exception as error:
@@ -34,11 +43,18 @@ def _attempt(stage: Callable[[Any], Any], record: Any, timeout: float) -> Any:
 
 
 @contextmanager
-def _time_limit(seconds: float) -> Iterator[None]:
-    """End the whole process if the block overruns: nothing less interrupts native code. Dask starts another."""
+def _watchdog(seconds: float) -> Iterator[Callable[[], None]]:
+    """Ends the whole process unless it is reset in time: nothing less interrupts native code. Dask starts another."""
+    last_set = -math.inf
+
+    def reset() -> None:
+        nonlocal last_set
+        if time.monotonic() - last_set > _GRACE * seconds:
+            last_set = time.monotonic()
+            faulthandler.dump_traceback_later((1 + _GRACE) * seconds, exit=True, file=nowhere)
+
     with Path(os.devnull).open("w") as nowhere:
-        faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
         try:
-            yield
+            yield reset
         finally:
             faulthandler.cancel_dump_traceback_later()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from wenyuan.drafts import Draft, PageReading, joined
+from wenyuan.drafts import Cuts, Draft, PageReading, joined
 from wenyuan.models import Model
 from wenyuan.reading.quality import judge
 from wenyuan.reading.together import read_together
@@ -29,7 +29,7 @@ def _read(drafts: Sequence[Draft], model: Model) -> Iterator[PageReading]:
     reader = model.member(embedding_id)
     # Embeddings serve only the network that made them. Any other reads the stored ink.
     from_ink = reader.recognizer.embedding_id() != embedding_id
-    decisions = read_together(joined([draft.cuts for draft in drafts]), reader, from_ink)
+    decisions = read_together(joined([_without_line_elements(draft.cuts) for draft in drafts]), reader, from_ink)
     candidates = reader.characters[decisions.classes[:, :_CANDIDATES]]
     end = 0
     for draft in drafts:
@@ -38,6 +38,11 @@ def _read(drafts: Sequence[Draft], model: Model) -> Iterator[PageReading]:
         confidence = decisions.confidence[rows]
         probabilities = decisions.probabilities[rows, :_CANDIDATES]
         yield PageReading(draft, candidates[rows], probabilities, confidence, *judge(draft, confidence), reader.name)
+
+
+def _without_line_elements(cuts: Cuts) -> Cuts:
+    """They are stored for other uses, and are the largest column."""
+    return cuts._replace(line_elements=cuts.line_elements[:, :0])
 
 
 def _unwritten(draft: Draft) -> PageReading:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from wenyuan.compiled import compiled, compiled_step
-from wenyuan.glyphs.neural import unit
 from wenyuan.glyphs.products import Best, byte_product, insert
 from wenyuan.glyphs.recognizer import quantize
 
@@ -39,7 +38,8 @@ def find_neighbours(embeddings: np.ndarray, classes: np.ndarray) -> Neighbours:
     firsts, places, lasts = (np.searchsorted(index, sought + shift) for shift in (0, numbers, count))
     starts = np.maximum(firsts, np.minimum(places - _MOST_MET // 2, lasts - _MOST_MET))
     ends = np.minimum(lasts, starts + _MOST_MET)
-    codes, scales = quantize("codes", unit(embeddings)).values()
+    codes, scales = quantize("codes", embeddings).values()
+    scales /= _lengths(embeddings)
     nearest = Best.none_yet(count, _COUNT)
     _compare(codes, scales, index % count, starts, ends, np.full(count, -1), nearest)
     weights = 1 / (1 + np.exp((_ALIKE - nearest.values.clip(-1)) / _FALLOFF))
@@ -50,8 +50,7 @@ def blended(embeddings: np.ndarray, neighbours: Neighbours) -> np.ndarray:
     """Each embedding moved toward its neighbours, which averages out wear."""
     moved = embeddings.copy()
     _add_neighbours(embeddings, neighbours.rows, _BLEND * neighbours.weights, moved)
-    lengths, new_lengths = (np.sqrt(np.einsum("nd,nd->n", each, each)) for each in (embeddings, moved))
-    moved *= (lengths / (new_lengths + 1e-9))[:, None]
+    moved *= _lengths(embeddings) / _lengths(moved)
     return moved
 
 
@@ -70,6 +69,10 @@ def context_gains(names: np.ndarray, fitness: np.ndarray, best: np.ndarray, neig
     total = np.zeros(names.shape, np.float32)
     _add_gains(names, fitness, best, neighbours, np.full(names.max() + 1, np.nan), total)
     return total
+
+
+def _lengths(embeddings: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("nd,nd->n", embeddings, embeddings))[:, None] + 1e-9
 
 
 @compiled

@@ -36,7 +36,8 @@ def misfit(recognizer: Recognizer, classes: np.ndarray, extents: np.ndarray) -> 
     """The cost [N, K] of reading glyphs of these extents [N, 2], in ems, as these classes [N, K]."""
     if len(recognizer.extents) == 0:
         return np.zeros(classes.shape, np.float32)
-    usual = recognizer.extents.take(classes, axis=0).astype(np.float32)
-    error = np.log((extents[:, None] + _SLACK) / (usual + _SLACK))
-    size, aspect = (error[..., 0] + error[..., 1]) / 2, error[..., 0] - error[..., 1]
+    own = np.log(extents + _SLACK)
+    usual = np.log(recognizer.extents.astype(np.float32) + _SLACK)
+    size = own.mean(1)[:, None] - usual.mean(1)[classes]
+    aspect = np.diff(own) - np.diff(usual)[classes, 0]
     return 2 * (np.log1p((size / _SIZE_SPREAD) ** 2 / 3) + np.log1p((aspect / _ASPECT_SPREAD) ** 2 / 3))

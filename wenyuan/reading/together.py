@@ -26,6 +26,8 @@ _MERGED = -1e3
 _VOTE_WEIGHT, _VOTE_FLOOR, _ROUNDS = 1.1, 0.05, 2
 # A book repeats its phrases, so the neighbours' contexts are not independent, and their sum is bounded.
 _CONTEXT_WEIGHT, _MOST_FROM_CONTEXTS = 0.38, 6.0
+# Glyphs are scored in groups of this many, which bounds the memory.
+_GLYPHS_AT_ONCE = 2048
 
 
 class Decisions(NamedTuple):
@@ -63,10 +65,13 @@ def _embeddings(cuts: Cuts, order: np.ndarray, model: Model, from_ink: bool) -> 
 
 def _shapes(embeddings: np.ndarray, extents: np.ndarray, model: Model) -> tuple[Scores, Neighbours]:
     """What each glyph looks like, once it has been blended with its neighbours; and those neighbours."""
-    offered = model.recognizer.score(embeddings, _OFFERED).classes
+    parts = [slice(start, start + _GLYPHS_AT_ONCE) for start in range(0, len(embeddings), _GLYPHS_AT_ONCE)]
+    offered = np.concatenate([model.recognizer.score(embeddings[part], _OFFERED).classes for part in parts])
     neighbours = find_neighbours(embeddings, offered)
     embeddings = blended(embeddings, neighbours)
-    shapes = model.recognizer.score_among(embeddings, offered)
+    scored = [model.recognizer.score_among(embeddings[part], offered[part]) for part in parts]
+    shapes = Scores(*map(np.concatenate, zip(*scored, strict=True)))
+    del scored
     return with_stops(shapes, embeddings, extents.max(1) < SMALL_GLYPH, model.recognizer), neighbours
 
 
@@ -92,12 +97,13 @@ def _by_language(
     assert model.language is not None
     tables = model.language.tables
     token_of, form_costs = model.encoding
-    scores = (scores - _LANGUAGE_WEIGHT * form_costs[classes]).astype(np.float64)
-    _merge_forms(model.names[classes], scores, scores - _VARIANT_COST * model.is_variant[classes])
-    rarity = _LANGUAGE_WEIGHT * STEP * tables.unigram_costs[token_of]
+    scores = (scores - _LANGUAGE_WEIGHT * form_costs[classes]).astype(np.float32)
+    _merge_forms(model.names[classes], scores, scores - np.float32(_VARIANT_COST) * model.is_variant[classes])
+    rarity = np.float32(_LANGUAGE_WEIGHT * STEP) * tables.unigram_costs[token_of]
     guess = _best(token_of[classes], scores - rarity[classes])
     merits = scores - _LANGUAGE_WEIGHT * local_costs(token_of[classes], scores - rarity[classes], guess, tables)
     classes, scores, merits = _best_first(merits, classes, scores, merits, count=_CANDIDATES)
+    scores = scores.astype(np.float64)
     tokens, names = token_of[classes], model.names[classes]
     chain = Chain(tokens, (merits >= merits[:, :1] - _WITHIN).sum(1), tables)
     probabilities = chain.posteriors(scores, _LANGUAGE_WEIGHT)
