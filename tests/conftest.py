@@ -69,6 +69,15 @@ def shelved(tmp_path):
     return tmp_path / "shelved", book
 
 
+def until(condition, seconds=120):
+    """The first true result of asking again and again."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.1)
+    return result
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
@@ -107,13 +116,12 @@ def prefect(served):
     import httpx
 
     def post(path, **query):
-        # The server answers 503 while its database is locked. Prefect's own client then asks again too.
-        for _ in range(10):
+        def answered():
+            # The server answers 503 while its database is locked. Prefect's own client then asks again too.
             answer = client.post(path, json=query)
-            if answer.status_code != 503:
-                break
-            time.sleep(1)
-        return answer.raise_for_status().json()
+            return None if answer.status_code == 503 else answer
+
+        return until(answered).raise_for_status().json()
 
     with httpx.Client(base_url=f"http://127.0.0.1:{served['WENYUAN_PORT']}/api", trust_env=False, timeout=60) as client:
         yield post

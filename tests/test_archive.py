@@ -177,9 +177,8 @@ def test_a_new_language_model_needs_no_scan_and_can_be_undone(book, archive, oth
 
 def test_an_interrupted_reprocessing_and_its_sequel_are_restored_together(book, archive, other_language):
     before, features = texts(archive), pd.read_parquet(archive / "features")
-    accuracies = pd.read_parquet(archive / "pages").expected_accuracy
-    _, interrupted = reprocess_here(archive, other_language, finish=False, below_confidence=accuracies.max())
-    assert interrupted.pages_reread == (accuracies < accuracies.max()).sum() > 0
+    median = pd.read_parquet(archive / "pages").expected_accuracy.median()
+    assert reprocess_here(archive, other_language, finish=False, below_confidence=median)[1].pages_reread == 2
     assert reprocess_here(archive, "classical-mqdf")[1].pages_read == 4
     assert restore_here(archive) == 4
     assert texts(archive) == before

@@ -5,27 +5,18 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 import psutil
 import pytest
-from conftest import COMMAND, SAMPLE_BOOK, digitize_here, free_port, wenyuan
+from conftest import COMMAND, SAMPLE_BOOK, digitize_here, free_port, until, wenyuan
 from PIL import Image
 
 from wenyuan.archive.reader import Archive
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the faults are POSIX signals")
-
-
-def until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.1)
-    return result
 
 
 class Trial:

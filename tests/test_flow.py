@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from collections import Counter
 
 import cv2
 import pytest
@@ -33,8 +34,10 @@ def test_digitize_status_and_export(tmp_path, served, prefect, sample_archive):
     (run,) = prefect("/flow_runs/filter", flow_runs={"name": {"any_": ["digitize shelf"]}})
     own = {"flow_runs": {"id": {"any_": [run["id"]]}}}
     tasks = prefect("/task_runs/filter", **own)
-    stages = {"segment", "normalize", "features", "classify", "decode"}
-    assert stages | {"shelf worn", "鈔書 page-1 to page-3"} <= {task["name"] for task in tasks}
+    names = Counter(task["name"] for task in tasks)
+    shards = [name for name in names if name.startswith(("shelf ", "鈔書 "))]
+    assert sorted(shards) == ["shelf worn", "鈔書 page-1 to page-3", "鈔書 page-4 to torn"]
+    assert {names[stage] for stage in ("segment", "normalize", "features", "classify", "decode")} == {len(shards)}
     assert {run["state_type"]} | {task["state_type"] for task in tasks} == {"COMPLETED"}
     artifacts = {each["key"]: each["data"] for each in prefect("/artifacts/filter", **own)}
     assert artifacts["progress"] == 100

@@ -42,6 +42,12 @@ def test_a_note_gives_its_right_half_and_then_its_left(roles):
     assert lines(page) == [list(range(8)), [8, 9, 10]]
 
 
+def test_a_speck_on_the_axis_does_not_break_a_note():
+    page = detected(column(109, 50, 4, 16, Role.RIGHT) + column(91, 50, 4, 16, Role.LEFT) + [(100, 89, 6, Role.BODY)])
+    page.glyphs.scores[-1] = 0.2
+    assert lines(page) == [list(range(8))]
+
+
 def test_a_rule_parts_cells_and_two_frames_part_tiers():
     upper, lower = column(100, 50, 2) + column(60, 50, 2), column(100, 180, 2) + column(60, 180, 2)
     assert lines(detected(upper + lower, rules=[128])) == [[0, 1], [4, 5], [2, 3], [6, 7]]

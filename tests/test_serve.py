@@ -3,8 +3,8 @@ import subprocess
 import pandas as pd
 import pytest
 import yaml
-from conftest import COMMAND, ROOT, SAMPLE_CORPUS
-from test_faults import Trial, until
+from conftest import COMMAND, ROOT, SAMPLE_CORPUS, until
+from test_faults import Trial
 
 from wenyuan.cli.config import read_config
 from wenyuan.errors import InputError

@@ -21,6 +21,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
+_NOT_ALLOCATING: dict[str, Any] = _OPTIONS | {"_nrt": False}
 # Compiled code takes its functions and constants from these packages alone.
 _COMPILED_FROM = ("glyphs", "language", "layout", "reading", "search", "training/synthesis")
 
@@ -30,17 +31,17 @@ def compiled(function: Function) -> Function:
 
     It then counts no references, and so compiles and runs several times as fast.
     """
-    return _kept_on_disk(numba.njit(function, nogil=True, _nrt=False, **_OPTIONS), _QuickCache)
+    return _kept_on_disk(numba.njit(function, nogil=True, **_NOT_ALLOCATING), _QuickCache)
 
 
 def compiled_step(function: Function) -> Function:
     """A step of `compiled` loops, which becomes a part of each. Called from Python, it runs as Python."""
-    return register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
+    return register_jitable(forceinline=True, **_NOT_ALLOCATING)(function)
 
 
 def compiled_allocating(function: Function) -> Function:
     """A loop that makes arrays of its own."""
-    return _kept_on_disk(numba.njit(function, nogil=True, _nrt=True, **_OPTIONS), FunctionCache)
+    return _kept_on_disk(numba.njit(function, nogil=True, **_OPTIONS), FunctionCache)
 
 
 class _QuickCache(FunctionCache):

@@ -35,6 +35,11 @@ class Glyph:
     corrected: bool = False  # whether a proofreader set or confirmed it
     gap: int = 0  # the blank places before it in its line
 
+    @property
+    def follows_wide_gap(self) -> bool:
+        """One blank place may be only loose writing, or a mark of respect. More are meant to set it off."""
+        return self.gap > 1
+
 
 class Mark(NamedTuple):
     """A circle or a dot that a printer or a reader put beside the line."""

@@ -177,7 +177,7 @@ def _keep_gaps(heading: Passage) -> None:
     """A wide gap parts the words of a heading, as in 欽定四庫全書　經部八."""
     _, *later = (letter for span in heading.spans for letter in span.letters)
     for letter in later:
-        letter.space = "\u3000" if letter.glyph.gap > 1 else ""
+        letter.space = "\u3000" if letter.glyph.follows_wide_gap else ""
 
 
 def _punctuate(passage: Passage) -> None:

@@ -55,7 +55,7 @@ class Block:
             return "paragraph"
         if juan_in(first.main_text):
             return "juan"
-        is_set_off = first.line.indent > 1 or any(glyph.gap > 1 for glyph in first.line.glyphs)
+        is_set_off = first.line.indent > 1 or any(glyph.follows_wide_gap for glyph in first.line.glyphs)
         return "heading" if is_set_off or _HEADING_END.search(fold_for_search(first.main_text)) else "paragraph"
 
 

@@ -67,7 +67,7 @@ def cut_glyphs(darkness: np.ndarray, boxes: np.ndarray, em: float, side: int = C
         tallies=np.empty((window_side**2 // 2, 3), np.int64),
     )
     stack = GlyphStack.blank(len(boxes), side + 2 * margins.reach)
-    page = np.require(darkness, np.uint8, "CW")
+    page = np.require(darkness, np.uint8, ["C", "W"])
     _cut_all(page, np.ascontiguousarray(corners), steps, np.ascontiguousarray(shapes), margins, buffers, stack)
     return stack
 

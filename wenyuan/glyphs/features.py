@@ -19,7 +19,7 @@ FeatureKind = Literal["fuzzy", "hard", "gradient", "maps", "maps+pixels"]
 PLANES = {"maps": DIRECTIONS, "maps+pixels": DIRECTIONS + PIXEL_PLANES}
 WIDTHS = {"fuzzy": 256, "hard": 256, "gradient": 512} | {kind: count * MAP_CELLS**2 for kind, count in PLANES.items()}
 # A feature is kept in a byte, in steps of this size.
-STEPS = {kind: 1 / 640 for kind in WIDTHS} | {"fuzzy": 1 / 200, "hard": 1 / 200}
+STEPS = dict.fromkeys(WIDTHS, 1 / 640) | {"fuzzy": 1 / 200, "hard": 1 / 200}
 # Full ink counts as this much beside the maps, which gives the two a like range.
 _FULL_INK = 0.25
 # Glyphs go through in groups that stay in the processor's cache.

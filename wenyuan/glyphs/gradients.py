@@ -53,7 +53,7 @@ def direction_maps(normalized: Normalized) -> np.ndarray:
     count = len(normalized.across)
     side = normalized.glyphs.side + 3 * LANES
     maps = np.zeros((count, DIRECTIONS * _PLANE), np.float32)
-    row = _Row(*np.zeros((len(_Row._fields) - 1, side), np.float32), np.zeros(side, np.uint32))
+    row = _Row(*np.zeros((len(_Row._fields), side), np.float32))._replace(edges=np.zeros(side, np.uint32))
     columns = _Columns(*np.zeros((len(_Columns._fields), 3, side), np.float32))
     _map_all(normalized, np.zeros((side, side), np.float32), columns, row, maps)
     return maps.reshape(count, DIRECTIONS, _SIDE, _SIDE)[..., 1:-1, 1:-1]

@@ -3,6 +3,8 @@
 This is the best-first search of a graph of nearest neighbours. A class past the end of the table has no list.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wenyuan.compiled import compiled
@@ -12,6 +14,13 @@ from wenyuan.glyphs.products import Best, ByteVectors, Ranking, byte_product, in
 _COMMON, _LISTED = 3000, 32
 # A class's list is followed if it is within this many nats of the best.
 _FOLLOWED_WITHIN = 5.5
+
+
+class _Room(NamedTuple):
+    tried_for: np.ndarray  # [C]: the last glyph for which each class was tried,
+    followed_for: np.ndarray  # and for which its list was followed
+    untried: np.ndarray  # [K]: the rest of one list, and their logits
+    found: np.ndarray
 
 
 def find_look_alikes(prototypes: ByteVectors, gain: float, log_priors: np.ndarray) -> np.ndarray:
@@ -47,10 +56,15 @@ def walk(
     log_priors: np.ndarray,
 ) -> None:
     """Improve the best classes of some glyphs [M], until the look-alikes of all the likely ones have been tried."""
-    marks = np.full((2, len(log_priors)), -1, np.int32)
-    room = np.empty(table.shape[1], np.uint16), np.empty(table.shape[1], np.float32)
-    vectors = embeddings.codes, np.float32(gain) * embeddings.scales, prototypes.codes, prototypes.scales
-    _walk(best, glyphs, table, *vectors, log_priors.astype(np.float32, copy=False), *marks, *room)
+    room = _Room(
+        tried_for=np.full(len(log_priors), -1, np.int32),
+        followed_for=np.full(len(log_priors), -1, np.int32),
+        untried=np.empty(table.shape[1], np.uint16),
+        found=np.empty(table.shape[1], np.float32),
+    )
+    scales = np.float32(gain) * embeddings.scales
+    priors = log_priors.astype(np.float32, copy=False)
+    _walk(best, glyphs, table, embeddings.codes, scales, prototypes.codes, prototypes.scales, priors, room)
 
 
 @compiled
@@ -63,11 +77,9 @@ def _walk(
     prototypes: np.ndarray,
     prototype_scales: np.ndarray,
     log_priors: np.ndarray,
-    tried_for: np.ndarray,
-    followed_for: np.ndarray,
-    untried: np.ndarray,
-    found: np.ndarray,
+    room: _Room,
 ) -> None:
+    tried_for, followed_for, untried, found = room
     for glyph in glyphs:
         classes, logits = best.rows[glyph], best.values[glyph]
         rank = 0

@@ -86,7 +86,7 @@ class Ranking:
 
 
 @compiled_step
-def byte_product(first: np.ndarray, second: np.ndarray) -> int:
+def byte_product(first: np.ndarray, second: np.ndarray) -> np.int32:
     total = np.int32(0)
     for dimension in range(len(first)):
         total = np.int32(total + np.int32(first[dimension]) * np.int32(second[dimension]))

@@ -87,8 +87,8 @@ def bisect(values: np.ndarray, low: int, high: int, value: int) -> int:
 @compiled_step
 def _find(starts: np.ndarray, tokens: np.ndarray, context: int, token: int) -> int:
     """The place of a token among the followers of a context, or -1."""
-    high = np.int64(starts[context + 1])
-    place = bisect(tokens, np.int64(starts[context]), high, token)
+    high = starts[context + 1]
+    place = bisect(tokens, starts[context], high, token)
     return place if place < high and tokens[place] == token else -1
 
 
@@ -127,9 +127,8 @@ def association(tables: Tables, tokens: np.ndarray) -> np.ndarray:
 
 @compiled
 def _fill_gains(tables: Tables, tokens: np.ndarray, gains: np.ndarray) -> None:
-    unknown = np.int64(UNKNOWN)
     for i in range(len(gains)):
-        gains[i] = cost(tables, unknown, unknown, tokens[i + 1]) - cost(tables, unknown, tokens[i], tokens[i + 1])
+        gains[i] = cost(tables, UNKNOWN, UNKNOWN, tokens[i + 1]) - cost(tables, UNKNOWN, tokens[i], tokens[i + 1])
 
 
 def fit(texts: Iterable[str], variants: Sequence[str] = (), min_trigram_count: int = 1) -> LanguageModel:

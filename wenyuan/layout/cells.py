@@ -1,4 +1,4 @@
-"""From the columns of a block to its lines: each column is parted by the rules that cross it, and its notes unfolded."""
+"""From a block's columns to its lines: each column is parted by the rules that cross it, and its notes unfolded."""
 
 import numpy as np
 

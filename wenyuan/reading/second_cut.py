@@ -1,4 +1,4 @@
-"""A doubtful glyph is cut once more, more loosely and coarsely. The two cuts err differently, so their mean errs less."""
+"""A doubtful glyph is cut again, more loosely and coarsely. The two cuts err differently, so their mean errs less."""
 
 import numpy as np
 

@@ -43,25 +43,25 @@ def fit_recognizer(
     labels = np.concatenate(label_shards)
     if len(lda.sums_) < 2:
         raise InputError("training needs glyphs of at least two characters")
-    points, filled = np.empty((len(labels), components), np.float16), 0
+    embeddings, filled = np.empty((len(labels), components), np.float16), 0
     for path in shards:
         with np.load(path) as shard:
             projected = lda.transform(shard["features"])
-        points[filled : filled + len(projected)], filled = projected, filled + len(projected)
+        embeddings[filled : filled + len(projected)], filled = projected, filled + len(projected)
     mqdf = MQDF(min(axes, max(1, len(labels) // len(lda.sums_) // 3)))
-    temperature, rejection = _calibrate(mqdf, points, labels)
-    mqdf.fit(points, labels)
+    temperature, rejection = _calibrate(mqdf, embeddings, labels)
+    mqdf.fit(embeddings, labels)
     priors = np.zeros(len(mqdf.classes_), np.float32)
     return StatisticalRecognizer(
         mqdf.classes_.tolist(), kind, normalization, priors, *lda.projection(), mqdf.models_, temperature, rejection
     )
 
 
-def _calibrate(mqdf: MQDF, points: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+def _calibrate(mqdf: MQDF, embeddings: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
     """The temperature that best predicts held-out glyphs, and a distance that hardly any of them reaches."""
     held = np.zeros(len(labels), bool)
     held[np.random.default_rng(0).permutation(len(labels))[: min(_MOST_HELD_OUT, len(labels) // 8 + 1)]] = True
-    classes, distances = mqdf.fit(points[~held], labels[~held]).rank(points[held])
+    classes, distances = mqdf.fit(embeddings[~held], labels[~held]).rank(embeddings[held])
     right = mqdf.classes_[classes] == labels[held, None]
 
     def surprise(temperature: float) -> float:
