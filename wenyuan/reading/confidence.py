@@ -1,6 +1,6 @@
 """The probability that a reading is right, in whichever variant form.
 
-Shape, sense and votes share much of their evidence, so the probability that they give together is far too sure.
+Shape, language and votes share much of their evidence, so the probability that they give together is far too sure.
 The weights here are those of a logistic regression, fitted to the readings of eight books.
 """
 
