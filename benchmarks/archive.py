@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import shutil
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,12 +18,6 @@ from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.store import Store
 from wenyuan.archive.tables import write_table
 from wenyuan.cli.server import prefect_server
-from wenyuan.models import load_model
-from wenyuan.pipeline.desk import Desk, carry_out_here
-from wenyuan.pipeline.model_choice import ModelChoice
-from wenyuan.pipeline.planning import plan_digitization
-from wenyuan.reading.warm_up import warm_up
-from wenyuan.threads import use_one_thread
 from wenyuan.training.synthesis.pages import sample_pen, vertical_page
 
 SAMPLE = Path(__file__).parents[1] / "data" / "sample-book"
@@ -50,27 +43,16 @@ def _book(folder: Path, count: int, columns: int = 8, rows: int = 21) -> Path:
     return folder
 
 
-def _bare(book: Path, archive: Path) -> float:
-    """The CPU seconds that the library's own steps take, once warm, with no Prefect and no Dask."""
-    use_one_thread()
-    warm_up(load_model())
-    store, started = Store.create(archive), time.process_time()
-    with store.writing("scans") as writer:
-        models = ModelChoice(store, "auto")
-        carry_out_here(plan_digitization(writer, [str(book)], models), Desk(store, writer), models)
-    return time.process_time() - started
-
-
 def orchestration(work: Path) -> Rows:
-    """pages of 168 characters: `digitize` with one worker, while the bare library and then `read` use the other core"""
-    book, rows = _book(work / "book", PAGES), []
+    """pages of 168 characters: `digitize` with one worker, while `read` uses the other core"""
+    book = _book(work / "book", PAGES)
     with prefect_server(), multiprocessing.get_context("spawn").Pool(1) as pool:
-        bare = pool.apply_async(_bare, (book, work / "bare"))
+        one = _book(work / "one", 1)
+        start_up = measure(*WENYUAN, "digitize", one, "--archive", work / "small", "--workers", 1)
+        reading = pool.apply_async(measure, (*WENYUAN, "read", book, "--out", work / "text", "--workers", 1))
         cost = measure(*WENYUAN, "digitize", book, "--archive", work / "archive", "--workers", 1)
-        start_up = measure(*WENYUAN, "digitize", _book(work / "one", 1), "--archive", work / "small", "--workers", 1)
-        rows.append({"run": "bare", "cpu_s": bare.get(), "s": None, "coordinator_cpu_s": None, "largest_mb": None})
-    read = measure(*WENYUAN, "read", book, "--out", work / "text", "--workers", 1)
-    return rows + [
+        read = reading.get()
+    return [
         {
             "run": name,
             "cpu_s": each.cpu,

@@ -23,6 +23,7 @@ from wenyuan.modelfile import read_arrays, write_arrays
 from wenyuan.models import load_model
 from wenyuan.reading.neighbours import find_neighbours
 from wenyuan.runtime import session
+from wenyuan.script import is_han
 from wenyuan.training.detector_graph import streamlined
 from wenyuan.training.graph import quantized
 
@@ -74,6 +75,12 @@ def test_the_walk_finds_the_rare_characters_that_trying_all_does():
     exact = (recognizer.scale * noisy @ prototypes.T + recognizer.log_priors).argmax(1)
     assert (exact == rare).mean() > 0.7
     assert (recognizer.score(noisy, 32).classes[:, 0] == exact).mean() > 0.97
+
+
+@pytest.mark.parametrize("name", ["classical", "modern"])
+def test_no_mark_is_left_to_the_walk(name):
+    recognizer = load_model(name).recognizer
+    assert all(is_han(recognizer.characters[label]) for label in np.unique(recognizer.look_alikes))
 
 
 def test_a_rare_character_that_is_taught_anew_is_found_under_its_new_shape():

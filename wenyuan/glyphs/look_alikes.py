@@ -23,10 +23,12 @@ class _Room(NamedTuple):
     found: np.ndarray
 
 
-def find_look_alikes(prototypes: ByteVectors, gain: float, log_priors: np.ndarray) -> np.ndarray:
+def find_look_alikes(prototypes: ByteVectors, gain: float, log_priors: np.ndarray, are_han: np.ndarray) -> np.ndarray:
     """The table [C, K]: for each class, the rare ones as which its prototype would most likely be read."""
     rare = np.argsort(-log_priors, kind="stable")[_COMMON:]
-    if not _LISTED < len(rare) < np.iinfo(np.uint16).max - _COMMON:
+    # A mark or a letter looks like no character, so a walk would seldom reach it.
+    rare = rare[are_han[rare]]
+    if len(rare) <= _LISTED or len(log_priors) > np.iinfo(np.uint16).max:
         return np.empty((0, 0), np.uint16)
     found = Ranking(prototypes, rare, gain, log_priors).best(prototypes, _LISTED + 1).rows
     others_first = np.argsort(found == np.arange(len(found))[:, None], axis=1, kind="stable")
@@ -34,7 +36,7 @@ def find_look_alikes(prototypes: ByteVectors, gain: float, log_priors: np.ndarra
 
 
 def unlisted(table: np.ndarray, classes: int) -> np.ndarray:
-    """The classes to which no list leads: the common ones, and any that were added since the table was made."""
+    """The classes to which no list leads: the common ones, the marks, and any that were added since the table was made."""
     is_listed = np.zeros(classes, bool)
     is_listed[table] = True
     return np.flatnonzero(~is_listed)

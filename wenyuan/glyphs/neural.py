@@ -13,6 +13,7 @@ from wenyuan.glyphs.look_alikes import find_look_alikes, unlisted, walk, without
 from wenyuan.glyphs.products import ByteVectors, Ranking
 from wenyuan.glyphs.recognizer import SHORTLIST, Recognizer, Scores, log_sum
 from wenyuan.runtime import session
+from wenyuan.script import is_han
 
 # Glyphs go through in groups that stay in the processor's cache.
 _GROUP = 32
@@ -120,7 +121,8 @@ class NeuralRecognizer(Recognizer):
 
     def with_look_alikes(self) -> Self:
         """A copy that finds its rare classes several times as fast. Making it takes some seconds."""
-        return replace(self, look_alikes=find_look_alikes(self.prototypes, self.scale, self.log_priors))
+        are_han = np.array(list(map(is_han, self.characters)))
+        return replace(self, look_alikes=find_look_alikes(self.prototypes, self.scale, self.log_priors, are_han))
 
     def parameters(self) -> dict[str, np.ndarray]:
         return {
