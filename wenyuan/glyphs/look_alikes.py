@@ -36,7 +36,7 @@ def find_look_alikes(prototypes: ByteVectors, gain: float, log_priors: np.ndarra
 
 
 def unlisted(table: np.ndarray, classes: int) -> np.ndarray:
-    """The classes to which no list leads: the common ones, the marks, and any that were added since the table was made."""
+    """The classes to which no list leads: the common ones, the marks, and any that were added later."""
     is_listed = np.zeros(classes, bool)
     is_listed[table] = True
     return np.flatnonzero(~is_listed)
