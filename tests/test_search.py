@@ -98,13 +98,13 @@ def test_the_index_follows_the_archive_and_can_be_lost(archive, tmp_path):
 
 def test_a_correction_brings_the_same_reading_forward_and_undo_puts_it_back(archive):
     def offered():
-        return sum(glyph["char"] == "書" for glyph in app.get("doubts")["glyphs"])
+        return "".join(glyph["char"] for glyph in app.get("doubts")["glyphs"])
 
     with reviewing(archive) as app:
         before = offered()
         for glyph in app.get("character", char="書")["glyphs"][-2:]:
             app.relabel(glyph, "晝")
-        assert offered() > before
+        assert offered()[:10].count("書") > before[:10].count("書")
         app.post("undo")
         app.post("undo")
         assert offered() == before
