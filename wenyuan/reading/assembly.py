@@ -41,6 +41,12 @@ def assemble(page: PageInks[DecodedInk]) -> Draft:
             cuts = cuts._replace(line=cuts.line + first_line, region=np.full_like(cuts.region, REGIONS.index("red")))
         parts.append(cuts._replace(box=in_pixels(cuts.box)))
     marks = np.vstack([np.empty((0, 5)), *map(_marks, written)])
+    unread_boxes, missed = [np.empty((0, 4))], 0.0
+    for ink in inks:
+        probabilities = _unread_probabilities(ink)
+        unread_boxes.append(_unread_boxes(ink, probabilities))
+        if ink is page.main:
+            missed = _missed(ink, probabilities)
     return Draft(
         width=page.width,
         height=page.height,
@@ -48,9 +54,9 @@ def assemble(page: PageInks[DecodedInk]) -> Draft:
         skew=written[0].segmentation.view.turn if written else 0.0,
         cuts=joined(parts),
         embedding_id=page.model.embedding_id(),
-        unread=in_pixels(np.vstack([np.empty((0, 4)), *map(_unread_boxes, inks)])),
+        unread=in_pixels(np.vstack(unread_boxes)),
         marks=np.column_stack([in_pixels(marks[:, :4]), marks[:, 4].astype(int)]),
-        missed=_missed(page.main) if page.main else 0.0,
+        missed=missed,
         misplaced=float(page.main.order_doubts[page.main.lines.region == 0].sum()) if page.main else 0.0,
     )
 
@@ -117,14 +123,14 @@ def _unread_probabilities(ink: DecodedInk) -> np.ndarray:
     return probabilities
 
 
-def _unread_boxes(ink: DecodedInk) -> np.ndarray:
-    likely = ink.detections.boxes[_unread_probabilities(ink) > _WORTH_REPORTING]
+def _unread_boxes(ink: DecodedInk, probabilities: np.ndarray) -> np.ndarray:
+    likely = ink.detections.boxes[probabilities > _WORTH_REPORTING]
     return ink.segmentation.in_scan(np.vstack([likely, ink.segmentation.leftovers]))
 
 
-def _missed(ink: DecodedInk) -> float:
+def _missed(ink: DecodedInk, probabilities: np.ndarray) -> float:
     """How many glyphs the body is expected to lack."""
-    return float(_unread_probabilities(ink) @ ink.detections.roles[:, : Role.STRIP].sum(1))
+    return float(probabilities @ ink.detections.roles[:, : Role.STRIP].sum(1))
 
 
 def _marks(ink: DecodedInk) -> np.ndarray:
