@@ -19,11 +19,11 @@ from wenyuan.corpus.model import TextModel
 from wenyuan.corpus.sources import read_documents
 from wenyuan.corpus.terms import Analyzer
 from wenyuan.corpus.weighting import WEIGHTINGS, Weighting
+from wenyuan.credentials import revealed, without_secrets
 from wenyuan.tasks import corpus
 from wenyuan.tasks.artifacts import publish_table
 from wenyuan.tasks.runs import fail_unless, named_for, sole_writer
 from wenyuan.tasks.workers import workers as start_workers
-from wenyuan.web import revealed
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def evaluate_corpus(source: str, model: str, layout: Layout) -> Measured:
     """Apply a model to labelled documents."""
     roster = Roster()
     confusion = corpus.evaluate(TextModel.load(model), read_documents([revealed(source)], layout), roster)
-    corpus.publish_confusion(confusion, f"{Path(model).name} on {Path(source).name}")
+    corpus.publish_confusion(confusion, f"{Path(model).name} on {Path(without_secrets(source)).name}")
     return Measured(confusion, roster.failures)
 
 

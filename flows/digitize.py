@@ -8,6 +8,7 @@ from prefect.states import Completed
 from pydantic import Field
 
 from wenyuan.archive.store import Store
+from wenyuan.credentials import revealed, without_secrets
 from wenyuan.errors import InputError
 from wenyuan.pipeline import previous
 from wenyuan.pipeline.desk import Desk
@@ -23,7 +24,6 @@ from wenyuan.tasks.subflows import run_as_subflow
 from wenyuan.tasks.summary import publish_summary
 from wenyuan.tasks.workers import Workers
 from wenyuan.tasks.workers import workers as start_workers
-from wenyuan.web import revealed, without_queries
 
 # A longer run is split into subflows, so that none holds more than a few thousand tasks for each dozen workers.
 SECTIONS_PER_RUN = 100
@@ -72,7 +72,7 @@ def digitize(
         plan = reading.plan_digitization(writer, local, models, direction, settle)
         plan.left += lost + reading.keep_records(store.path, plan)
         if not (plan.sections or plan.up_to_date or plan.left or settle):
-            raise InputError(f"no page was found in {without_queries(', '.join(sources))}")
+            raise InputError(f"no page was found in {without_secrets(', '.join(sources))}")
         if plan.models and (model or not store.manifest().get("model")):
             models.adopt([models.id_for_book()])
             writer.commit(manifest=models.as_default())

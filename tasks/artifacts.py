@@ -13,8 +13,8 @@ import httpx
 from prefect import artifacts
 
 from wenyuan import progress
+from wenyuan.credentials import without_secrets
 from wenyuan.tasks.common import log
-from wenyuan.web import without_queries
 
 _UPDATE_SECONDS = 15
 
@@ -31,7 +31,7 @@ def best_effort() -> Iterator[None]:
 
 def escaped(value: object) -> str:
     """Text that Markdown shows as it is."""
-    return re.sub(r"[^\w .,%]|_", lambda match: f"&#{ord(match[0])};", " ".join(without_queries(str(value)).split()))
+    return re.sub(r"[^\w .,%]|_", lambda match: f"&#{ord(match[0])};", " ".join(without_secrets(str(value)).split()))
 
 
 def markdown_table(rows: Iterable[Mapping[str, Any]]) -> str:

@@ -8,8 +8,8 @@ from prefect.cache_policies import NO_CACHE
 from prefect.logging import get_run_logger
 from prefect.utilities.annotations import quote
 
+from wenyuan.credentials import without_secrets
 from wenyuan.errors import PassingError
-from wenyuan.web import without_queries
 
 
 def _may_pass(task: Task, task_run: Any, state: Any) -> bool:
@@ -35,4 +35,4 @@ def in_place(function: Callable, name: str, **options: Any) -> Callable:
 def log(message: str, is_warning: bool = False) -> None:
     """Write to the current run's log on the dashboard."""
     logger = get_run_logger()
-    (logger.warning if is_warning else logger.info)("%s", without_queries(message))
+    (logger.warning if is_warning else logger.info)("%s", without_secrets(message))

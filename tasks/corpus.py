@@ -10,10 +10,10 @@ from wenyuan.corpus.documents import Layout
 from wenyuan.corpus.examples import Examples, for_training
 from wenyuan.corpus.sources import read_documents
 from wenyuan.corpus.terms import Analyzer
+from wenyuan.credentials import revealed
 from wenyuan.tasks.artifacts import publish_table
 from wenyuan.tasks.common import as_task, in_place, log
 from wenyuan.tasks.workers import Workers
-from wenyuan.web import revealed
 
 _MOST_ROWS = 200
 

@@ -13,11 +13,11 @@ from prefect.states import Crashed, State
 
 from wenyuan.archive.commits import Writer
 from wenyuan.archive.store import Half, Store
+from wenyuan.credentials import without_secrets
 from wenyuan.errors import NothingReadError
 from wenyuan.files import replacing
 from wenyuan.tasks.artifacts import best_effort
 from wenyuan.tasks.common import log
-from wenyuan.web import without_queries
 
 UNFINISHED = {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}
 
@@ -27,7 +27,10 @@ def named_for(verb: str, *parameters: str) -> Callable[[], str]:
 
     def name() -> str:
         given = next(filter(None, map(runtime.flow_run.parameters.get, parameters)), ())
-        names = [Path(without_queries(each)).name for each in ([given] if isinstance(given, str) else given)]
+        names = [
+            Path(without_secrets(each).partition("?$")[0]).name
+            for each in ([given] if isinstance(given, str) else given)
+        ]
         return f"{verb} {', '.join(names[:3])}" + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
     return name
@@ -61,7 +64,7 @@ def fail_unless(succeeded: int, failures: Sequence[tuple[str, str]], result: obj
     """Fail a run of which nothing succeeded and something failed."""
     if failures and not succeeded:
         causes = "; ".join(f"{name}: {cause}" for name, cause in failures[:3])
-        error = NothingReadError(without_queries(f"nothing could be read ({len(failures):,} failed). {causes}"))
+        error = NothingReadError(without_secrets(f"nothing could be read ({len(failures):,} failed). {causes}"))
         error.result = result
         raise error
 

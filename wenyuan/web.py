@@ -1,13 +1,11 @@
 """Fetching an address that the user named: with time-outs, retries and a size limit."""
 
-import hashlib
-import os
-import re
 import time
 from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from wenyuan.credentials import without_secrets
 from wenyuan.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,8 +16,6 @@ _PASSING = frozenset((408, 429, 500, 502, 503, 504))
 _LONGEST_PAUSE = 120
 # A server that keeps trickling bytes is given this many time-outs in all.
 _PATIENCE = 10
-_QUERY, _PASSWORD = re.compile(r"(https?://[^\s?]*)\?[^\s)'\"]*", re.IGNORECASE), re.compile(r"//[^\s/@]*@")
-_CONCEALED = re.compile(r"\$WENYUAN_QUERY_\w+")
 
 
 class RefusedError(InputError):
@@ -37,31 +33,6 @@ class Fetched(NamedTuple):
 
 def is_address(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
-
-
-def without_queries(text: str) -> str:
-    """A text without the query string or the password of any address in it. Either may be a key."""
-    return _PASSWORD.sub("//", _QUERY.sub(r"\1", text))
-
-
-def concealed(source: str) -> str:
-    """A source that may be shown. An address's query string is put in this process's environment, and named."""
-    address, _, query = source.partition("?")
-    if not (query and is_address(source)) or _CONCEALED.fullmatch(query):
-        return source
-    name = f"WENYUAN_QUERY_{hashlib.sha256(source.encode()).hexdigest()[:6].upper()}"
-    os.environ[name] = query
-    return f"{address}?${name}"
-
-
-def revealed(source: str) -> str:
-    """A source whose query string, if that is `$WENYUAN_QUERY_NAME`, is taken from the environment."""
-    address, _, query = source.partition("?")
-    if not (is_address(source) and _CONCEALED.fullmatch(query)):
-        return source
-    if query[1:] not in os.environ:
-        raise InputError(f"{address} needs the environment variable {query[1:]}, which is not set")
-    return f"{address}?{os.environ[query[1:]]}"
 
 
 @cache
@@ -93,7 +64,7 @@ def fetch(address: str, most_bytes: int, timeout: float = 30, headers: Mapping[s
         except httpx.TimeoutException:
             cause = f"the server timed out after {timeout:g} s"
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            cause = f"the request failed ({error})"
+            cause = without_secrets(f"the request failed ({error})")
         if attempt < ATTEMPTS:
             time.sleep(pause)
     raise InputError(f"{cause}, {ATTEMPTS} times")

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from wenyuan import progress
+from wenyuan.credentials import without_secrets
 from wenyuan.errors import IncompleteError
 
 _MOST_LISTED = 50
@@ -40,7 +41,7 @@ def _cell(value: Any) -> str:
 def fail_if_any(failures: Sequence[tuple[str, str]], what: str) -> None:
     """List what failed, and end with the exit code that says so."""
     for name, cause in failures[:_MOST_LISTED]:
-        tell(f"failed: {name}: {cause}")
+        tell(without_secrets(f"failed: {name}: {cause}"))
     if failures:
         unlisted = f" ({_MOST_LISTED} are listed)" if len(failures) > _MOST_LISTED else ""
         raise IncompleteError(f"{counted(len(failures), what)} could not be read{unlisted}")

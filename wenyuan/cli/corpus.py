@@ -14,7 +14,7 @@ from wenyuan.cli.launch import run_flow
 from wenyuan.corpus.documents import Document, Layout
 from wenyuan.errors import InputError
 from wenyuan.files import read_text, replacing
-from wenyuan.web import is_address, without_queries
+from wenyuan.web import is_address, without_secrets
 
 if TYPE_CHECKING:
     from wenyuan.corpus.model import Verdict
@@ -306,7 +306,7 @@ def report(
         weightings, confusion = compared.weightings, compared.confusion
     with replacing(out) as partial:
         partial.write_text(
-            "".join(report_page(Path(without_queries(source)).name, glimpses, found, weightings, confusion)), "utf-8"
+            "".join(report_page(Path(without_secrets(source)).name, glimpses, found, weightings, confusion)), "utf-8"
         )
     print(f"Wrote {out}.")
     fail_if_any(found.roster.failures, "input")

@@ -21,6 +21,7 @@ from wenyuan.corpus import duplicates, sources
 from wenyuan.corpus.archived import archived_documents
 from wenyuan.corpus.documents import Document, Layout, in_shards, without_controls
 from wenyuan.corpus.model import TextModel
+from wenyuan.credentials import shown_address, without_keys_of
 from wenyuan.errors import InputError
 from wenyuan.files import has_text_name
 from wenyuan.web import is_address
@@ -57,12 +58,10 @@ class Collector:
         self._waiting_keys: deque[int] = deque()  # of documents that were yielded and are not yet stored
         self.store = store = Store(writer.archive)
         for part in store.parts("documents"):
+            self._mend(part)
             stored = store.read("documents", part, ["key", "label", "digest", "signature"])
             labels = (label and sys.intern(label) for label in stored["label"].to_pylist())
             self._labels.update(zip(stored["key"].to_pylist(), labels, strict=True))
-            if "extra" not in pq.read_schema(store.file("documents", part)).names:
-                # With equal columns in every part, the folder reads as one table.
-                self._commit(f"documents/{part}.parquet", store.read("documents", part))
             signed = np.frombuffer(b"".join(stored["signature"].to_pylist()), "<u2").reshape(len(stored), -1)
             self._finder.add(stored["digest"].to_pylist(), signed)
         listed = store.read("sources", "sources").to_pylist() if store.parts("sources") else []
@@ -111,6 +110,20 @@ class Collector:
         self._commit("sources/sources.parquet", pa.Table.from_pylist(list(self._sources.values()), SOURCES))
         return self.intake
 
+    def _mend(self, part: str) -> None:
+        """Rewrite a part that an earlier release left without some column, or with a feed's secrets in its sources."""
+        file = self.store.file("documents", part)
+        stored = pq.read_table(file, columns=["source"])["source"]
+        if stored == self.store.read("documents", part, ["source"])["source"] and "extra" in pq.read_schema(file).names:
+            return
+        rows = self.store.read("documents", part).to_pylist()
+        for row, address in zip(rows, stored.to_pylist(), strict=True):
+            if is_address(address):
+                row["id"] = without_keys_of(address, row["id"])
+                row["extra"] = row["extra"] and without_keys_of(address, row["extra"])
+                row["key"] = _entry_key(row["source"], row["id"])
+        self._commit(f"documents/{part}.parquet", pa.Table.from_pylist(rows, DOCUMENTS))
+
     def _relabel(self, part: str) -> None:
         """Take the labels that were changed in a table, or by moving a file to another class's folder."""
         table = self.store.read("documents", part)
@@ -158,13 +171,14 @@ class Collector:
     def _feed(self, address: str) -> Iterator[Document]:
         from wenyuan.corpus.feeds import fetch_feed
 
-        seen = json.loads(self._sources.get(address, {}).get("state", "{}"))
+        name = shown_address(address)
+        seen = json.loads(self._sources.get(name, {}).get("state", "{}"))
         try:
             entries, seen = fetch_feed(address, self.layout, seen, self.timeout)
         except InputError as error:
-            entries = [Document(address, "", None, address, str(error))]
+            entries = [Document(name, "", None, name, str(error))]
         self.intake.unchanged_sources += not entries
-        yield from self._unseen(address, json.dumps(seen), iter(entries))
+        yield from self._unseen(name, json.dumps(seen), iter(entries))
 
     def _unseen(self, source: str, state: str, documents: Iterator[Document]) -> Iterator[Document]:
         occurrences: Counter[int] = Counter()
@@ -176,7 +190,7 @@ class Collector:
                 record["error"] = record["error"] or cause
             elif document.text:
                 # A feed's entry is known by its id. A row may move, so it is known by its text, and which copy it is.
-                key = duplicates.digest(f"{source}\0{document.id if is_address(source) else document.text}")
+                key = _entry_key(source, str(document.id) if is_address(source) else document.text)
                 occurrences[key] += 1
                 key ^= 0 if is_address(source) else occurrences[key]
                 if key not in self._labels:
@@ -187,6 +201,10 @@ class Collector:
                 self.intake.known += 1
                 if document.label and document.label != self._labels[key]:
                     self._relabelled[key] = document.label
+
+
+def _entry_key(source: str, name: str) -> int:
+    return duplicates.digest(f"{source}\0{name}")
 
 
 def _as_json(extra: dict | None) -> str | None:

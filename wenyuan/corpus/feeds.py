@@ -12,6 +12,7 @@ import feedparser
 from wenyuan import web
 from wenyuan.corpus.documents import Document, Layout, clean
 from wenyuan.corpus.rows import date_of
+from wenyuan.credentials import shown_address, without_keys_of
 from wenyuan.errors import InputError
 from wenyuan.files import decode, guess_encoding
 
@@ -29,8 +30,15 @@ def fetch_feed(
     content, answered = web.fetch(address, MAX_FEED_BYTES, timeout, headers)
     if content is None:
         return [], dict(seen)
-    documents = parse_feed(content, address, layout, answered.get("content-type", ""))
-    return documents, {name: answered[name] for name in _CONDITIONS if name in answered}
+    documents = parse_feed(content, shown_address(address), layout, answered.get("content-type", ""))
+    return [_without_keys(document, address) for document in documents], {
+        name: answered[name] for name in _CONDITIONS if name in answered
+    }
+
+
+def _without_keys(document: Document, address: str) -> Document:
+    extra = {field: without_keys_of(address, value) for field, value in (document.extra or {}).items()}
+    return document._replace(id=without_keys_of(address, str(document.id)), extra=extra)
 
 
 def read_feed(path: Path, layout: Layout) -> list[Document]:

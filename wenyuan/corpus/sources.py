@@ -9,6 +9,7 @@ from wenyuan.corpus import dumps, office, tables
 from wenyuan.corpus.archived import archived_documents
 from wenyuan.corpus.documents import Document, Layout, clean
 from wenyuan.corpus.markup import page_text
+from wenyuan.credentials import shown_address
 from wenyuan.errors import InputError
 from wenyuan.files import BAD_NAME, decode, has_text_name
 from wenyuan.naming import natural_key
@@ -60,7 +61,7 @@ def read_documents(sources: Iterable[str | Path], layout: Layout = Layout()) -> 
             try:
                 yield from fetch_feed(str(source), layout, {})[0]
             except InputError as error:
-                yield Document(str(source), "", None, str(source), str(error))
+                yield Document(shown_address(str(source)), "", None, shown_address(str(source)), str(error))
         elif is_archive(Path(source)):
             yield from archived_documents(Path(source), layout)
         else:

@@ -1,0 +1,81 @@
+"""A feed's key and password reach its server, and nothing else."""
+
+import base64
+import os
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from conftest import wenyuan
+from test_corpus import ingest
+
+from wenyuan.archive.store import Store
+from wenyuan.archive.tables import encode_table
+from wenyuan.credentials import concealed, revealed, without_secrets
+
+SECRETS = "sesame77", "hunter22"
+
+
+@pytest.fixture
+def feed(website):
+    entry = "<item><guid>http://example.org/1?key=sesame77</guid><link>http://example.org/1?key=sesame77</link>"
+    body = f'<rss version="2.0"><channel>{entry}<description>今天天气很好</description></item></channel></rss>'.encode()
+    login = "Basic " + base64.b64encode(b"li:hunter22").decode()
+    website.routes["/feed?key=sesame77"] = lambda asked: (
+        200 if asked.headers["Authorization"] == login else 401,
+        {},
+        body,
+    )
+    return website.url.replace("//", "//li:hunter22@") + "/feed?key=sesame77"
+
+
+def assert_no_secret(*texts):
+    assert not [secret for secret in SECRETS for text in texts if secret in str(text)]
+
+
+def stored(archive):
+    return [pd.read_parquet(archive / table).to_csv() for table in ("documents", "sources")]
+
+
+@pytest.mark.parametrize(
+    "source", ["https://li:p@ss@example.org/a?key=1&b=2", "http://token@example.org/", "sftp://li:pw@host/scans"]
+)
+def test_what_is_concealed_is_revealed(source, monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    shown = concealed(source)
+    assert not any(secret in shown for secret in ("p@ss", "key=1", "token", "pw"))
+    assert concealed(shown) == shown
+    assert revealed(shown) == source
+
+
+def test_two_feeds_at_one_path_are_told_apart():
+    first, second = (without_secrets(f"failed: https://example.org/feed?key={key}: 404") for key in SECRETS)
+    assert first != second
+    assert first.endswith(": 404")
+    assert_no_secret(first, second)
+
+
+def test_no_secret_is_stored_printed_exported_or_on_the_dashboard(tmp_path, feed, served, prefect):
+    failing = feed.replace("key=", "other=")
+    result = wenyuan("corpus", "ingest", feed, failing, "--archive", tmp_path / "out", env=served, code=3)
+    wenyuan("corpus", "export", tmp_path / "out", "--out", tmp_path / "out.jsonl")
+    exported = (tmp_path / "out.jsonl").read_text("utf-8")
+    assert "今天天气很好" in exported
+    assert "/feed?$WENYUAN_QUERY_" in result.stderr
+    dashboard = (prefect(f"/{name}/filter") for name in ("flow_runs", "artifacts", "logs"))
+    assert_no_secret(result.stdout, result.stderr, exported, *stored(tmp_path / "out"), *dashboard)
+
+
+def test_an_archive_that_holds_secrets_is_cleaned_and_doubles_nothing(tmp_path, feed):
+    ingest(tmp_path / "out", feed)
+    store, link = Store(tmp_path / "out"), "http://example.org/1?key=sesame77"
+    as_released = {"source": feed, "id": link, "extra": f'{{"link": "{link}"}}', "key": 1}
+    with store.writing("corpus") as writer:
+        for table, part in (("documents", "000001"), ("sources", "sources")):
+            rows = store.read(table, part)
+            old = [{name: as_released.get(name, value) for name, value in row.items()} for row in rows.to_pylist()]
+            writer.stage({f"{table}/{part}.parquet": encode_table(pa.Table.from_pylist(old, rows.schema))})
+        writer.commit()
+    assert_no_secret(store.read("documents", "000001")["source"])
+    assert ingest(tmp_path / "out", feed).new == 0
+    assert_no_secret(*stored(tmp_path / "out"))
