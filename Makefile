@@ -5,6 +5,7 @@ TEXTS ?= $(SHARED)/text/classical
 WORK := build/training
 GLYPHS := $(BIN)/wenyuan glyphs
 BUILD := --sources build/sources --texts $(TEXTS) --work $(WORK) --out data/models
+MODERN := --prose $(SHARED)/text/wikipedia --punctuated $(SHARED)/text/punctuated/train
 
 .PHONY: demo test compiled lint speed benchmarks models
 
@@ -34,7 +35,7 @@ speed: .venv/dev.installed
 	$(BIN)/python -m benchmarks.speed paired
 
 benchmarks: .venv/benchmark.installed
-	for name in speed pages networks glyphs corpus archive proofreading editions; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in speed pages modern networks glyphs corpus archive proofreading editions; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 # The networks start from those of format 1, which learned from fonts alone. `modern` only gains the rare characters:
 # more training on these sources has made its handwriting worse.
@@ -47,7 +48,9 @@ models: .venv/train.installed
 	$(GLYPHS) build classical $(BUILD) --start $(WORK)/classical-start.npz --punctuated $(SHARED)/text/punctuated/train \
 	  --glyphs $(WORK)/dvsktt.parquet --glyphs $(WORK)/learn.parquet
 	git show 6857065:data/models/modern-network.npz > $(WORK)/modern-start.npz
-	$(GLYPHS) build modern $(BUILD) --start $(WORK)/modern-start.npz --samples 0
+	$(GLYPHS) build modern $(BUILD) $(MODERN) --start $(WORK)/modern-start.npz --samples 0
+	$(GLYPHS) build modern-print $(BUILD) $(MODERN) --start data/models/classical-network.npz
+	$(GLYPHS) build-line-reader $(SHARED)/text/wikipedia --sources build/sources --work $(WORK) --out data/models
 	$(GLYPHS) build-punctuator $(SHARED)/text/punctuated/train --work $(WORK) --out data/models
 
 .PRECIOUS: .venv/%.installed

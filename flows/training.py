@@ -12,7 +12,7 @@ from wenyuan.tasks import training
 from wenyuan.tasks.runs import named_for
 from wenyuan.tasks.workers import workers as start_workers
 from wenyuan.training.sets import in_batches, labelled, read_set
-from wenyuan.training.shipped import NETWORK_SAMPLES, PUNCTUATOR_PASSES, Build
+from wenyuan.training.shipped import LINE_STEPS, NETWORK_SAMPLES, PUNCTUATOR_PASSES, Build
 from wenyuan.training.shipped_detector import STEPS
 from wenyuan.training.shipped_mqdf import SHARDS as MQDF_SHARDS
 
@@ -64,9 +64,15 @@ def build_punctuator(texts: str, work: str, out: str, passes: float | None = Non
     training.build_punctuator(Path(texts), Path(work), Path(out), passes or PUNCTUATOR_PASSES)
 
 
+@flow(name="build line reader", flow_run_name="build the line reader", persist_result=False)
+def build_line_reader(prose: str, sources: str, work: str, out: str, steps: int | None = None) -> None:
+    """Train the line reader on lines that are set from modern prose in open fonts."""
+    training.build_line_reader(Path(prose), Path(sources), Path(work), Path(out), steps or LINE_STEPS)
+
+
 @flow(name="build model", flow_run_name="build {name}", persist_result=False)
 def build_model(
-    name: Literal["classical", "modern"],
+    name: Literal["classical", "modern", "modern-print"],
     sources: str,
     texts: str,
     work: str,
@@ -76,12 +82,13 @@ def build_model(
     punctuated: str | None = None,
     glyphs: list[str] | None = None,
     start: str | None = None,
+    prose: str | None = None,
 ) -> None:
     """Build these parts of a model from open fonts and texts, and from tables of real glyphs."""
     folders = Path(sources), Path(texts), Path(work), Path(out)
-    editions, first = (Path(each) if each else None for each in (punctuated, start))
-    build = Build(name, *folders, editions, tuple(map(Path, glyphs or ())), first)
-    if "language" in parts:
+    editions, first, running = (Path(each) if each else None for each in (punctuated, start, prose))
+    build = Build(name, *folders, editions, tuple(map(Path, glyphs or ())), first, running)
+    if "language" in parts and name != "modern-print":
         training.build_language(build)
     if "mqdf" in parts and name == "classical":
         training.draw_fonts(build)

@@ -6,12 +6,14 @@ import subprocess
 import sys
 import threading
 import time
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import settings
+from lxml import etree
 from PIL import Image
 
 from wenyuan.threads import ONE_THREAD
@@ -38,6 +40,19 @@ def shared(name):
     if not path.exists():
         pytest.skip(f"the evaluation data {name} is not in ../shared")
     return path
+
+
+@cache
+def schema(name):
+    folder = shared("schemas")
+
+    class Local(etree.Resolver):
+        def resolve(self, url, identifier, context):
+            return self.resolve_filename(str(folder / url.rsplit("/", 1)[-1]), context)
+
+    parser = etree.XMLParser()
+    parser.resolvers.add(Local())
+    return etree.XMLSchema(etree.parse(folder / name, parser))
 
 
 def sample(number):

@@ -63,3 +63,39 @@ def test_the_close_columns_of_an_unruled_manuscript_are_not_notes():
     body = [glyph for line in page.lines if line.region == "body" for glyph in line.glyphs]
     assert len(body) > 200
     assert not any(glyph.note for glyph in body)
+
+
+def signs_read(truth, page, folder):
+    shutil.copy(truth, folder / "page.gt.txt")
+    (folder / "page.txt").write_text(page.text, "utf-8")
+    scored = subprocess.run([sys.executable, shared("tools/score"), folder, folder], capture_output=True, check=True)
+    return json.loads(scored.stdout)
+
+
+@pytest.mark.parametrize(
+    ("name", "measure", "least"),
+    [
+        ("modern/mixed/book_04", "all", 0.98),
+        ("modern/mixed/magazine_06", "all", 0.98),
+        ("modern/mixed/newspaper_14", "found", 0.8),
+        ("modern/letterpress/v1_p0170", "all", 0.975),
+    ],
+)
+def test_real_modern_pages(tmp_path, name, measure, least):
+    truth = shared(f"pages/{name}.gt.txt")
+    page = wenyuan.read(scan_of(truth))
+    scored = signs_read(truth, page, tmp_path)
+    assert scored[measure] >= least
+    assert page.is_doubtful == (scored["all"] < 0.9)
+
+
+def test_each_reported_page(tmp_path):
+    truths = sorted(shared("pages/as-reported").glob("*.gt.txt"))
+    scores = {truth.name: signs_read(truth, wenyuan.read(scan_of(truth)), tmp_path)["all"] for truth in truths}
+    assert {name: score for name, score in scores.items() if score < 0.97} == {}
+
+
+def test_an_old_book_gets_no_arabic_digit():
+    pages = wenyuan.read_book(sorted(shared("pages/untranscribed/other-books").glob("genealogy-*.jpg")))
+    assert not any(glyph.char.isascii() for page in pages for glyph in page.glyphs)
+    assert "三十三郎三子" in pages[0].text

@@ -9,7 +9,7 @@ import numpy as np
 import pikepdf
 import pypdfium2 as pdfium
 import pytest
-from conftest import digitize_here, sample, shared
+from conftest import digitize_here, sample, schema
 from lxml import etree
 from PIL import Image, ImageOps
 
@@ -57,21 +57,12 @@ def parsed(parts):
 
 @pytest.mark.parametrize(("write", "name"), [(page_xml, "pagecontent-2019-07-15.xsd"), (alto, "alto-4-4.xsd")])
 def test_exports_are_valid(reading, write, name):
-    folder = shared("schemas")
-
-    class Local(etree.Resolver):
-        def resolve(self, url, identifier, context):
-            return self.resolve_filename(str(folder / url.rsplit("/", 1)[-1]), context)
-
-    parser = etree.XMLParser()
-    parser.resolvers.add(Local())
-    schema = etree.XMLSchema(etree.parse(folder / name, parser))
     for page in (
         reading.page,
         replace(reading.page, lines=(), unread=()),
         replace(reading.page, direction="horizontal"),
     ):
-        schema.assertValid(parsed(write(reading._replace(page=page), "a.png")))
+        schema(name).assertValid(parsed(write(reading._replace(page=page), "a.png")))
 
 
 def test_page_values(reading):

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wenyuan.drafts import REGIONS
 from wenyuan.glyphs.cutting import cut_glyph
 from wenyuan.layout import boxes as geometry
 from wenyuan.layout.affine import rotation
@@ -14,13 +13,14 @@ from wenyuan.layout.order import find_lines
 from wenyuan.layout.outputs import STRIDE, Role
 from wenyuan.layout.patches import loose_ink, with_top_strokes
 from wenyuan.layout.views import find_skew
+from wenyuan.records import REGIONS
 
 
 def detected(glyphs, rules=()):
     """Each glyph is its centre's x and y, its side and its role."""
     x, y, sides, roles = np.array(glyphs, float).T
     boxes = geometry.around(np.c_[x, y], np.c_[sides, sides])
-    found = Detections(boxes, np.full(len(x), 0.9), np.eye(len(Role))[roles.astype(int)], np.zeros(len(x)))
+    found = Detections(boxes, np.full(len(x), 0.9), np.eye(len(Role))[roles.astype(int)], 0 * x, np.zeros(len(x), int))
     ruled = np.zeros((300, 300), bool)
     ruled[[y // STRIDE for y in rules]] = True
     return Detected(found, found.take([]), ruled)
@@ -62,6 +62,34 @@ def test_columns_that_lean_apart_stay_whole():
 def test_a_seal_is_in_no_line_and_a_strip_is_not_body():
     page = detected(column(140, 50, 3, role=Role.STRIP) + column(100, 50, 3) + column(40, 50, 2, role=Role.SEAL))
     assert [REGIONS[region] for region in find_lines(page, "vertical").lines.region] == 3 * ["strip"] + 3 * ["body"]
+
+
+def regions(page):
+    found = find_lines(page, "vertical").lines
+    return [REGIONS[region] for region in found.region[np.argsort(found.detection)]]
+
+
+def test_a_narrow_column_within_the_strips_is_text():
+    strips = column(400, 50, 6, role=Role.STRIP) + column(20, 50, 6, role=Role.STRIP)
+    parentage = column(330, 50, 4, 16, Role.STRIP)
+    page = detected(strips + parentage + column(280, 50, 8) + column(230, 50, 8))
+    assert regions(page) == 12 * ["strip"] + 20 * ["body"]
+
+
+def test_small_columns_above_the_frame_are_a_note_in_the_margin():
+    note = [(x, 20 + 18 * row, 16, Role.BODY) for x in (200, 178) for row in range(4)]
+    page = detected(note + column(200, 130, 12) + column(160, 130, 12), rules=[100])
+    assert regions(page) == 8 * ["margin"] + 24 * ["body"]
+
+
+def test_a_title_alone_in_a_corner_is_the_text():
+    assert regions(detected(column(400, 50, 3, role=Role.MARGIN))) == 3 * ["body"]
+
+
+def test_rules_across_the_columns_make_a_table():
+    page = detected([glyph for x in (200, 160, 120) for top in (30, 130, 230) for glyph in column(x, top, 2)], [92, 192])
+    cells = find_lines(page, "vertical").lines.cell[::2, :2]
+    assert cells.tolist() == [[row, place] for row in range(3) for place in range(3)]
 
 
 @pytest.mark.parametrize("degrees", [-15, -0.4, 0, 7])

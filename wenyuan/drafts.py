@@ -1,20 +1,27 @@
 """A page as arrays: its draft, whose cuts are chosen and whose characters are not, and then its reading."""
 
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.records import Box, Direction, Glyph, Line, Mark, NoteHalf, Page, Region
+from wenyuan.records import BLOCK_KINDS, REGIONS, Box, Cell, Direction, Glyph, Line, Mark, NoteHalf, Page, Setting
 
 # Raised whenever the same scan and model would be cut differently, which makes stored features stale.
-LAYOUT_VERSION = 3
-REGIONS: tuple[Region, ...] = ("body", "strip", "margin", "red")
+LAYOUT_VERSION = 4
 NOTE_HALVES: tuple[NoteHalf | None, ...] = (None, "right", "left")
 MARKS = "○、"
 # Line elements are stored in a byte each, in units of one over this.
 LINE_ELEMENT_SCALE = 400
+_WIDTHS = {
+    "box": (4,),
+    "extent": (2,),
+    "embedding": (0,),
+    "embedding_scale": (1,),
+    "line_elements": (256,),
+    "cell": (4,),
+}
 
 
 class Cuts(NamedTuple):
@@ -31,6 +38,12 @@ class Cuts(NamedTuple):
     line_elements: np.ndarray  # [N, 256] uint8; or [N, 0] in a draft that is not stored
     ink: np.ndarray  # [N] of bytes: each glyph, packed
     shades: np.ndarray  # [N] of bytes: what its greys add to that; None from an older archive
+    block: np.ndarray  # [N]
+    kind: np.ndarray  # [N]: of its block, into BLOCK_KINDS
+    horizontal: np.ndarray  # [N] bool
+    cell: np.ndarray  # [N, 4]: the fields of a Cell; -1 outside tables
+    given: np.ndarray  # [N]: the code point of a sign, or of a PDF's own text; 0 for a glyph that the model is to read
+    given_probability: np.ndarray  # [N]
 
 
 @dataclass(frozen=True)
@@ -79,11 +92,8 @@ class PageReading(NamedTuple):
             Glyph(chars[0], Box(*box), confidence, NOTE_HALVES[note], tuple(zip(chars, shares, strict=True)), gap=gap)
             for chars, shares, confidence, box, note, gap in zip(*(each.tolist() for each in columns), strict=True)
         ]
-        places = zip(cuts.line.tolist(), cuts.region.tolist(), glyphs, strict=True)
-        lines = (
-            Line(tuple(glyph for _, _, glyph in members), REGIONS[region])
-            for (_, region), members in groupby(places, key=lambda place: place[:2])
-        )
+        starts = np.flatnonzero(np.diff(cuts.line, prepend=-1)).tolist()
+        lines = (_line(cuts, start, glyphs[start:end]) for start, end in pairwise([*starts, len(glyphs)]))
         return Page(
             width=draft.width,
             height=draft.height,
@@ -99,9 +109,16 @@ class PageReading(NamedTuple):
         )
 
 
+def _line(cuts: Cuts, first: int, glyphs: list[Glyph]) -> Line:
+    direction: Direction = "horizontal" if cuts.horizontal[first] else "vertical"
+    setting = Setting(int(cuts.block[first]), BLOCK_KINDS[cuts.kind[first]], direction)
+    cell = Cell(*cuts.cell[first].tolist()) if cuts.cell[first, 0] >= 0 else None
+    return Line(tuple(glyphs), REGIONS[cuts.region[first]], setting, cell)
+
+
 def joined(parts: list[Cuts]) -> Cuts:
     """All the rows of the parts."""
     filled = [part for part in parts if len(part.line)]
     if not filled:
-        return Cuts(*(np.empty((0, *width), int) for width in ((), (), (), (4,), (), (2,), (0,), (1,), (256,), (), ())))
+        return Cuts(*(np.empty((0, *_WIDTHS.get(name, ())), int) for name in Cuts._fields))
     return Cuts(*(np.concatenate(column) for column in zip(*filled, strict=True)))

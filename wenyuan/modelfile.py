@@ -13,11 +13,12 @@ import numpy as np
 from wenyuan.errors import ModelError
 from wenyuan.files import replacing
 
-Purpose = Literal["reading", "detecting", "punctuating", "texts"]
-FORMAT_VERSIONS = {"reading": 1, "detecting": 1, "punctuating": 1, "texts": 2}
+Purpose = Literal["reading", "detecting", "lines", "punctuating", "texts"]
+FORMAT_VERSIONS = {"reading": 1, "detecting": 1, "lines": 1, "punctuating": 1, "texts": 2}
 _PURPOSES = {
     "reading": "reads glyphs and pages",
     "detecting": "finds glyphs",
+    "lines": "reads the signs of a line",
     "punctuating": "punctuates",
     "texts": "classifies texts",
 }
@@ -26,6 +27,8 @@ _LOCAL_HEADER, _EXTRA_HEADER = struct.Struct("<26xHH"), struct.Struct("<HH")
 _PADDING_ID, _ALIGNMENT = 0xD935, 64
 # An array of fewer bytes is read as quickly as it is mapped.
 _LEAST_MAPPED = 1 << 16
+# Arrays whose names end so are turned into others when they are loaded, and gain nothing by being mapped.
+_UNPACKED = "_starts"
 
 
 def write_arrays(
@@ -39,7 +42,7 @@ def write_arrays(
     with replacing(path) as partial, partial.open("wb") as stream, zipfile.ZipFile(stream, "w") as archive:
         for name, array in contents.items():
             member = zipfile.ZipInfo(f"{name}.npy")
-            member.compress_type = zipfile.ZIP_STORED if mappable else zipfile.ZIP_DEFLATED
+            member.compress_type = zipfile.ZIP_STORED if mappable and not name.endswith(_UNPACKED) else zipfile.ZIP_DEFLATED
             member.extra = _padding(stream.tell() + _LOCAL_HEADER.size + len(member.filename))
             with archive.open(member, "w") as content:
                 np.lib.format.write_array(content, np.asarray(array, order="C"), allow_pickle=False)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from importlib import resources
@@ -24,12 +24,13 @@ from wenyuan.script import HAN
 SHIPPED: dict[str, tuple[str, ...]] = {
     "classical": ("classical-network", "classical-language"),
     "classical-mqdf": ("classical-mqdf", "classical-language"),
-    "modern": ("modern-network", "modern-language"),
+    "modern": ("modern-network", "modern-print-network", "modern-language"),
 }
-# The default holds two models, and gives each page the one that suits it.
+# The default holds all three networks, and gives each page the first that suits it.
 DEFAULT = "auto"
-SHIPPED[DEFAULT] = SHIPPED["classical"] + SHIPPED["modern"]
-_MARK_COST = 8.0
+SHIPPED[DEFAULT] = (*SHIPPED["classical"], "modern-print-network", "modern-network", "modern-language")
+# In nats: a mark that the language lacks, and a digit or a letter that it lacks.
+_MARK_COST, _FOREIGN_COST = 8.0, 100.0
 _ROLES = ("recognizer", "cutter")
 _RECOGNIZERS: dict[str, type[Recognizer]] = {"network": NeuralRecognizer, "mqdf": StatisticalRecognizer}
 
@@ -49,16 +50,22 @@ class Model:
     # embeddings. So an archive's features stay valid, and the tuned one reads their ink.
     cutter: Recognizer | None = None
     name: str = ""
-    # Another model, for the pages that this one does not suit.
-    alternative: "Model | None" = None
+    # Loads the models for the pages that this one does not suit. Most books need none.
+    load_alternatives: "Callable[[], list[Model]] | None" = None
+
+    @cached_property
+    def alternatives(self) -> list["Model"]:
+        return self.load_alternatives() if self.load_alternatives else []
 
     @property
     def members(self) -> list["Model"]:
-        return [self] if self.alternative is None else [self, self.alternative]
+        return [self, *self.alternatives]
 
     def member(self, embedding_id: str) -> "Model":
         """The one that cuts pages to this embedding; else the first."""
-        return next((each for each in self.members if each.embedding_id() == embedding_id), self)
+        if self.embedding_id() == embedding_id:
+            return self
+        return next((each for each in self.alternatives if each.embedding_id() == embedding_id), self)
 
     @cached_property
     def drafting(self) -> "Model":
@@ -77,10 +84,13 @@ class Model:
     def encoding(self) -> Encoding:
         assert self.language is not None
         tokens, costs = self.language.encode(self._alphabet)
-        # Classical texts come unpunctuated, which says nothing against a comma on the page.
-        marks = [found.start() for found in re.finditer(f"[^{HAN}]", self._alphabet)]
-        marks = [label for label in marks if tokens[label] == UNKNOWN]
-        costs[marks] = _MARK_COST - cost(self.language.tables, UNKNOWN, UNKNOWN, UNKNOWN)
+        # Classical texts come unpunctuated, which says nothing against a comma on the page. They have no Arabic digit.
+        unknown = cost(self.language.tables, UNKNOWN, UNKNOWN, UNKNOWN)
+        for found in re.finditer(f"[^{HAN}]", self._alphabet):
+            if tokens[found.start()] == UNKNOWN:
+                costs[found.start()] = (
+                    _FOREIGN_COST if found[0].isascii() and found[0].isalnum() else _MARK_COST - unknown
+                )
         return Encoding(tokens, costs)
 
     @cached_property
@@ -91,13 +101,30 @@ class Model:
     @cached_property
     def names(self) -> np.ndarray:
         """A number for each class, which the forms of one character share."""
-        standard = code_points(fold(self._alphabet))
+        standard = self._standard_forms
         return np.unique(np.where(standard, standard, -np.arange(len(standard))), return_inverse=True)[1]
 
     @cached_property
     def is_variant(self) -> np.ndarray:
         """Which classes are other forms of a standard character."""
-        return code_points(fold(self._alphabet)) != code_points(self._alphabet)
+        return self._standard_forms != code_points(self._alphabet)
+
+    @cached_property
+    def is_untrained(self) -> np.ndarray:
+        """Which classes were never trained, and have only a prototype that was made from print."""
+        priors = self.recognizer.log_priors
+        is_rarest = priors == priors.min()
+        return is_rarest & (not is_rarest.all())
+
+    @cached_property
+    def _standard_forms(self) -> np.ndarray:
+        """The code point of each class's. A form that the language counts apart stands for itself, as 开 does in
+        simplified script, where 幵 is no more standard than any rare character."""
+        standard = fold(self._alphabet)
+        if self.language is None:
+            return code_points(standard)
+        is_one = self.language.encode(standard)[0] == self.encoding.tokens
+        return np.where(is_one, code_points(standard), code_points(self._alphabet))
 
     @cached_property
     def _alphabet(self) -> str:
@@ -161,7 +188,7 @@ def model_id(model: str | Path) -> str:
 def check_model(model: str | Path) -> None:
     """Refuse a file that is no reading model, without keeping it in memory."""
     if model not in SHIPPED:
-        _load.__wrapped__(tuple((path, 0) for path in model_files(model)))
+        _load.__wrapped__(tuple((path, 0) for path in model_files(model))).members  # noqa: B018 - loading raises
 
 
 def load_model(model: str | Path = DEFAULT) -> Model:
@@ -171,9 +198,9 @@ def load_model(model: str | Path = DEFAULT) -> Model:
 
 @lru_cache(maxsize=2)
 def _load(files: tuple[tuple[Path, int], ...]) -> Model:
-    """Each file that holds a recognizer begins a model, and a language model after it belongs to that one."""
+    """Each file that holds a recognizer is a model, and a language model belongs to all those since the last one."""
     models: list[Model] = []
-    for path, _ in files:
+    for count, (path, _) in enumerate(files, 1):
         manifest, arrays = read_arrays(path, "reading")
         parts = {role: _recognizer(manifest[role], _section(f"{role}.", arrays)) for role in manifest.keys() & _ROLES}
         if parts:
@@ -181,8 +208,18 @@ def _load(files: tuple[tuple[Path, int], ...]) -> Model:
         if not models:
             raise ModelError(f"{path} holds a language model but no recognizer")
         if manifest["language"]:
-            models[-1].language = LanguageModel.from_arrays(_section("language.", arrays))
-    return models[0] if len(models) == 1 else replace(models[0], alternative=models[1])
+            language = LanguageModel.from_arrays(_section("language.", arrays))
+            return _with_others([replace(model, language=language) for model in models], files[count:])
+    return _with_others(models, ())
+
+
+def _with_others(models: list[Model], later_files: tuple[tuple[Path, int], ...]) -> Model:
+    first, *others = models
+    if not (others or later_files):
+        return first
+    return replace(
+        first, load_alternatives=lambda: others + (_load.__wrapped__(later_files).members if later_files else [])
+    )
 
 
 def _recognizer(described: dict[str, Any], arrays: dict[str, np.ndarray]) -> Recognizer:

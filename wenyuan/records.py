@@ -3,13 +3,27 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from itertools import groupby
+from statistics import median, mode
+from typing import Literal, NamedTuple, get_args
 
 from wenyuan.scan import Scan
 
 Direction = Literal["vertical", "horizontal"]
 # `strip` is the centre strip of a leaf, `margin` lies outside the frame, and `red` is the layer of red ink.
 Region = Literal["body", "strip", "margin", "red"]
+REGIONS: tuple[Region, ...] = get_args(Region)
+BlockKind = Literal[
+    "text", "heading", "footnote", "caption", "table", "figure", "running head", "page number", "strip", "margin"
+]
+BLOCK_KINDS: tuple[BlockKind, ...] = get_args(BlockKind)
+REGION_OF_KIND: dict[BlockKind, Region] = {
+    **dict.fromkeys(BLOCK_KINDS, "margin"),
+    **dict.fromkeys(("text", "heading", "footnote", "caption", "table"), "body"),
+    "strip": "strip",
+}
+# That of a block of which only the region is known.
+KIND_OF_REGION: dict[Region, BlockKind] = {"body": "text", "strip": "strip", "margin": "margin", "red": "margin"}
 # The half of a double-line note in which a glyph stands.
 NoteHalf = Literal["right", "left"]
 # The flag of a page without text. Every other flag names a cause for concern.
@@ -48,12 +62,35 @@ class Mark(NamedTuple):
     box: Box
 
 
+class Cell(NamedTuple):
+    """A place in a table, counted from 0 in reading order. So a *row* of a vertical table runs down the page."""
+
+    row: int
+    column: int
+    rows: int = 1  # that it spans
+    columns: int = 1
+
+
+# In arrays, the cell of a glyph that is in no table.
+NO_CELL = Cell(-1, -1, -1, -1)
+
+
+class Setting(NamedTuple):
+    """The block to which a line belongs. What is None is as the line's region and its page suggest."""
+
+    block: int = 0
+    kind: BlockKind | None = None
+    direction: Direction | None = None
+
+
 @dataclass(frozen=True)
 class Line:
-    """A column, a horizontal line or a table cell, with its glyphs in reading order."""
+    """A column or a horizontal line, with its glyphs in reading order. In a table, it ends with its cell."""
 
     glyphs: tuple[Glyph, ...]
     region: Region
+    setting: Setting = Setting()
+    cell: Cell | None = None
 
     @property
     def text(self) -> str:
@@ -63,6 +100,47 @@ class Line:
     def indent(self) -> int:
         """The blank places at its head, counted from the highest line of its block."""
         return self.glyphs[0].gap if self.glyphs else 0
+
+
+@dataclass(frozen=True)
+class Block:
+    """Lines of one kind, direction and size, which are read one after another."""
+
+    kind: BlockKind
+    direction: Direction
+    lines: tuple[Line, ...]
+
+    @property
+    def region(self) -> Region:
+        return self.lines[0].region
+
+    @property
+    def glyphs(self) -> list[Glyph]:
+        return [glyph for line in self.lines for glyph in line.glyphs]
+
+    @property
+    def box(self) -> Box:
+        return enclosing(self.glyphs)
+
+    @property
+    def glyph_size(self) -> float:
+        """The median of its glyphs' longer sides, in pixels."""
+        return median(
+            max(right - left, bottom - top) for left, top, right, bottom in (each.box for each in self.glyphs)
+        )
+
+    @property
+    def text(self) -> str:
+        return "".join(f"{line.text}\n" for line in self.lines)
+
+    @property
+    def cells(self) -> dict[Cell, list[Line]]:
+        """The lines of each of a table's cells that has any, in reading order."""
+        cells = dict[Cell, list[Line]]()
+        for line in self.lines:
+            if line.cell:
+                cells.setdefault(line.cell, []).append(line)
+        return cells
 
 
 @dataclass(frozen=True)
@@ -87,6 +165,16 @@ class Page:
     @property
     def glyphs(self) -> list[Glyph]:
         return [glyph for line in self.lines for glyph in line.glyphs]
+
+    @cached_property
+    def blocks(self) -> tuple[Block, ...]:
+        """Its lines, block by block in reading order."""
+        blocks = []
+        for (_, kind, region), members in groupby(self.lines, key=lambda line: (*line.setting[:2], line.region)):
+            lines = tuple(members)
+            direction = mode(line.setting.direction or self.direction for line in lines)
+            blocks.append(Block(kind or KIND_OF_REGION[region], direction, lines))
+        return tuple(blocks)
 
     @cached_property
     def marked_boxes(self) -> frozenset[Box]:
@@ -115,6 +203,11 @@ class DoubtfulPage(NamedTuple):
     scan: Scan | None = None  # if it was opened in this run
 
 
+def enclosing(glyphs: Iterable[Glyph]) -> Box:
+    lefts, tops, rights, bottoms = zip(*(glyph.box for glyph in glyphs), strict=True)
+    return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
+
 def are_concerning(flags: Iterable[str]) -> bool:
     return any(flag != BLANK for flag in flags)
 
@@ -136,7 +229,7 @@ def _turned(page: Page) -> Page:
         return Box(box.top, page.width - box.right, box.bottom, page.width - box.left)
 
     lines = (
-        Line(tuple(replace(each, box=turned(each.box)) for each in line.glyphs), line.region) for line in page.lines
+        replace(line, glyphs=tuple(replace(each, box=turned(each.box)) for each in line.glyphs)) for line in page.lines
     )
     return replace(
         page,

@@ -73,9 +73,15 @@ def corrected(page: Page, edits: Sequence[tuple[str, Edit]]) -> Page:
         confidence = 1.0 if slot.entry else page.expected_accuracy
         return Glyph(slot.char, slot.box, confidence, slot.half, ((slot.char, confidence),), bool(slot.entry), slot.gap)
 
-    grouped = groupby(slots, key=lambda slot: (slot.line, slot.region))
-    lines = tuple(Line(tuple(map(glyph, members)), region) for (_, region), members in grouped)
-    return replace(page, lines=lines, unread=still_unread(page.unread, slots))
+    homes = [line for line in page.lines for _ in line.glyphs]
+    lines = list[Line]()
+    for (_, region), members in groupby(slots, key=lambda slot: (slot.line, slot.region)):
+        own = list(members)
+        # A line stays in its block and its cell. One that a proofreader added joins the line before it.
+        home = next((homes[slot.source] for slot in own if slot.source >= 0), lines[-1] if lines else None)
+        line = Line(tuple(map(glyph, own)), region)
+        lines.append(replace(home, glyphs=line.glyphs) if home and home.region == region else line)
+    return replace(page, lines=tuple(lines), unread=still_unread(page.unread, slots))
 
 
 def still_unread(unread: Iterable[Box], slots: Sequence[Slot]) -> tuple[Box, ...]:

@@ -2,16 +2,30 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from wenyuan.archive.page_row import Key, PageRow
 from wenyuan.archive.schemas import FEATURES, GLYPHS
-from wenyuan.drafts import MARKS, NOTE_HALVES, REGIONS, Cuts, Draft, PageReading, joined
-from wenyuan.records import Box, Direction, Glyph, Line, Mark, Page
+from wenyuan.drafts import MARKS, NOTE_HALVES, Cuts, Draft, PageReading, joined
+from wenyuan.records import (
+    BLOCK_KINDS,
+    KIND_OF_REGION,
+    NO_CELL,
+    REGIONS,
+    Box,
+    Cell,
+    Direction,
+    Glyph,
+    Line,
+    Mark,
+    Page,
+    Setting,
+)
 
 SIDES = ("left", "top", "right", "bottom")
 
@@ -49,6 +63,7 @@ def feature_rows(key: Key, cuts: Cuts) -> pa.Table:
     vectors = {name: _lists(getattr(cuts, name)) for name in ("extent", "embedding", "line_elements")}
     others = {"embedding_scale": cuts.embedding_scale[:, 0], "ink": cuts.ink.tolist()}
     others["shades"] = cuts.shades.tolist()
+    others |= {"given": cuts.given, "given_probability": cuts.given_probability.astype(np.float32)}
     return pa.table(_places(key, cuts) | vectors | others, FEATURES)
 
 
@@ -62,18 +77,30 @@ def glyph_rows(key: Key, reading: PageReading) -> pa.Table:
     return pa.table(_places(key, reading.draft.cuts) | readings, GLYPHS)
 
 
-def to_cuts(features: pa.Table | None) -> Cuts:
+def to_cuts(features: pa.Table | None, direction: Direction | None) -> Cuts:
+    """`direction` is that of the page, which older archives keep for all its lines."""
     if features is None or len(features) == 0:
         return joined([])
+    regions = pc.index_in(features["region"], pa.array(REGIONS)).to_numpy()
+    kinds_of_regions = pa.array([KIND_OF_REGION[region] for region in REGIONS]).take(regions)
+    kinds = pc.coalesce(features["kind"], kinds_of_regions)
+    cells = np.tile(NO_CELL, (len(features), 1))
+    cells[features["cell"].is_valid().to_numpy()] = (
+        features["cell"].combine_chunks().flatten().to_numpy().reshape(-1, 4)
+    )
     return Cuts(
         line=features["line"].to_numpy(),
-        region=np.array([REGIONS.index(region) for region in features["region"].to_pylist()]),
+        region=regions,
         note=np.array([NOTE_HALVES.index(half) for half in features["half"].to_pylist()]),
         box=boxes(features),
         embedding_scale=features["embedding_scale"].to_numpy()[:, None],
         gap=features["gap"].fill_null(0).to_numpy(),
         ink=features["ink"].to_numpy(),
         shades=features["shades"].to_numpy(),
+        kind=pc.index_in(kinds, pa.array(BLOCK_KINDS)).to_numpy(),
+        horizontal=pc.equal(features["direction"].fill_null(direction or "vertical"), "horizontal").to_numpy(),
+        cell=cells,
+        **{name: features[name].fill_null(0).to_numpy() for name in ("block", "given", "given_probability")},
         **{name: matrix(features[name]) for name in ("extent", "embedding", "line_elements")},
     )
 
@@ -81,7 +108,7 @@ def to_cuts(features: pa.Table | None) -> Cuts:
 def to_draft(row: PageRow, features: pa.Table | None) -> Draft:
     return Draft(
         *_geometry(row),
-        cuts=to_cuts(features),
+        cuts=to_cuts(features, row.direction),
         embedding_id=row.embedding_id or "",
         unread=np.array(row.unread, int).reshape(-1, 4),
         marks=np.array(row.marks or [], int).reshape(-1, 5),
@@ -93,14 +120,17 @@ def to_draft(row: PageRow, features: pa.Table | None) -> Draft:
 def to_page(row: PageRow, glyphs: pa.Table | None) -> Page:
     lines = []
     if glyphs is not None:
-        names = ("line", "region", "char", "confidence", "half", "candidates", "probabilities", "gap")
+        names = ("char", "confidence", "half", "candidates", "probabilities", "gap")
         rows = zip(*(glyphs[name].to_pylist() for name in names), boxes(glyphs).tolist(), strict=True)
-        for (_, region), members in groupby(rows, key=lambda each: each[:2]):
-            read = (
-                Glyph(char, Box(*box), confidence, half, tuple(zip(candidates, shares, strict=True)), gap=gap or 0)
-                for _, _, char, confidence, half, candidates, shares, gap, box in members
-            )
-            lines.append(Line(tuple(read), region))
+        read = [
+            Glyph(char, Box(*box), confidence, half, tuple(zip(candidates, shares, strict=True)), gap=gap or 0)
+            for char, confidence, half, candidates, shares, gap, box in rows
+        ]
+        starts = np.flatnonzero(np.diff(glyphs["line"].to_numpy(), prepend=-1))
+        firsts = glyphs.select(["region", "block", "kind", "direction", "cell"]).take(starts).to_pylist()
+        for first, (start, end) in zip(firsts, pairwise([*starts.tolist(), len(read)]), strict=True):
+            setting = Setting(first["block"] or 0, first["kind"], first["direction"])
+            lines.append(Line(tuple(read[start:end]), first["region"], setting, first["cell"] and Cell(*first["cell"])))
     expected_accuracy, flags = row.quality
     return Page(
         *_geometry(row),
@@ -139,6 +169,10 @@ def _places(key: Key, cuts: Cuts) -> dict[str, Any]:
         "half": [NOTE_HALVES[half] for half in cuts.note.tolist()],
         **dict(zip(SIDES, cuts.box.T, strict=True)),
         "gap": cuts.gap,
+        "block": cuts.block,
+        "kind": [BLOCK_KINDS[kind] for kind in cuts.kind.tolist()],
+        "direction": ["horizontal" if each else "vertical" for each in cuts.horizontal.tolist()],
+        "cell": [cell if cell[0] >= 0 else None for cell in cuts.cell.tolist()],
     }
 
 

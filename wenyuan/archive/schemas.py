@@ -15,6 +15,7 @@ _PLACE = [
     ("half", pa.string()),
     *((side, pa.int32()) for side in ("left", "top", "right", "bottom")),
 ]
+_SETTING = [("block", pa.int32()), ("kind", pa.string()), ("direction", pa.string()), ("cell", pa.list_(pa.int32()))]
 
 PAGES = pa.schema(
     [
@@ -64,6 +65,7 @@ GLYPHS = pa.schema(
         ("candidates", pa.list_(pa.string())),
         ("probabilities", pa.list_(pa.float32())),
         ("gap", pa.int32()),
+        *_SETTING,
     ]
 )
 
@@ -77,6 +79,9 @@ FEATURES = pa.schema(
         ("ink", pa.binary()),
         ("shades", pa.binary()),
         ("gap", pa.int32()),
+        *_SETTING,
+        ("given", pa.int32()),
+        ("given_probability", pa.float32()),
     ]
 )
 

@@ -11,6 +11,7 @@ from wenyuan.errors import InputError
 
 app = typer.Typer()
 _BOOK_HELP = "Scans with Tesseract .box files, or Parquet with the columns `image` and `lines`."
+_PROSE_HELP = "A folder of modern running text, in either script."
 Sources = Annotated[Path, typer.Option(exists=True, help="The folder that scripts/fetch-sources filled.")]
 Out = Annotated[Path, typer.Option(help="The folder for the model's files.")]
 Texts = Annotated[Path, typer.Option(help="Classical texts, a folder for each division.")]
@@ -30,7 +31,7 @@ def cut(
 
 @app.command()
 def build(
-    name: Literal["classical", "modern"],
+    name: Literal["classical", "modern", "modern-print"],
     sources: Sources,
     out: Out,
     texts: Texts = Path("texts"),
@@ -44,12 +45,13 @@ def build(
     start: Annotated[
         Path | None, typer.Option(exists=True, help="A model whose network training goes on from.")
     ] = None,
+    prose: Annotated[Path | None, typer.Option(exists=True, help=_PROSE_HELP)] = None,
 ) -> None:
     """Build a model from open fonts, texts and real glyphs, as a Prefect flow. Needs the `train` extra."""
     known = ["language", "mqdf", "network"]
     if not set(part or ()) <= set(known):
         raise InputError(f"a part is one of {', '.join(known)}")
-    paths = _resolved(sources=sources, texts=texts, work=work, out=out, punctuated=punctuated, start=start)
+    paths = _resolved(sources=sources, texts=texts, work=work, out=out, punctuated=punctuated, start=start, prose=prose)
     tables = [str(table.resolve()) for table in glyphs or ()]
     run_flow("training:build_model", name=name, **paths, parts=part or known, samples=samples, glyphs=tables)
     print(f"Wrote {name} to {out}.")
@@ -80,6 +82,19 @@ def build_punctuator(
     """Build the punctuator, as a Prefect flow. Needs the `train` extra."""
     run_flow("training:build_punctuator", **_resolved(texts=texts, work=work, out=out), passes=passes)
     print(f"Wrote the punctuator to {out}.")
+
+
+@app.command()
+def build_line_reader(
+    prose: Annotated[Path, typer.Argument(exists=True, help=_PROSE_HELP)],
+    sources: Sources,
+    out: Out,
+    work: Work = Path("build/training"),
+    steps: Annotated[int | None, typer.Option(min=1, help="How many batches of 24 lines it learns from.")] = None,
+) -> None:
+    """Build the reader of digits, letters and marks, as a Prefect flow. Needs the `train` extra."""
+    run_flow("training:build_line_reader", **_resolved(prose=prose, sources=sources, work=work, out=out), steps=steps)
+    print(f"Wrote the line reader to {out}.")
 
 
 def _resolved(**paths: Path | None) -> dict[str, str]:

@@ -12,7 +12,9 @@ from wenyuan.errors import InputError
 from wenyuan.web import is_address
 
 app = typer.Typer()
-Format = Literal["txt", "mandoku", "html", "docx", "tei", "parquet", "page", "alto", "hocr", "pdf", "iiif", "mets"]
+Format = Literal[
+    "txt", "mandoku", "html", "docx", "tei", "parquet", "xlsx", "page", "alto", "hocr", "pdf", "iiif", "mets"
+]
 
 
 @app.command()

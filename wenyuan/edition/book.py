@@ -10,8 +10,8 @@ from wenyuan.archive.book_files import read_book_file
 from wenyuan.archive.reader import Archive, Reading
 from wenyuan.edition.leaves import Leaf, Sheet, label_pages, opening_juan
 from wenyuan.edition.record import Record, read_record
-from wenyuan.edition.structure import Block, Column, find_blocks
-from wenyuan.records import Glyph, Line, Page, quarter_turns
+from wenyuan.edition.structure import Column, PassageKind, Stretch, find_stretches
+from wenyuan.records import Cell, Glyph, Line, Page, quarter_turns
 
 Layers = Literal["both", "main", "notes"]
 DOUBTFUL = 0.7
@@ -32,6 +32,7 @@ class PageBreak(NamedTuple):
 
 class LineBreak(NamedTuple):
     indent: int
+    cell: Cell | None = None  # in which the line stands
 
 
 @dataclass
@@ -59,8 +60,12 @@ class Span:
 
 
 class Passage(NamedTuple):
-    kind: Literal["juan", "heading", "paragraph"]
+    kind: PassageKind
     spans: list[Span]
+
+    @property
+    def is_heading(self) -> bool:
+        return self.kind in ("juan", "heading")
 
     @property
     def page_breaks(self) -> list[PageBreak]:
@@ -118,28 +123,26 @@ class Edition:
         yield from [(page, list(filter(None, columns)))] if page else ()
 
     def passages(self) -> Iterator[Passage]:
-        """The headings and paragraphs in order. Every page begins in one of them."""
-        for block in find_blocks(self.archive.readings([self.book])):
-            passage = Passage(block.kind, self._spans(block))
-            if passage.kind != "paragraph":
+        """The headings, paragraphs and tables in order. Every page begins in one of them."""
+        for stretch in find_stretches(self.archive.readings([self.book])):
+            passage = Passage(stretch.kind, self._spans(stretch))
+            if passage.is_heading or passage.kind == "caption":
                 _keep_gaps(passage)
-            if self.punctuated:
+            if self.punctuated and passage.kind != "table":
                 _punctuate(passage)
             for span in passage.spans:
-                is_wanted = (
-                    self.layers != "main" if span.is_note else self.layers != "notes" or block.kind != "paragraph"
-                )
+                is_wanted = self.layers != "main" if span.is_note else self.layers != "notes" or passage.is_heading
                 if not is_wanted:
                     span.is_note, span.items = False, [item for item in span.items if not isinstance(item, Letter)]
             yield passage
 
-    def _spans(self, block: Block) -> list[Span]:
+    def _spans(self, stretch: Stretch) -> list[Span]:
         spans, last = [Span(False)], None
-        for part in block.parts:
+        for part in stretch.parts:
             if not isinstance(part, Column):
                 spans[-1].items.append(PageBreak(part, self.leaves[part.name]))
                 continue
-            breaks: list[Letter | LineBreak | PageBreak] = [LineBreak(part.line.indent)]
+            breaks: list[Letter | LineBreak | PageBreak] = [LineBreak(part.line.indent, part.line.cell)]
             if part.is_first:
                 breaks.insert(0, PageBreak(part.reading, self.leaves[part.reading.name]))
             for glyph, is_marked in zip(part.line.glyphs, _marked(part.line, part.reading.page), strict=True):

@@ -12,7 +12,7 @@ import numpy as np
 from wenyuan.archive.reader import Reading
 from wenyuan.edition.leaves import juan_in
 from wenyuan.language.variants import fold_for_search
-from wenyuan.records import Line, Page, upright
+from wenyuan.records import BlockKind, Line, Page, upright
 
 # A column that ends this many glyphs above the foot of its tier ends a paragraph.
 _SHORT_BY = 1.3
@@ -24,9 +24,14 @@ _HEADING_END = re.compile(fold_for_search("(第[一二三四五六七八九十�
 _HONOURED = fold_for_search("皇聖御天國朝上欽詔諭旨宸睿帝廟陵勅敕命恩")
 
 
+PassageKind = Literal["juan", "heading", "paragraph", "caption", "footnote", "table"]
+
+
 class Column(NamedTuple):
     reading: Reading
     line: Line
+    kind: BlockKind  # of its block
+    opens_block: bool
     is_short: bool
     is_first: bool  # on its page, whose indents count from a head of its own
     is_raised: bool  # out of respect
@@ -37,8 +42,8 @@ class Column(NamedTuple):
 
 
 @dataclass
-class Block:
-    """A heading or a paragraph. A page without text stands in it as a Reading, so that it keeps its place."""
+class Stretch:
+    """A heading, a paragraph or a table. A page without text stands in it as a Reading, so that it keeps its place."""
 
     parts: list[Column | Reading] = field(default_factory=list)
 
@@ -47,10 +52,16 @@ class Block:
         return [part for part in self.parts if isinstance(part, Column)]
 
     @property
-    def kind(self) -> Literal["juan", "heading", "paragraph"]:
-        if len(self.columns) != 1:
+    def kind(self) -> PassageKind:
+        if not self.columns:
             return "paragraph"
         first = self.columns[0]
+        if first.kind == "heading":
+            return "juan" if juan_in(first.main_text) else "heading"
+        if first.kind == "table" or first.kind == "caption" or first.kind == "footnote":
+            return first.kind
+        if len(self.columns) > 1:
+            return "paragraph"
         if not first.is_short or not 0 < len(first.main_text) <= _LONGEST_HEADING:
             return "paragraph"
         if juan_in(first.main_text):
@@ -59,27 +70,33 @@ class Block:
         return "heading" if is_set_off or _HEADING_END.search(fold_for_search(first.main_text)) else "paragraph"
 
 
-def find_blocks(readings: Iterable[Reading]) -> Iterator[Block]:
-    """A book's blocks in order. One may run over many pages."""
-    block, recent = Block(), deque[Column](maxlen=3)
+def find_stretches(readings: Iterable[Reading]) -> Iterator[Stretch]:
+    """A book's stretches in order. A paragraph may run over many pages."""
+    stretch, recent = Stretch(), deque[Column](maxlen=3)
     lengths: deque[float] = deque(maxlen=_REMEMBERED_PAGES)
     for reading in readings:
         columns = _columns(reading, lengths)
+        if not columns and stretch.kind == "table":
+            yield stretch
+            stretch = Stretch()
+            recent.clear()
         if not columns:
-            block.parts.append(reading)
+            stretch.parts.append(reading)
         for column in columns:
-            if recent and _begins_block(column, list(recent)):
-                yield block
-                block = Block()
+            if _begins_stretch(column, list(recent)) if recent else stretch.parts and column.kind == "table":
+                yield stretch
+                stretch = Stretch()
                 recent.clear()
-            block.parts.append(column)
+            stretch.parts.append(column)
             recent.append(column)
-    if block.parts:
-        yield block
+    if stretch.parts:
+        yield stretch
 
 
-def _begins_block(column: Column, recent: list[Column]) -> bool:
+def _begins_stretch(column: Column, recent: list[Column]) -> bool:
     last = recent[-1]
+    if column.kind != "text" or last.kind != "text":
+        return column.opens_block or (column.kind == "footnote" and last.is_short)
     if column.is_raised and not juan_in(last.main_text):
         return False
     if last.is_short or (column.is_short and juan_in(column.main_text)):
@@ -101,7 +118,9 @@ def _is_raised(lines: list[Line], place: int) -> bool:
 
 def _columns(reading: Reading, lengths: deque[float]) -> list[Column]:
     """The page's body. `lengths` holds the longest columns of the pages before it, in glyphs, and gets this one's."""
-    lines = [line for line in reading.page.lines if line.region == "body"]
+    blocks = [block for block in reading.page.blocks if block.region == "body"]
+    lines = [line for block in blocks for line in block.lines]
+    kinds = [(block.kind, line is block.lines[0]) for block in blocks for line in block.lines]
     if not lines:
         return []
     starts, ends = _extents(upright(reading.page))
@@ -110,7 +129,7 @@ def _columns(reading: Reading, lengths: deque[float]) -> list[Column]:
     lengths.append(float((feet - heads).max()))
     is_short = (feet - ends > _SHORT_BY) | (lengths[-1] < _FULL_SHARE * median(lengths)) | (len(lines) == 1)
     return [
-        Column(reading, line, bool(is_short[place]), place == 0, _is_raised(lines, place))
+        Column(reading, line, *kinds[place], bool(is_short[place]), place == 0, _is_raised(lines, place))
         for place, line in enumerate(lines)
     ]
 

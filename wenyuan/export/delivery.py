@@ -16,7 +16,9 @@ from wenyuan.export.destination import Destination
 from wenyuan.records import quarter_turns
 from wenyuan.scans import images
 
-Format = Literal["txt", "mandoku", "html", "docx", "tei", "parquet", "page", "alto", "hocr", "pdf", "iiif", "mets"]
+Format = Literal[
+    "txt", "mandoku", "html", "docx", "tei", "parquet", "xlsx", "page", "alto", "hocr", "pdf", "iiif", "mets"
+]
 _AS_STORED = {"JPEG": ".jpg", "PNG": ".png"}
 
 

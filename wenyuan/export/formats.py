@@ -29,6 +29,7 @@ _WRITERS: dict[Format, _Writer] = {
     "docx": _Writer("word", ".docx", is_one_file=True, is_edition=True, punctuated=True),
     "tei": _Writer("tei", ".xml", is_one_file=True, is_edition=True),
     "parquet": _Writer("glyph_table", ".parquet", is_one_file=True, is_edition=True),
+    "xlsx": _Writer("workbook", ".xlsx", is_one_file=True),
     "page": _Writer("page_xml", ".xml"),
     "alto": _Writer("alto", ".xml"),
     "hocr": _Writer("hocr", ".hocr", is_one_file=True),

@@ -40,18 +40,17 @@ def _rows(edition: Edition) -> Iterator[dict[str, Any]]:
             "leaf": leaf.side,
             "inferred": leaf.is_inferred,
         }
-        placed = (
-            (number, line.region, glyph) for number, line in enumerate(reading.page.lines) for glyph in line.glyphs
-        )
-        for order, (line, region, glyph) in enumerate(placed):
+        lines = ((number, block, line) for number, block in enumerate(reading.page.blocks) for line in block.lines)
+        placed = ((number, *place, glyph) for number, place in enumerate(lines) for glyph in place[-1].glyphs)
+        for order, (line_number, block_number, block, line, glyph) in enumerate(placed):
             if edition.layers == "both" or glyph.box in marks:
                 yield (
                     page
                     | glyph.box._asdict()
                     | {
                         "order": order,
-                        "line": line,
-                        "region": region,
+                        "line": line_number,
+                        "region": line.region,
                         "note": glyph.note is not None,
                         "half": glyph.note,
                         "char": glyph.char,
@@ -59,6 +58,10 @@ def _rows(edition: Edition) -> Iterator[dict[str, Any]]:
                         "candidates": [char for char, _ in glyph.candidates],
                         "probabilities": [chance for _, chance in glyph.candidates],
                         "gap": glyph.gap,
+                        "block": block_number,
+                        "kind": block.kind,
+                        "direction": block.direction,
+                        "cell": line.cell,
                         "corrected": glyph.corrected,
                         "mark": marks.get(glyph.box) or None,
                     }

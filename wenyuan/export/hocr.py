@@ -6,10 +6,22 @@ from wenyuan.archive.reader import Reading
 from wenyuan.edition.leaves import Leaf
 from wenyuan.export import markup
 from wenyuan.export.delivery import Delivery
-from wenyuan.export.markup import enclosing, xml
-from wenyuan.records import Glyph, Line
+from wenyuan.export.markup import xml
+from wenyuan.records import BlockKind, Glyph, Line, enclosing
 
-_CLASSES = {"body": "ocr_carea", "strip": "ocr_header", "margin": "ocr_textfloat", "red": "ocr_textfloat"}
+_CLASSES: dict[BlockKind, str] = {
+    "text": "ocr_carea",
+    "heading": "ocr_title",
+    "footnote": "ocr_footer",
+    "caption": "ocr_caption",
+    "table": "ocr_table",
+    "figure": "ocr_textimage",
+    "running head": "ocr_header",
+    "page number": "ocr_pageno",
+    "strip": "ocr_header",
+    "margin": "ocr_textfloat",
+}
+_WRITING_MODES = {"vertical": "vertical-rl", "horizontal": "horizontal-tb"}
 
 
 def write(delivery: Delivery) -> None:
@@ -38,10 +50,10 @@ def hocr(book: str, pages: Iterable[tuple[Reading, str]], leaves: Mapping[str, L
             title += f"; lpageno {_quoted(label)}"
         style = ' style="writing-mode: vertical-rl"' if page.direction == "vertical" else ""
         yield f'<div class="ocr_page" id="{name}" title="{title}"{style}>\n'
-        for region, lines in markup.blocks(page):
-            box = _bbox(glyph for line in lines for glyph in line.glyphs)
-            yield f'<div class="{_CLASSES[region]}" title="{box}">\n'
-            yield from map(_line, lines)
+        for block in page.blocks:
+            style = f' style="writing-mode: {_WRITING_MODES[block.direction]}"' * (block.direction != page.direction)
+            yield f'<div class="{_CLASSES[block.kind]}" title="{_bbox(block.glyphs)}"{style}>\n'
+            yield from map(_line, block.lines)
             yield "</div>\n"
         yield "</div>\n"
     yield "</body></html>\n"
@@ -53,11 +65,14 @@ def _quoted(text: str) -> str:
 
 def _line(line: Line) -> str:
     words = []
-    for word in markup.words(line):
+    for word, is_spaced in zip(markup.words(line), markup.are_spaced(line), strict=True):
         title = f"{_bbox(word)}; x_wconf {100 * markup.mean_confidence(word):.0f}"
         note = f' data-note="{word[0].note}"' if word[0].note else ""
-        words.append(f'<span class="ocrx_word" title="{title}"{note}>{"".join(map(_glyph, word))}</span>')
-    return f'<span class="ocr_line" title="{_bbox(line.glyphs)}">{"".join(words)}</span><br/>\n'
+        words.append(
+            f'<span class="ocrx_word" title="{title}"{note}>{"".join(map(_glyph, word))}</span>{" " * is_spaced}'
+        )
+    cell = ' data-cell="{} {} {} {}"'.format(*line.cell) if line.cell else ""
+    return f'<span class="ocr_line" title="{_bbox(line.glyphs)}"{cell}>{"".join(words)}</span><br/>\n'
 
 
 def _glyph(glyph: Glyph) -> str:

@@ -7,7 +7,7 @@ from html import escape
 from importlib.metadata import version
 from itertools import groupby
 
-from wenyuan.records import Box, Glyph, Line, Page, Region, quarter_turns
+from wenyuan.records import Glyph, Line, Page, enclosing, quarter_turns
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 SCHEMA_INSTANCE = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
@@ -38,16 +38,11 @@ def baseline(line: Line, page: Page) -> list[tuple[int, int]]:
     """From a line's head to its foot: through the middle of a column, or under a horizontal line."""
     left, top, right, bottom = enclosing(line.glyphs)
     x, y, turns = (left + right) // 2, (top + bottom) // 2, quarter_turns(page.skew)
-    if page.direction == "vertical":
+    if (line.setting.direction or page.direction) == "vertical":
         ends = [(x, top), (right, y), (x, bottom), (left, y)]
         return [ends[turns], ends[turns - 2]]
     corners = [(left, bottom), (left, top), (right, top), (right, bottom)]
     return [corners[turns], corners[turns - 1]]
-
-
-def enclosing(glyphs: Iterable[Glyph]) -> Box:
-    lefts, tops, rights, bottoms = zip(*(glyph.box for glyph in glyphs), strict=True)
-    return Box(min(lefts), min(tops), max(rights), max(bottoms))
 
 
 def text_of(glyphs: Iterable[Glyph]) -> str:
@@ -58,14 +53,16 @@ def mean_confidence(glyphs: Sequence[Glyph]) -> float:
     return sum(glyph.confidence for glyph in glyphs) / len(glyphs)
 
 
-def blocks(page: Page) -> list[tuple[Region, list[Line]]]:
-    """Runs of lines of one region, in reading order."""
-    return [(region, list(lines)) for region, lines in groupby(page.lines, key=lambda line: line.region)]
-
-
 def words(line: Line) -> list[list[Glyph]]:
-    """Chinese has no spaces, so a *word* is a straight run of glyphs: body text, or one half of a note."""
-    return [list(glyphs) for _, glyphs in groupby(line.glyphs, key=lambda glyph: glyph.note)]
+    """A *word* is a straight run of glyphs without a space: body text, or one half of a note."""
+    runs = groupby(line.glyphs, key=lambda glyph: (glyph.note, glyph.char == " "))
+    return [list(glyphs) for (_, is_space), glyphs in runs if not is_space]
+
+
+def are_spaced(line: Line) -> list[bool]:
+    """Whether a space stands between each of a line's words and the next."""
+    runs = [is_space for (_, is_space), _ in groupby(line.glyphs, key=lambda glyph: (glyph.note, glyph.char == " "))]
+    return [follows for is_space, follows in zip(runs, [*runs[1:], False], strict=True) if not is_space]
 
 
 def alternatives(glyph: Glyph) -> list[tuple[str, float]]:

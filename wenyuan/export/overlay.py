@@ -11,7 +11,7 @@ from wenyuan.records import Glyph, Page
 
 _REGION_COLOURS = {"body": "#1565c0", "strip": "#8e24aa", "margin": "#6d4c41", "red": "#ad1457"}
 _NOTE, _ORDER, _DOUBT, _UNREAD = "#00897b", "#ff980080", "#e53935", "#fdd83590"
-_MARK = "#00bcd4"
+_MARK, _BLOCK = "#00bcd4", "#2e7d32"
 _DOUBTFUL = 0.7
 _LONGEST_SIDE = 2000
 # Pillow looks for these in the system's font folders.
@@ -40,7 +40,8 @@ def chinese_font() -> Path | None:
 def draw_overlay(scan: np.ndarray, page: Page) -> Image.Image:
     """The scan with boxes and a thread in reading order, and beside it, given a Chinese font, what was read.
 
-    Blue is body text, green notes, purple the centre strip, red a doubtful glyph and yellow ink left unread.
+    Each block is framed, numbered and named. Blue is body text, green notes, purple the centre strip, red a
+    doubtful glyph and yellow ink left unread.
     """
     image = Image.fromarray(scan).convert("RGB")
     scale = min(2.0, max(1200 / max(image.size), 1), _LONGEST_SIDE / max(image.size))
@@ -53,19 +54,27 @@ def draw_overlay(scan: np.ndarray, page: Page) -> Image.Image:
         draw.rectangle([side * scale for side in box], _UNREAD)
     for mark in page.marks:
         draw.ellipse([side * scale for side in mark.box], outline=_MARK, width=2)
+    for number, block in enumerate(page.blocks, 1):
+        left, top, right, bottom = (side * scale for side in block.box)
+        draw.rectangle((left - 5, top - 5, right + 5, bottom + 5), outline=_BLOCK, width=2)
+        corner = right + 5, max(18, top - 5)
+        draw.text(
+            corner, f"{number} {block.kind}", _BLOCK, anchor="rd", font_size=16, stroke_width=2, stroke_fill="white"
+        )
     for number, line in enumerate(page.lines, 1):
         boxes = np.array([glyph.box for glyph in line.glyphs]) * scale
         centres, sides = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]).max(1)
+        halves = np.array([each.note for each in line.glyphs], object)
+        sizes = {half: int(np.median(sides[halves == half])) for half in set(halves)}
         draw.line(centres.ravel().tolist(), _ORDER, 2)
         draw.text((boxes[0, 0], max(0, boxes[0, 1] - 15)), str(number), "#e65100", font_size=14)
         for glyph, box, (x, y) in zip(line.glyphs, boxes.tolist(), centres.tolist(), strict=True):
             colour = _colour(glyph, line.region)
             draw.rectangle(box, outline=colour, width=2)
             if font:
-                peers = [side for side, other in zip(sides, line.glyphs, strict=True) if other.note == glyph.note]
                 # Installed fonts seldom reach past the basic plane, so such a variant is drawn in its standard form.
                 shown = fold(glyph.char) if glyph.char > "\uffff" else glyph.char
-                draw.text((x + image.width, y), shown, colour, _face(font, int(np.median(peers))), "mm")
+                draw.text((x + image.width, y), shown, colour, _face(font, sizes[glyph.note]), "mm")
                 if glyph.confidence < _DOUBTFUL:
                     draw.text((box[0] + image.width, box[3]), f"{glyph.confidence:.0%}", colour, font_size=11)
     return canvas

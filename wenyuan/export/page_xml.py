@@ -1,16 +1,27 @@
 """PAGE 2019."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from wenyuan.archive.reader import Reading
 from wenyuan.export import markup
 from wenyuan.export.delivery import Delivery
-from wenyuan.export.markup import enclosing, text_of, xml
-from wenyuan.records import Box, Glyph, Line, Page, Region
+from wenyuan.export.markup import text_of, xml
+from wenyuan.records import Block, BlockKind, Box, Glyph, Line, Page, enclosing
 
 _NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
-_TYPES = {"body": "paragraph", "strip": "header", "margin": "marginalia", "red": "marginalia"}
+_TYPES: dict[BlockKind, str] = {
+    "text": "paragraph",
+    "heading": "heading",
+    "footnote": "footnote",
+    "caption": "caption",
+    "table": "paragraph",
+    "figure": "floating",
+    "running head": "header",
+    "page number": "page-number",
+    "strip": "header",
+    "margin": "marginalia",
+}
 _DIRECTIONS = {
     "vertical": 'readingDirection="top-to-bottom" textLineOrder="right-to-left"',
     "horizontal": 'readingDirection="left-to-right" textLineOrder="top-to-bottom"',
@@ -24,7 +35,6 @@ def write(delivery: Delivery) -> None:
 
 def page_xml(reading: Reading, image: str) -> Iterator[str]:
     page, now = reading.page, datetime.now(UTC).isoformat(timespec="seconds")
-    blocks = markup.blocks(page)
     yield markup.DECLARATION
     yield f'<PcGts xmlns="{_NAMESPACE}" {markup.SCHEMA_INSTANCE} '
     yield f'xsi:schemaLocation="{_NAMESPACE} {_NAMESPACE}/pagecontent.xsd">\n'
@@ -33,36 +43,56 @@ def page_xml(reading: Reading, image: str) -> Iterator[str]:
     yield f'<Page imageFilename="{xml(image)}" imageWidth="{page.width}" '
     clockwise = 180 - (180 + page.skew) % 360
     yield f'imageHeight="{page.height}" orientation="{clockwise:g}" {_DIRECTIONS[page.direction]}>\n'
-    if body := [number for number, (region, _) in enumerate(blocks) if region == "body"]:
+    if body := [number for number, block in enumerate(page.blocks) if block.region == "body"]:
         references = (f'<RegionRefIndexed index="{index}" regionRef="r{number}"/>' for index, number in enumerate(body))
         yield f'<ReadingOrder><OrderedGroup id="order">{"".join(references)}</OrderedGroup></ReadingOrder>\n'
-    if joins := "".join(_joins(blocks)):
+    if joins := "".join(_joins(page)):
         yield f"<Relations>{joins}</Relations>\n"
-    for number, (region, lines) in enumerate(blocks):
-        yield f'<TextRegion id="r{number}" type="{_TYPES[region]}" custom="structure {{type:{region};}}" '
-        yield f'primaryLanguage="Chinese" {_DIRECTIONS[page.direction]}>'
-        yield _coords(enclosing(glyph for line in lines for glyph in line.glyphs)) + "\n"
-        for index, line in enumerate(lines):
-            yield from _line(line, f"r{number}l{index}", index, page)
-        yield _text("\n".join(line.text for line in lines)) + "</TextRegion>\n"
+    for number, block in enumerate(page.blocks):
+        yield from (_table if block.kind == "table" else _text_region)(block, f"r{number}", page)
     for number, box in enumerate(page.unread):
         yield f'<UnknownRegion id="unread{number}">{_coords(box)}</UnknownRegion>\n'
     yield "</Page></PcGts>\n"
 
 
-def _joins(blocks: list[tuple[Region, list[Line]]]) -> Iterator[str]:
+def _table(block: Block, name: str, page: Page) -> Iterator[str]:
+    """PAGE counts rows and columns as they are read."""
+    cells = block.cells
+    rows, columns = max(each.row + each.rows for each in cells), max(each.column + each.columns for each in cells)
+    yield f'<TableRegion id="{name}" rows="{rows}" columns="{columns}">{_coords(block.box)}\n'
+    for cell, lines in cells.items():
+        role = f'rowIndex="{cell.row}" columnIndex="{cell.column}" rowSpan="{cell.rows}" colSpan="{cell.columns}"'
+        roles = f"<Roles><TableCellRole {role}/></Roles>"
+        yield from _text_region(block, name, page, lines, f"c{cell.row}-{cell.column}", roles)
+    yield "</TableRegion>\n"
+
+
+def _text_region(
+    block: Block, name: str, page: Page, lines: Sequence[Line] = (), suffix: str = "", roles: str = ""
+) -> Iterator[str]:
+    """Of a block, or of the `lines` of one of its cells."""
+    lines = lines or block.lines
+    yield f'<TextRegion id="{name}{suffix}" type="{_TYPES[block.kind]}" custom="structure {{type:{block.region};}}" '
+    yield f'primaryLanguage="Chinese" {_DIRECTIONS[block.direction]}>'
+    yield _coords(enclosing(glyph for line in lines for glyph in line.glyphs)) + roles + "\n"
+    numbers = {id(line): number for number, line in enumerate(block.lines)}
+    for index, line in enumerate(lines):
+        yield from _line(line, f"{name}l{numbers[id(line)]}", index, block, page)
+    yield _text("\n".join(line.text for line in lines)) + "</TextRegion>\n"
+
+
+def _joins(page: Page) -> Iterator[str]:
     """PAGE puts a space between two words, unless they are said to be joined."""
-    names = (
-        (f"r{number}l{index}", line) for number, (_, lines) in enumerate(blocks) for index, line in enumerate(lines)
-    )
-    for name, line in names:
-        for number in range(1, len(markup.words(line))):
-            yield f'<Relation id="{name}j{number}" type="join"><SourceRegionRef regionRef="{name}w{number - 1}"/>'
-            yield f'<TargetRegionRef regionRef="{name}w{number}"/></Relation>\n'
+    for number, block in enumerate(page.blocks):
+        for index, line in enumerate(block.lines):
+            name = f"r{number}l{index}"
+            for word in (place for place, is_spaced in enumerate(markup.are_spaced(line)[:-1], 1) if not is_spaced):
+                yield f'<Relation id="{name}j{word}" type="join"><SourceRegionRef regionRef="{name}w{word - 1}"/>'
+                yield f'<TargetRegionRef regionRef="{name}w{word}"/></Relation>\n'
 
 
-def _line(line: Line, name: str, index: int, page: Page) -> Iterator[str]:
-    direction, baseline = _DIRECTIONS[page.direction].split()[0], markup.baseline(line, page)
+def _line(line: Line, name: str, index: int, block: Block, page: Page) -> Iterator[str]:
+    direction, baseline = _DIRECTIONS[block.direction].split()[0], markup.baseline(line, page)
     yield f'<TextLine id="{name}" index="{index}" {direction}>{_coords(enclosing(line.glyphs))}'
     yield '<Baseline points="{},{} {},{}"/>\n'.format(*baseline[0], *baseline[1])
     for number, word in enumerate(markup.words(line)):

@@ -14,11 +14,11 @@ from wenyuan.archive.reader import Reading
 from wenyuan.edition.book import Edition, reliable_asides
 from wenyuan.errors import InputError
 from wenyuan.export.delivery import Delivery
-from wenyuan.export.markup import enclosing, software_version, storable
+from wenyuan.export.markup import software_version, storable
 from wenyuan.export.pdf_font import InvisibleFont
 from wenyuan.export.pdf_images import USUAL_DPI, PdfImage, pdf_image
 from wenyuan.export.pdf_text import invisible_text
-from wenyuan.records import Line, quarter_turns
+from wenyuan.records import Line, enclosing, quarter_turns
 
 _LONGEST_PAGE = 14_400  # points: the format's limit
 # pikepdf holds new images in memory until it saves, so pages go to a file of their own after this many bytes.
@@ -41,17 +41,18 @@ class _Pages:
 
     def add(self, reading: Reading) -> None:
         page, pdf = reading.page, self._part
-        images, picture, dpi = Dictionary(), "", USUAL_DPI
+        images, picture, dpi, drawn = Dictionary(), "", USUAL_DPI, None
         try:
             image = pdf_image(pdf, reading.scan)
             images.Scan, dpi = image.xobject, image.dpi
+            drawn = image.text
             picture = f"q {page.width} 0 0 {page.height} 0 0 cm {image.matrix} cm /Scan Do Q\n"
             self._images.append(image)
             self.is_archival &= image.is_archival
         except InputError as error:
             self._failures.append((str(reading.scan), str(error)))
         scale = min(72 / dpi, _LONGEST_PAGE / max(page.width, page.height))
-        content = f"q {scale:.6f} 0 0 {scale:.6f} 0 0 cm\n{picture}{''.join(invisible_text(page, self.font))}Q"
+        content = f"q {scale:.6f} 0 0 {scale:.6f} 0 0 cm\n{picture}{''.join(invisible_text(page, self.font, drawn))}Q"
         sheet = Dictionary(Type=Name.Page, MediaBox=[0, 0, page.width * scale, page.height * scale])
         sheet.Resources, sheet.Contents = Dictionary(XObject=images), pdf.make_stream(content.encode())
         sheet.Rotate = -90 * quarter_turns(page.skew) % 360

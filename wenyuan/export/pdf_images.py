@@ -9,6 +9,7 @@ import pikepdf
 from pikepdf import Dictionary, Name
 from PIL import ExifTags, Image, TiffImagePlugin
 
+from wenyuan.own_text import OwnText
 from wenyuan.scan import Scan
 from wenyuan.scans import images, pdfs
 from wenyuan.scans.decoding import naming_the_cause
@@ -26,7 +27,9 @@ _UPRIGHT = {
     8: "0 1 -1 0 1 0",
 }
 USUAL_DPI = 300.0
-# PDF/A allows neither beside an sRGB output intent.
+# The mode of rendering text that draws nothing.
+_INVISIBLE = 3
+# PDF/A allows neither beside an sRGB output intent. It has many rules for fonts, which a source's own may break.
 _NOT_ARCHIVAL = b"/DeviceCMYK", b"/LZWDecode"
 
 
@@ -37,14 +40,17 @@ class PdfImage(NamedTuple):
     dpi: float = USUAL_DPI
     is_archival: bool = True
     source: pikepdf.Pdf | None = None  # which must stay open until the image is saved
+    text: OwnText | None = None  # that it draws itself
 
 
 def pdf_image(pdf: pikepdf.Pdf, scan: Scan) -> PdfImage:
     if scan.suffix == ".pdf":
         with naming_the_cause():
-            scale, is_scan = pdfs.layers_of(scan)
-            found = _own_images(pdf, pdfs.extract_page(scan)) if is_scan else _lossless(pdf, images.load_scan(scan))
-        return found._replace(dpi=72 * scale)
+            scale, is_covered = pdfs.layers_of(scan)
+            text = images.decode(scan).text if pdfs.may_draw_text(scan) else None
+            if not (is_covered or text):
+                return _lossless(pdf, images.load_scan(scan))._replace(dpi=72 * scale)
+            return _own_page(pdf, pdfs.extract_page(scan), text is not None)._replace(dpi=72 * scale, text=text)
     if images.document_module(scan):
         return _lossless(pdf, images.load_scan(scan))
     with images.opened(scan) as image:
@@ -55,8 +61,8 @@ def pdf_image(pdf: pikepdf.Pdf, scan: Scan) -> PdfImage:
     return found._replace(dpi=stated if stated > 96 else USUAL_DPI)
 
 
-def _own_images(pdf: pikepdf.Pdf, content: bytes) -> PdfImage:
-    """A PDF's page with its images as they are, and without its text."""
+def _own_page(pdf: pikepdf.Pdf, content: bytes, shows_text: bool) -> PdfImage:
+    """A PDF's page as it is, but for text that does not show, which is another program's reading."""
     source = pikepdf.open(io.BytesIO(content))
     page = source.pages[0]
     media, crop = pikepdf.Rectangle(page.mediabox), pikepdf.Rectangle(page.cropbox)
@@ -65,7 +71,7 @@ def _own_images(pdf: pikepdf.Pdf, content: bytes) -> PdfImage:
     streams = [each for each in source.objects if isinstance(each, pikepdf.Stream) and "/Subtype" in each]
     for stream in streams:
         if stream.Subtype == Name.Form:
-            _remove_text(stream)
+            (_remove_invisible_text if shows_text else _remove_text)(stream)
         elif "/Interpolate" in stream:
             del stream.Interpolate
     written = b"".join(each.stream_dict.unparse(resolved=True) for each in streams)
@@ -73,7 +79,7 @@ def _own_images(pdf: pikepdf.Pdf, content: bytes) -> PdfImage:
     placing = pikepdf.Matrix(*map(float, form.get("/Matrix", (1, 0, 0, 1, 0, 0))))
     shown = placing.transform(pikepdf.Rectangle(left, bottom, right, top))
     to_unit = 1 / shown.width, 0, 0, 1 / shown.height, -shown.llx / shown.width, -shown.lly / shown.height
-    is_archival = not any(name in written for name in _NOT_ARCHIVAL)
+    is_archival = not any(name in written for name in _NOT_ARCHIVAL) and not shows_text
     matrix = " ".join(f"{each:.10f}" for each in to_unit)
     return PdfImage(pdf.copy_foreign(form), len(content), matrix, is_archival=is_archival, source=source)
 
@@ -88,6 +94,21 @@ def _remove_text(form: pikepdf.Object) -> None:
     form.write(pikepdf.unparse_content_stream(kept))
     if "/Font" in form.get("/Resources", {}):
         del form.Resources.Font
+
+
+def _remove_invisible_text(form: pikepdf.Object) -> None:
+    kept, are_invisible = [], [False]
+    for instruction in pikepdf.parse_content_stream(form):
+        operator = str(instruction.operator)
+        if operator == "q":
+            are_invisible.append(are_invisible[-1])
+        elif operator == "Q" and len(are_invisible) > 1:
+            are_invisible.pop()
+        elif operator == "Tr":
+            are_invisible[-1] = list(instruction.operands) == [_INVISIBLE]
+        if not (are_invisible[-1] and operator in ("Tj", "TJ", "'", '"')):
+            kept.append(instruction)
+    form.write(pikepdf.unparse_content_stream(kept))
 
 
 def _image(pdf: pikepdf.Pdf, data: bytes, width: int, height: int, **entries: Any) -> PdfImage:

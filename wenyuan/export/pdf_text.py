@@ -1,25 +1,30 @@
 """The invisible text of a PDF's page, in the scan's pixels."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from statistics import median
 
-from wenyuan.export.markup import enclosing
+import numpy as np
+
 from wenyuan.export.pdf_font import InvisibleFont
-from wenyuan.records import Glyph, Line, Page, quarter_turns, upright
+from wenyuan.layout import boxes as geometry
+from wenyuan.own_text import OwnText
+from wenyuan.records import Glyph, Line, Page, enclosing, quarter_turns, upright
 
 
-def invisible_text(page: Page, font: InvisibleFont) -> Iterator[str]:
+def invisible_text(page: Page, font: InvisibleFont, drawn: OwnText | None) -> Iterator[str]:
     """Extractors guess words and order from geometry, so each line is set as one unbroken row of one size.
 
     A column is a row turned a quarter clockwise. A note's two halves follow each other within the note's length.
+    A line that the page has `drawn` itself, and that nobody has corrected, is there already.
     """
-    vertical = page.direction == "vertical"
+    page = replace(page, lines=tuple(line for line in page.lines if not (drawn and _is_drawn(line, drawn))))
     for turn in range(quarter_turns(page.skew)):
         yield f"0 -1 1 0 0 {page.width if turn % 2 else page.height} cm\n"
     page = upright(page)
     for line in (each for each in page.lines if each.region == "body"):
-        box = enclosing(line.glyphs)
+        box, vertical = enclosing(line.glyphs), (line.setting.direction or page.direction) == "vertical"
         edges = _edges(line, vertical)
         size = min(
             box.right - box.left if vertical else box.bottom - box.top,
@@ -33,6 +38,12 @@ def invisible_text(page: Page, font: InvisibleFont) -> Iterator[str]:
         for glyph, start, end in zip(line.glyphs, edges, edges[1:], strict=False):
             yield f"{100 * (end - start) / size:.2f} Tz {font.code(glyph.char)} Tj\n"
         yield "ET\n"
+
+
+def _is_drawn(line: Line, drawn: OwnText) -> bool:
+    boxes = np.array([glyph.box for glyph in line.glyphs])
+    is_same = np.array([glyph.char for glyph in line.glyphs])[:, None] == np.array(list(drawn.characters))
+    return bool((is_same & (geometry.shared_area(boxes[:, None], drawn.boxes) > 0)).any(1).all())
 
 
 def _edges(line: Line, vertical: bool) -> list[float]:

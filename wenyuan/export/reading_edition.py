@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from importlib import resources
 from urllib.parse import quote
 
-from wenyuan.edition.book import AUTOMATIC, DOUBTFUL, INFERRED, Letter, PageBreak, Span, reliable_asides
+from wenyuan.edition.book import AUTOMATIC, DOUBTFUL, INFERRED, Letter, PageBreak, Passage, Span, reliable_asides
+from wenyuan.edition.tables import FilledCell, table_rows
 from wenyuan.export.delivery import Delivery
 from wenyuan.export.markup import alternatives, software_version, xml
 
 _SWITCHES = {"vertical": "直排 Vertical", "notes": "注 Notes", "leaves": "葉 Leaves", "doubts": "疑 Doubts"}
-_TAGS = {"juan": "h2", "heading": "h3", "paragraph": "p"}
+_TAGS = {"juan": "h2", "heading": "h3", "paragraph": "p", "caption": "p", "footnote": "p"}
 
 
 def write(delivery: Delivery) -> None:
@@ -20,9 +21,8 @@ def write(delivery: Delivery) -> None:
 def _document(delivery: Delivery) -> Iterator[str]:
     edition, contents, text = delivery.edition, [], []
     for number, passage in enumerate(edition.passages()):
-        tag, spans = _TAGS[passage.kind], "".join(_span(span, delivery) for span in passage.spans)
-        text.append(f'<{tag} id="p{number}">{spans}</{tag}>\n')
-        if passage.kind != "paragraph":
+        text.append(_passage(passage, f"p{number}", delivery))
+        if passage.is_heading:
             contents.append(f'<a class="{passage.kind}" href="#p{number}">{xml(passage.main_text)}</a>\n')
     record, style = edition.record.described(), (resources.files("wenyuan.export") / "edition.css").read_text("utf-8")
     title = xml(record.pop("title"))
@@ -43,6 +43,22 @@ def _document(delivery: Delivery) -> Iterator[str]:
     yield "</details></nav>\n<main>\n"
     yield from text
     yield "</main></body></html>\n"
+
+
+def _passage(passage: Passage, name: str, delivery: Delivery) -> str:
+    if passage.kind != "table":
+        tag, spans = _TAGS[passage.kind], "".join(_span(span, delivery) for span in passage.spans)
+        kind = f' class="{passage.kind}"' * (passage.kind in ("caption", "footnote"))
+        return f'<{tag} id="{name}"{kind}>{spans}</{tag}>\n'
+    marks = "".join(_leaf_mark(page, delivery) for page in passage.page_breaks)
+    rows = "".join(f"<tr>{''.join(_cell(each, delivery) for each in row)}</tr>\n" for row in table_rows(passage))
+    return f'{marks}<table id="{name}">\n{rows}</table>\n'
+
+
+def _cell(filled: FilledCell, delivery: Delivery) -> str:
+    spans = {"rowspan": filled.cell.rows, "colspan": filled.cell.columns}
+    attributes = "".join(f' {name}="{count}"' for name, count in spans.items() if count > 1)
+    return f"<td{attributes}>{''.join(_span(span, delivery) for span in filled.spans)}</td>"
 
 
 def _span(span: Span, delivery: Delivery) -> str:

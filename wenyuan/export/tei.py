@@ -4,15 +4,27 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
-from wenyuan.edition.book import AUTOMATIC, Edition, Letter, LineBreak, PageBreak, Span, reliable_asides
+from wenyuan.edition.book import AUTOMATIC, Edition, Letter, LineBreak, PageBreak, Passage, Span, reliable_asides
+from wenyuan.edition.tables import FilledCell, table_rows
 from wenyuan.export import markup
 from wenyuan.export.delivery import Delivery
 from wenyuan.export.markup import xml
+from wenyuan.records import Line
 
+_TAGS = {
+    "juan": "head",
+    "heading": "head",
+    "paragraph": "p",
+    "caption": 'ab type="caption"',
+    "footnote": 'note place="foot"',
+}
 _ASIDES = {
-    "strip": '<fw type="centre-strip">{}</fw>',
-    "margin": '<note place="margin">{}</note>',
-    "red": '<note rend="red">{}</note>',
+    "strip": 'fw type="centre-strip"',
+    "running head": 'fw type="header"',
+    "page number": 'fw type="pageNum"',
+    "figure": 'note type="figure"',
+    "margin": 'note place="margin"',
+    "red": 'note rend="red"',
 }
 
 
@@ -26,15 +38,14 @@ def tei(edition: Edition) -> Iterator[str]:
     yield f'<TEI xmlns="http://www.tei-c.org/ns/1.0">\n{_header(edition)}\n<text xml:lang="{edition.language}"><body>'
     divisions, asides = list[str](), list[str]()
     for passage in edition.passages():
-        if passage.kind != "paragraph" or not divisions:
+        if passage.is_heading or not divisions:
             kind = "juan" if passage.kind == "juan" else "section"
             while divisions and (kind == "juan" or divisions[-1] != "juan"):
                 divisions.pop()
                 yield "</div>"
             divisions.append(kind)
             yield f'<div\ntype="{kind}">'
-        tag = "p" if passage.kind == "paragraph" else "head"
-        yield f"<{tag}>{''.join(map(_span, passage.spans))}</{tag}>"
+        yield _passage(passage)
         asides += map(_asides, passage.page_breaks)
     yield "</div>" * len(divisions) + "</body>"
     if any(asides):
@@ -58,6 +69,20 @@ def _header(edition: Edition) -> str:
         f"<publicationStmt>{publication}</publicationStmt>\n"
         f"<sourceDesc><bibl>{names}{source}</bibl></sourceDesc></fileDesc>{editing}</teiHeader>"
     )
+
+
+def _passage(passage: Passage) -> str:
+    if passage.kind != "table":
+        tag = _TAGS[passage.kind]
+        return f"<{tag}>{''.join(map(_span, passage.spans))}</{tag.split()[0]}>"
+    rows = "".join(f"<row\n>{''.join(map(_cell, row))}</row>" for row in table_rows(passage))
+    return "".join(map(_page_break, passage.page_breaks)) + f"<table>{rows}</table>"
+
+
+def _cell(filled: FilledCell) -> str:
+    spans = {"rows": filled.cell.rows, "cols": filled.cell.columns}
+    attributes = "".join(f' {name}="{count}"' for name, count in spans.items() if count > 1)
+    return f"<cell{attributes}>{''.join(map(_span, filled.spans))}</cell>"
 
 
 def _span(span: Span) -> str:
@@ -84,5 +109,10 @@ def _page_break(page: PageBreak) -> str:
 
 
 def _asides(page: PageBreak) -> str:
-    lines = "".join(_ASIDES[line.region].format(xml(line.text)) for line in reliable_asides(page.reading.page))
+    lines = "".join(map(_aside, reliable_asides(page.reading.page)))
     return lines and f'<ab corresp="#page{page.reading.number}">{lines}</ab>'
+
+
+def _aside(line: Line) -> str:
+    tag = _ASIDES[line.setting.kind if line.region == "margin" and line.setting.kind else line.region]
+    return f"<{tag}>{xml(line.text)}</{tag.split()[0]}>"

@@ -11,10 +11,17 @@ from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
 from wenyuan.edition.book import AUTOMATIC, DOUBTFUL, INFERRED, Edition, Letter, PageBreak, Span
+from wenyuan.edition.tables import FilledCell, table_rows
 from wenyuan.export.delivery import Delivery
 from wenyuan.export.markup import software_version, storable
 
-_PARAGRAPHS = {"juan": "Heading 1", "heading": "Heading 2", "paragraph": "Normal"}
+_PARAGRAPHS = {
+    "juan": "Heading 1",
+    "heading": "Heading 2",
+    "paragraph": "Normal",
+    "caption": "Caption",
+    "footnote": "Quote",
+}
 _FONT, _LONGEST_PROPERTY = "PMingLiU", 255
 
 
@@ -26,13 +33,36 @@ def write(delivery: Delivery) -> None:
     styles = {style.name: style.style_id for style in document.styles}
     end = document.add_paragraph()
     for passage in edition.passages():
-        paragraph = end.insert_paragraph_before()
-        paragraph._p.style = styles[_PARAGRAPHS[passage.kind]]
-        for span in passage.spans:
-            for style, text in _runs(span):
-                paragraph.add_run(storable(text))._r.style = styles.get(style)
+        if passage.kind == "table":
+            _write(end.insert_paragraph_before(), [Span(False, [*passage.page_breaks])], styles)
+            _add_table(document, end, table_rows(passage), styles)
+        else:
+            paragraph = end.insert_paragraph_before()
+            paragraph._p.style = styles[_PARAGRAPHS[passage.kind]]
+            _write(paragraph, passage.spans, styles)
     with delivery.destination.writing(edition.book, ".docx") as path:
         document.save(str(path))
+
+
+def _write(paragraph: Any, spans: list[Span], styles: dict[str, str]) -> None:
+    for span in spans:
+        for style, text in _runs(span):
+            paragraph.add_run(storable(text))._r.style = styles.get(style)
+
+
+def _add_table(document: Any, end: Any, rows: list[list[FilledCell]], styles: dict[str, str]) -> None:
+    """Before the paragraph `end`."""
+    cells = [each for row in rows for each in row]
+    if not cells:
+        return
+    table = document.add_table(len(rows), max(each.cell.column + each.cell.columns for each in cells), "Table Grid")
+    end._p.addprevious(table._tbl)
+    places = [row.cells for row in table.rows]
+    for (row, column, height, width), spans in cells:
+        place = places[row][column]
+        if height * width > 1:
+            place = place.merge(places[row + height - 1][column + width - 1])
+        _write(place.paragraphs[0], spans, styles)
 
 
 def _runs(span: Span) -> list[tuple[str, str]]:

@@ -13,6 +13,10 @@ _OPEN_GAP, _GUTTER = 2.4, 2.0
 _MOST_CROSSING = 0.08
 # Two rules this far apart are two frames. Nearer ones are the two lines of one.
 _FRAMES_APART = 0.7
+# A note in the head margin has so many glyphs, of at most this size beside the text's.
+_FEWEST_IN_MARGIN, _MARGIN_SIZE = 4, 0.8
+# A stamp there stands this far from the text, and has at most this share of its glyphs.
+_STAMP_GAP, _STAMP_SHARE = 0.8, 0.12
 
 
 def find_blocks(boxes: np.ndarray, is_text: np.ndarray, rules: np.ndarray, size: float) -> list[np.ndarray]:
@@ -34,6 +38,25 @@ def find_blocks(boxes: np.ndarray, is_text: np.ndarray, rules: np.ndarray, size:
         # Pages that are not themselves in tiers stay together, so that their indents count from one head.
         blocks += [block for part in parts for block in part] if any(len(part) > 1 for part in parts) else [tier]
     return blocks
+
+
+def are_above_frame(boxes: np.ndarray, is_text: np.ndarray, rules: np.ndarray, size: float) -> np.ndarray:
+    """Which glyphs [N, 4] above the first rule are in the head margin: a note in small glyphs, or a stamp by itself."""
+    heights, sizes = geometry.centres(boxes)[:, 1], geometry.sides(boxes).max(1)
+    none = np.zeros(len(boxes), bool)
+    if is_text.sum() < 2:
+        return none
+    left, right = np.percentile(boxes[is_text, 0], 10), np.percentile(boxes[is_text, 2], 90)
+    ruled = ruled_rows(rules, np.array([left, heights.min(), right, heights.max()]))
+    is_above = heights < ruled[0] if len(ruled) else none
+    is_below = is_text & ~is_above
+    if is_above.sum() < _FEWEST_IN_MARGIN or is_below.sum() < is_above.sum() / 2:
+        return none
+    is_note = np.percentile(sizes[is_above], 75) < _MARGIN_SIZE * np.percentile(sizes[is_below], 75)
+    # A raised head stands above the frame too, but its column goes straight on.
+    is_apart = geometry.distance(boxes[is_above, None], boxes[is_below]).min() > _STAMP_GAP * size
+    is_stamp = is_apart and is_above.sum() < _STAMP_SHARE * is_below.sum()
+    return is_above & ((is_note or is_stamp) and np.ptp(heights[is_above]) < np.ptp(heights[is_below]))
 
 
 def ruled_rows(rules: np.ndarray, box: np.ndarray) -> np.ndarray:

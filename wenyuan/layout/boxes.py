@@ -33,6 +33,11 @@ def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.maximum(width, 0) * np.maximum(height, 0)
 
 
+def distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The wider of the two gaps between each box and its counterpart. The arrays [..., 4] are broadcast."""
+    return np.maximum(first[..., :2] - second[..., 2:], second[..., :2] - first[..., 2:]).max(-1)
+
+
 def mapped(boxes: np.ndarray, affine: np.ndarray) -> np.ndarray:
     """The boxes that enclose these after an affine map [2 or 3, 3]."""
     corners = boxes[:, [[0, 1], [2, 1], [0, 3], [2, 3]]] @ affine[:2, :2].T + affine[:2, 2]

@@ -9,6 +9,7 @@ from wenyuan.layout.columns import Columns
 from wenyuan.layout.detector import SURE, Detected, Detections
 from wenyuan.layout.lines import Lines
 from wenyuan.layout.outputs import STRIDE, Role
+from wenyuan.records import BLOCK_KINDS, KIND_OF_REGION, NO_CELL, REGIONS
 
 # The roles that vote for the body, the strip and the margin, as in REGIONS. Last comes a seal, which is in no region.
 _VOTERS = (Role.BODY, Role.RIGHT, Role.LEFT, Role.PUNCTUATION), (Role.STRIP,), (Role.MARGIN,), (Role.SEAL,)
@@ -20,6 +21,11 @@ _BODY_FAVOUR = 1.3
 # the favours at these shares of the body's width.
 _FISHTAIL_FAVOUR = 0.25
 _TITLE_WIDTHS, _TITLE_FAVOURS = (0.55, 0.8, 0.9), (0.05, 0.2, _BODY_FAVOUR)
+_KINDS = np.array([BLOCK_KINDS.index(KIND_OF_REGION[region]) for region in REGIONS])
+# A table has so many bands, in each of which so many columns have text. A band is at least so many glyphs long.
+_FEWEST_BANDS, _FEWEST_ROWS, _THINNEST_BAND = 3, 3, 0.9
+# The rule between two bands crosses this share of the columns.
+_CROSSED_SHARE = 0.4
 
 
 def block_lines(block: Detected, columns: Columns, head: float) -> Lines:
@@ -49,7 +55,10 @@ def block_lines(block: Detected, columns: Columns, head: float) -> Lines:
     start[opens_cell] = np.maximum(head, rule_above[firsts[opens_cell]])
 
     run = len(Role) * stretch + place
-    lines = Lines(ranked, cell, run, place, start[stretch], region, np.zeros(len(ranked), bool))
+    in_body = region == 0
+    table = _table_cells(glyphs, column, rule_above, in_body)
+    kind = np.where(table[:, 0] >= 0, BLOCK_KINDS.index("table"), _KINDS[region])
+    lines = Lines(ranked, cell, run, place, start[stretch], region, np.zeros(len(ranked), bool), 0 * run, kind, table)
     order = np.argsort(run, kind="stable")
     return lines.take(order[region[order] != _NO_REGION])
 
@@ -99,6 +108,24 @@ def _rules_above(
         borders = ruled[~(np.abs(ruled[:, None] - heights[rows]) < reaches[rows]).any(1)]
         above[rows] = np.append(-np.inf, borders)[np.searchsorted(borders, heights[rows])]
     return above
+
+
+def _table_cells(glyphs: Detections, column: np.ndarray, rule_above: np.ndarray, in_body: np.ndarray) -> np.ndarray:
+    """Each glyph's cell [N, 4], if rules part the body's columns into bands. Each column is then a row of the table."""
+    cells = np.tile(NO_CELL, (len(column), 1))
+    is_below_rule = in_body & np.isfinite(rule_above)
+    if not is_below_rule.any():
+        return cells
+    rules = np.unique(np.column_stack([rule_above, column])[is_below_rule], axis=0)[:, 0]
+    border = np.cumsum(np.diff(rules, prepend=-np.inf) > _THINNEST_BAND * geometry.usual_size(glyphs.boxes)) - 1
+    is_long = np.bincount(border) >= _CROSSED_SHARE * len(np.unique(column[in_body]))
+    borders = rules[groups.starts(border)][is_long]
+    band = np.searchsorted(borders, geometry.centres(glyphs.boxes)[in_body, 1])
+    row = groups.numbered(column[in_body])
+    filled = np.unique(np.column_stack([row, band]), axis=0)
+    if (np.bincount(filled[:, 1]) >= _FEWEST_ROWS).sum() >= _FEWEST_BANDS:
+        cells[in_body] = np.column_stack([row, band - band.min(), np.ones((len(row), 2), int)])
+    return cells
 
 
 def _regions(glyphs: Detections, cell: np.ndarray, body_favour: np.ndarray) -> np.ndarray:

@@ -34,6 +34,7 @@ class Detections(NamedTuple):
     scores: np.ndarray  # [N]: about the probability that each is a glyph
     roles: np.ndarray  # [N, len(Role)]: probabilities
     horizontal: np.ndarray  # [N]: the probability that it stands in a horizontal line
+    given: np.ndarray  # [N]: the code point of one that needs no recognizer, such as a sign; else 0
 
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(*(column[rows] for column in self))
@@ -136,7 +137,8 @@ def _peaks(maps: np.ndarray, channel: int, own: np.ndarray, corner: np.ndarray) 
     roles = np.exp(cells[:, outputs.ROLES]) * possible
     roles /= roles.sum(1, keepdims=True)
     logits = cells[:, channel] + _STOP_DEFICIT * roles[:, Role.PUNCTUATION]
-    return Detections(boxes, _sigmoid(logits), roles, _sigmoid(cells[:, outputs.HORIZONTAL])).take(logits > faintest)
+    horizontal, given = _sigmoid(cells[:, outputs.HORIZONTAL]), np.zeros(len(cells), np.int32)
+    return Detections(boxes, _sigmoid(logits), roles, horizontal, given).take(logits > faintest)
 
 
 def _sigmoid(logits: np.ndarray) -> np.ndarray:

@@ -18,11 +18,14 @@ class Lines(NamedTuple):
     start: np.ndarray  # along the line, where what stands before its run ends: another run, a rule or the block's head
     region: np.ndarray  # into REGIONS
     horizontal: np.ndarray
+    block: np.ndarray  # rises from block to block
+    kind: np.ndarray  # of its block, into BLOCK_KINDS
+    cell: np.ndarray  # [N, 4]: the fields of a Cell, or NO_CELL
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """The parts one after another, with lines and runs numbered from 0."""
-        empty = cls(*(np.empty(0, kind) for kind in (int, int, int, int, float, int, bool)))
+        empty = cls(*(np.empty(0, kind) for kind in (int, int, int, int, float, int, bool, int, int, (int, 4))))
         whole = cls(*map(np.concatenate, zip(empty, *parts, strict=True)))
         part = np.repeat(np.arange(len(parts)), [len(each.line) for each in parts])
         return whole._replace(line=groups.numbered(part, whole.line), run=groups.numbered(part, whole.run))

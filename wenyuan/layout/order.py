@@ -5,13 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from wenyuan.layout import boxes as geometry
-from wenyuan.layout.blocks import find_blocks
+from wenyuan.layout import groups
+from wenyuan.layout.blocks import are_above_frame, find_blocks
 from wenyuan.layout.cells import block_lines
-from wenyuan.layout.columns import Columns, find_columns, links, without_lean
+from wenyuan.layout.columns import Columns, find_columns, without_lean
 from wenyuan.layout.detector import SURE, Detected, Detections
 from wenyuan.layout.lines import Lines
 from wenyuan.layout.outputs import Role
-from wenyuan.records import Direction
+from wenyuan.layout.strips import with_true_strips
+from wenyuan.layout.tracks import are_seeds, crossing_chains
+from wenyuan.records import BLOCK_KINDS, REGIONS, Direction
 
 # Turns a horizontal page a quarter clockwise, so that its lines run down and follow each other leftward.
 _AS_COLUMNS = np.array([[0, -1, 0], [1, 0, 0]])
@@ -19,18 +22,14 @@ _AS_COLUMNS = np.array([[0, -1, 0], [1, 0, 0]])
 _HIDDEN = 0.5
 # The main text is at least this much wider than its notes, as so many of its glyphs can show.
 _WIDER_THAN_NOTES, _FEWEST_COMPARED = 1.15, 8
+# Glyphs that a fold has halved have less than this score.
+_WHOLE = 0.7
 
 
 class Order(NamedTuple):
     direction: Direction
     lines: Lines
     doubt: np.ndarray  # [N]: for each detection, the probability that it is out of its order
-
-
-def likelier_direction(glyphs: Detections) -> tuple[Direction, float]:
-    """The direction that the detector sees in most of the page, and how probable it holds it."""
-    horizontal = float(np.average(glyphs.horizontal, weights=glyphs.scores**2)) if glyphs.scores.any() else 0
-    return ("horizontal", horizontal) if horizontal > 0.5 else ("vertical", 1 - horizontal)
 
 
 def find_lines(detected: Detected, direction: Direction) -> Order:
@@ -49,6 +48,9 @@ def find_lines(detected: Detected, direction: Direction) -> Order:
         is_open[heading.detection] = False
     rows = np.flatnonzero(is_open)
     is_text = (glyphs.scores > SURE) & (glyphs.roles[:, : Role.STRIP].sum(1) > 0.5)
+    in_margin = are_above_frame(glyphs.boxes[rows], is_text[rows], detected.rules, size)
+    margin_notes = [_margin_lines(detected, rows[in_margin])] if in_margin.any() else []
+    rows = rows[~in_margin]
     parts = []
     for block in (rows[each] for each in find_blocks(glyphs.boxes[rows], is_text[rows], detected.rules, size)):
         own = glyphs.take(block)
@@ -59,7 +61,31 @@ def find_lines(detected: Detected, direction: Direction) -> Order:
         doubt[block] = columns.doubt
         lines = block_lines(detected._replace(glyphs=own), columns, head)
         parts.append(lines._replace(detection=block[lines.detection]))
-    return Order(direction, Lines.joined(parts + headings), doubt)
+    parts += headings + margin_notes
+    lines = _with_body(with_true_strips(Lines.joined(parts), detected, size), detected)
+    part = np.repeat(np.arange(len(parts)), [len(each.line) for each in parts])
+    # Each part is a block, or several where a strip or a margin stands among its lines.
+    return Order(direction, lines._replace(block=groups.numbered(part, lines.kind)), doubt)
+
+
+def _margin_lines(detected: Detected, rows: np.ndarray) -> Lines:
+    """Notes in the head margin have columns of their own."""
+    own = detected.glyphs.take(rows)
+    size = geometry.usual_size(own.boxes)
+    columns = find_columns(own, without_lean(own, size), size, notes=False)
+    lines = block_lines(Detected(own, detected.marks, np.zeros((0, 0), bool)), columns, own.boxes[:, 1].min())
+    region, kind = (np.full_like(lines.line, names.index("margin")) for names in (REGIONS, BLOCK_KINDS))
+    return lines._replace(detection=rows[lines.detection], region=region, kind=kind)
+
+
+def _with_body(lines: Lines, detected: Detected) -> Lines:
+    """A margin lies beside some text. Where there is none, as on a title page, whole glyphs in it are the text."""
+    is_margin = lines.region == REGIONS.index("margin")
+    if (lines.region == 0).any() or not is_margin.any() or len(detected.fishtails):
+        return lines
+    if detected.glyphs.scores[lines.detection[is_margin]].mean() < _WHOLE:
+        return lines
+    return lines._replace(region=lines.region * ~is_margin, kind=lines.kind * ~is_margin)
 
 
 def _columns(glyphs: Detections, is_text: np.ndarray, size: float) -> Columns:
@@ -101,16 +127,13 @@ def _horizontal_lines(detected: Detected, rows: np.ndarray, size: float) -> Line
 def _headings(detected: Detected, is_open: np.ndarray, size: float) -> list[Lines]:
     """The lines that run across a page of columns, from the top."""
     glyphs = detected.glyphs
-    is_upright = glyphs.horizontal < 0.5
-    is_across = is_open & ~is_upright
-    if (glyphs.scores[is_across] > SURE).sum() < 2:
+    seeds = np.flatnonzero(is_open & are_seeds(glyphs))
+    if (glyphs.horizontal[seeds] > 0.5).sum() < 2:
         return []
-    sure = np.flatnonzero(is_open & (glyphs.scores > SURE))
-    above, below = (sure[each] for each in links(glyphs.take(sure), size))
-    in_column = np.concatenate([above[is_upright[below]], below[is_upright[above]]])
-    is_across[in_column[glyphs.horizontal[in_column] < 0.8]] = False
-    if not is_across.any():
+    chains = crossing_chains(glyphs.take(seeds), horizontal=False)
+    if not chains:
         return []
-    lines = _horizontal_lines(detected, np.flatnonzero(is_across), size)
+    lines = _horizontal_lines(detected, seeds[np.concatenate(chains)], size)
+    lines = lines._replace(kind=np.where(lines.region == 0, BLOCK_KINDS.index("heading"), lines.kind))
     sure_counts = np.bincount(lines.line[glyphs.scores[lines.detection] > SURE])
     return [lines.take(lines.line == number) for number in np.flatnonzero(sure_counts > 1)]

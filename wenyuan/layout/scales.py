@@ -10,8 +10,10 @@ from wenyuan.layout.views import ENOUGH_GLYPHS
 # The first look has this many pixels, but keeps the short side of a scroll this long. Most pages need no other.
 _FIRST_PIXELS, _SHORTEST_SIDE = 300_000, 400
 _OTHER_SCALES, _MOST_PIXELS, _MOST_ENLARGED = (2.2, 0.45, 4.8, 0.2), 8_000_000, 2.3
-# Glyphs of a size in this range are seen clearly.
-_CLEAR_SIZES = 9, 50
+# Glyphs of a size in this range are seen clearly, if they have this score.
+# Much smaller ones run together, and have not.
+_CLEAR_SIZES, _CLEAR = (9, 50), 0.68
+_LEAST_INK = 0.3
 
 
 def find_at_any_scale(darkness: np.ndarray, detector: Detector) -> Detections | None:
@@ -28,6 +30,14 @@ def find_at_any_scale(darkness: np.ndarray, detector: Detector) -> Detections | 
         if amount <= most:
             continue
         best, most = found.moved(to_page), amount
-        if len(found.boxes) >= ENOUGH_GLYPHS and _CLEAR_SIZES[0] < geometry.usual_size(found.boxes) < _CLEAR_SIZES[1]:
+        is_clear = _CLEAR_SIZES[0] < geometry.usual_size(found.boxes) < _CLEAR_SIZES[1] and found.scores.mean() > _CLEAR
+        # Where they hold little of the ink, they may be only the headlines over a text that is too fine to be seen.
+        is_whole = scale != first or _share_of_ink(image, found.boxes) > _LEAST_INK
+        if is_clear and is_whole and len(found.boxes) >= ENOUGH_GLYPHS:
             break
     return best
+
+
+def _share_of_ink(darkness: np.ndarray, boxes: np.ndarray) -> float:
+    inside = (darkness[top:bottom, left:right].sum() for left, top, right, bottom in boxes.clip(0).astype(int).tolist())
+    return sum(inside) / max(1, darkness.sum())

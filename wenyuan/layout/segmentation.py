@@ -8,6 +8,7 @@ import numpy as np
 from wenyuan.layout import affine, patches
 from wenyuan.layout import boxes as geometry
 from wenyuan.layout.detector import Detected, Detector
+from wenyuan.layout.order import Order
 from wenyuan.layout.outputs import STRIDE
 from wenyuan.layout.views import ENOUGH_GLYPHS, WORKING_SIZE, View, best_view, upright
 
@@ -40,6 +41,9 @@ class Segmentation(NamedTuple):
     leftovers: np.ndarray  # [M, 4]: ink among the glyphs that is no glyph
     size: float  # of the usual glyph
     view: View  # the best for this page
+    # A typeset page has its order already, and knows how many of its leftovers stand in its text.
+    order: Order | None = None
+    missed: float = 0.0
 
     def in_ink(self, boxes: np.ndarray) -> np.ndarray:
         return geometry.moved(boxes, self.to_ink)
@@ -55,6 +59,13 @@ def segment_ink(ink: Ink, view: View, detector: Detector) -> Segmentation | None
     if found is None or view.serves(found.view) or found.detected.glyphs.are_characters.sum() < ENOUGH_GLYPHS:
         return found
     return _segment(ink, found.view.simplified(), detector)
+
+
+def detect(darkness: np.ndarray, detector: Detector) -> Detected:
+    """The glyphs of an image that is at the detector's scale, and mostly blank."""
+    written, to_whole = _written_part(darkness)
+    detected = detector(written if written.any() else written[:1, :1])
+    return detected._replace(glyphs=detected.glyphs.moved(to_whole))
 
 
 def _segment(ink: Ink, view: View, detector: Detector) -> Segmentation | None:

@@ -11,9 +11,9 @@ from wenyuan.layout.detector import Detections
 
 # So many glyphs show a page's size and aspect reliably.
 ENOUGH_GLYPHS = 20
-# The detector reads best when the usual glyph has this size, in pixels; horizontal lines hold narrow letters. Notes
-# should not be much smaller, nor headwords much larger.
-WORKING_SIZE, _HORIZONTAL_SIZE, _SMALLEST_SIZE, _LARGEST_SIZE = 24, 30, 16, 31
+# The detector reads best when the usual glyph has this size, in pixels; of horizontal lines, it need only find
+# the course. Notes should not be much smaller, nor headwords much larger.
+WORKING_SIZE, _HORIZONTAL_SIZE, _SMALLEST_SIZE, _LARGEST_SIZE = 24, 20, 16, 31
 # A view serves a page whose best scale is within these factors of it, and which leans by no more degrees than this.
 _SCALE_TOLERANCE, _SKEW_TOLERANCE = (0.72, 1.25), 2.0
 # The smallest glyphs that count, the usual ones and the largest.
@@ -66,7 +66,7 @@ def best_view(glyphs: Detections, seen_in: View) -> View:
     boxes = glyphs.boxes * (1, stretch, 1, stretch)
     small, size, large = np.percentile(geometry.sides(boxes).max(1), _PERCENTILES).tolist()
     wanted = _HORIZONTAL_SIZE if glyphs.horizontal.mean() > 0.5 else WORKING_SIZE
-    scale = min(max(wanted / size, _SMALLEST_SIZE / small), _LARGEST_SIZE * wanted / WORKING_SIZE / large)
+    scale = min(max(wanted / size, _SMALLEST_SIZE / small), _LARGEST_SIZE / large)
     return View(
         quarter_turns=seen_in.quarter_turns,
         stretch=seen_in.stretch * stretch,

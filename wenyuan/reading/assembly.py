@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wenyuan.drafts import LINE_ELEMENT_SCALE, REGIONS, Cuts, Draft, joined
+from wenyuan.drafts import LINE_ELEMENT_SCALE, Cuts, Draft, joined
 from wenyuan.glyphs.cutting import pixel_sizes
 from wenyuan.glyphs.features import STEPS, extract
 from wenyuan.glyphs.normalization import Normalized
@@ -14,6 +14,7 @@ from wenyuan.reading import proportions
 from wenyuan.reading.decoding import DecodedInk
 from wenyuan.reading.lattice import glyph_log_odds, misfits
 from wenyuan.reading.pages import PageInks
+from wenyuan.records import BLOCK_KINDS, REGIONS
 
 # Finer steps than these would hold little but noise, which does not compress.
 _LINE_ELEMENT_STEP, _EMBEDDING_LEVELS, _EXTENT_DECIMALS = 16, 15, 2
@@ -21,6 +22,8 @@ _LINE_ELEMENT_STEP, _EMBEDDING_LEVELS, _EXTENT_DECIMALS = 16, 15, 2
 _STROKE_TIPS = 0.75 * np.array([-1, -1, 1, 1])
 # A box that was not read is reported if it is writing with this probability.
 _WORTH_REPORTING = 0.15
+# A mark may stand this far from the middle of its place, in steps.
+_OFF_CENTRE = 0.4
 # A mark that lies this far inside a glyph's box is one of its strokes.
 _OWN_STROKE = 0.85
 
@@ -38,7 +41,14 @@ def assemble(page: PageInks[DecodedInk]) -> Draft:
         cuts = _cuts(ink, page.recognizer, page.request.is_stored)
         if ink is page.red:
             first_line = parts[-1].line[-1] + 1 if parts else 0
-            cuts = cuts._replace(line=cuts.line + first_line, region=np.full_like(cuts.region, REGIONS.index("red")))
+            first_block = parts[-1].block[-1] + 1 if parts else 0
+            cuts = cuts._replace(
+                line=cuts.line + first_line,
+                region=np.full_like(cuts.region, REGIONS.index("red")),
+                block=np.full_like(cuts.block, first_block),
+                kind=np.full_like(cuts.kind, BLOCK_KINDS.index("margin")),
+                cell=np.full_like(cuts.cell, -1),
+            )
         parts.append(cuts._replace(box=in_pixels(cuts.box)))
     marks = np.vstack([np.empty((0, 5)), *map(_marks, written)])
     unread_boxes, missed = [np.empty((0, 4))], 0.0
@@ -74,6 +84,12 @@ def _cuts(ink: DecodedInk, recognizer: Recognizer, is_stored: bool) -> Cuts:
         line_elements=_line_elements(glyphs) if is_stored else np.empty((len(ink.chosen), 0), np.uint8),
         ink=packed,
         shades=shades,
+        block=np.unique(ink.lines.block, return_inverse=True)[1],
+        kind=ink.lines.kind,
+        horizontal=ink.lines.horizontal,
+        cell=ink.lines.cell,
+        given=ink.given,
+        given_probability=ink.given_probabilities.round(3).astype(np.float32),
         **quantize("embedding", ink.embeddings, _EMBEDDING_LEVELS),
     )
 
@@ -89,13 +105,15 @@ def _gaps(ink: DecodedInk) -> np.ndarray:
     middles = np.where(lines.horizontal, *geometry.centres(ink.candidates.boxes[ink.chosen]).T)
     steps = np.abs(np.diff(middles, prepend=0))
     follows = np.diff(lines.run, prepend=-1) == 0
+    is_sign = ink.detections.roles[lines.detection, Role.PUNCTUATION] > 0.5
+    is_by_sign = is_sign | np.roll(is_sign, 1)
     in_note = lines.place != Role.BODY
     usual = np.empty(len(steps))
     for kind in (in_note, ~in_note):
-        usual[kind] = np.median(np.append(steps[kind & follows], size))
+        usual[kind] = np.median(np.append(steps[kind & follows & ~is_by_sign], size))
     # A run begins where something ends, half a glyph before the middle of its first.
     indents = (middles - lines.start - np.minimum(usual, size) / 2) / usual
-    return np.where(follows, steps / usual - 1, indents).round().clip(0).astype(int)
+    return np.where(follows, steps / usual - 1 - _OFF_CENTRE * is_by_sign, indents).round().clip(0).astype(int)
 
 
 def _extents(ink: DecodedInk, recognizer: Recognizer) -> np.ndarray:
@@ -107,7 +125,9 @@ def _extents(ink: DecodedInk, recognizer: Recognizer) -> np.ndarray:
     extents = (inked + geometry.sides(boxes)) / 2 / size
     if len(recognizer.extents):
         usual = recognizer.extents[ink.candidates.scores.classes[ink.chosen, 0]]
-        is_sure = ink.candidates.scores.log_probs[ink.chosen, 0] > -0.4
+        is_sure = (ink.candidates.scores.log_probs[ink.chosen, 0] > -0.4) & (
+            ink.given == 0
+        )
         extents = proportions.in_ems(extents, usual, is_sure, ink.lines.place != Role.BODY)
     return extents.round(_EXTENT_DECIMALS).astype(np.float32)
 
@@ -130,7 +150,7 @@ def _unread_boxes(ink: DecodedInk, probabilities: np.ndarray) -> np.ndarray:
 
 def _missed(ink: DecodedInk, probabilities: np.ndarray) -> float:
     """How many glyphs the body is expected to lack."""
-    return float(probabilities @ ink.detections.roles[:, : Role.STRIP].sum(1))
+    return float(probabilities @ ink.detections.roles[:, : Role.STRIP].sum(1)) + ink.segmentation.missed
 
 
 def _marks(ink: DecodedInk) -> np.ndarray:

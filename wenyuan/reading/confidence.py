@@ -7,7 +7,6 @@ The weights here are those of a logistic regression, fitted to the readings of e
 import numpy as np
 
 from wenyuan.glyphs.recognizer import Scores
-from wenyuan.models import Model
 from wenyuan.reading.neighbours import Neighbours
 
 # Of the log-odds by all the evidence and by shape alone, and of the neighbours that were read otherwise.
@@ -15,11 +14,14 @@ _WEIGHTS, _BIAS = np.array([0.21, 0.28, -0.35]), 0.06
 
 
 def calibrated(
-    probabilities: np.ndarray, classes: np.ndarray, shapes: Scores, neighbours: Neighbours, model: Model
+    probabilities: np.ndarray, classes: np.ndarray, shapes: Scores, neighbours: Neighbours, name_of: np.ndarray
 ) -> np.ndarray:
-    """Confidences [N] in the classes [N] to which decoding gave these probabilities [N]."""
-    names = model.names[classes]
-    by_shape = (np.exp(shapes.log_probs) * (model.names[shapes.classes] == names[:, None])).sum(1)
+    """Confidences [N] in the classes [N] to which decoding gave these probabilities [N].
+
+    `name_of` has a number for each class, which the forms of one character share.
+    """
+    names = name_of[classes]
+    by_shape = (np.exp(shapes.log_probs) * (name_of[shapes.classes] == names[:, None])).sum(1)
     dissent = (neighbours.weights * (names[neighbours.rows] != names[:, None])).sum(1)
     signs = np.c_[_log_odds(probabilities), _log_odds(by_shape), np.log1p(3 * dissent)]
     return 1 / (1 + np.exp(-signs @ _WEIGHTS - _BIAS))

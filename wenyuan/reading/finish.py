@@ -11,7 +11,6 @@ from wenyuan.reading.together import read_together
 
 # A book is read together this many pages at a time, which bounds memory and makes the result independent of workers.
 SECTION_PAGES = 100
-_CANDIDATES = 5
 
 
 def finish_pages(drafts: Sequence[Draft], model: Model) -> list[PageReading]:
@@ -29,15 +28,15 @@ def _read(drafts: Sequence[Draft], model: Model) -> Iterator[PageReading]:
     reader = model.member(embedding_id)
     # Embeddings serve only the network that made them. Any other reads the stored ink.
     from_ink = reader.recognizer.embedding_id() != embedding_id
-    decisions = read_together(joined([_without_line_elements(draft.cuts) for draft in drafts]), reader, from_ink)
-    candidates = reader.characters[decisions.classes[:, :_CANDIDATES]]
+    cuts = joined([_without_line_elements(draft.cuts) for draft in drafts])
+    is_typeset = np.concatenate([np.full(len(draft.cuts.given), draft.cuts.given.any()) for draft in drafts])
+    decisions = read_together(cuts, is_typeset, reader, from_ink)
     end = 0
     for draft in drafts:
         rows = slice(end, end + len(draft.cuts.line))
         end = rows.stop
-        confidence = decisions.confidence[rows]
-        probabilities = decisions.probabilities[rows, :_CANDIDATES]
-        yield PageReading(draft, candidates[rows], probabilities, confidence, *judge(draft, confidence), reader.name)
+        candidates, probabilities, confidence = (column[rows] for column in decisions)
+        yield PageReading(draft, candidates, probabilities, confidence, *judge(draft, confidence), reader.name)
 
 
 def _without_line_elements(cuts: Cuts) -> Cuts:

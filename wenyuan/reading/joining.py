@@ -44,7 +44,7 @@ def with_pairs(glyphs: Detections, pairs: Pairs, scores: Scores) -> Detections:
     roles = (glyphs.roles[left] + glyphs.roles[right]) / 2
     opposed = roles[:, [Role.RIGHT, Role.LEFT]].min(1)
     roles[:, : Role.STRIP] += opposed[:, None] * (2, -1, -1)
-    joined = Detections(boxes, sureness * is_one, roles, glyphs.horizontal[left])
+    joined = Detections(boxes, sureness * is_one, roles, glyphs.horizontal[left], glyphs.given[left])
     kept = glyphs.scores.copy()
     kept[left[is_one]] = kept[right[is_one]] = 0
     return Detections(*map(np.concatenate, zip(glyphs._replace(scores=kept), joined, strict=True)))

@@ -34,6 +34,5 @@ def legibility(glyphs: list[np.ndarray], recognizer: Recognizer) -> float:
     return float(legibilities(recognizer.score(recognizer.embed_glyphs(glyphs), quick=True)).mean())
 
 
-def count_scripts(scores: Scores, recognizer: Recognizer) -> ScriptCounts:
-    characters = [recognizer.characters[label] for label in scores.classes[:, 0].tolist()]
+def count_scripts(characters: np.ndarray) -> ScriptCounts:
     return ScriptCounts(sum(map(is_simplified, characters)), sum(map(is_traditional, characters)))

@@ -1,5 +1,6 @@
 """Which way up a page is, and which model suits it, from a sample of its glyphs."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -34,9 +35,9 @@ class Trial(NamedTuple):
         return _BENEFIT_OF_DOUBT * self.legibility + _LEAD / len(self.glyphs)
 
     def is_simplified(self) -> bool:
-        recognizer = self.model.drafting.recognizer
+        model = self.model.drafting
         # To a model of old books simplified forms are rare, and a quick score would take 纽约 for 紐約.
-        return count_scripts(recognizer.score(self.embeddings, 1), recognizer).is_simplified()
+        return count_scripts(model.characters[model.recognizer.score(self.embeddings, 1).classes[:, 0]]).is_simplified()
 
 
 def sample_glyphs(darkness: np.ndarray, boxes: np.ndarray) -> list[np.ndarray]:
@@ -55,9 +56,9 @@ def best_trial(glyphs: list[np.ndarray], model: Model, forced_turns: int | None)
         return None
     is_settled = first.legibility >= LEGIBLE or forced_turns is not None
     trial = first if is_settled else _best_turn(first)
-    if trial is None or model.alternative is None:
+    if trial is None or model.load_alternatives is None:
         return trial
-    trial = _better_model(glyphs, trial, model.alternative)
+    trial = _better_model(glyphs, trial)
     return trial if trial.model is model or trial.writing >= _LEAST_WRITING else None
 
 
@@ -71,12 +72,13 @@ def _best_turn(unturned: Trial) -> Trial | None:
     return turned if turned.legibility > unturned.to_beat else unturned
 
 
-def _better_model(glyphs: list[np.ndarray], trial: Trial, alternative: Model) -> Trial:
-    """The alternative has the benefit of the doubt for simplified script, and the first model for any other."""
+def _better_model(glyphs: list[np.ndarray], trial: Trial) -> Trial:
+    """The best alternative has the benefit of the doubt for simplified script, and the first model for any other."""
     is_simplified = trial.is_simplified()
     if trial.legibility > LEGIBLE and not is_simplified:
         return trial
-    rival = _tried(glyphs, alternative, trial.quarter_turns)
+    rivals = (_tried(glyphs, alternative, trial.quarter_turns) for alternative in trial.model.alternatives)
+    rival = reduce(lambda best, later: later if later.legibility > best.to_beat else best, rivals)
     favourite, other = (rival, trial) if is_simplified else (trial, rival)
     return other if other.legibility > favourite.to_beat else favourite
 

@@ -10,6 +10,7 @@ from wenyuan.glyphs.normalization import Normalized
 from wenyuan.glyphs.recognizer import Recognizer
 from wenyuan.layout.segmentation import Segmentation
 from wenyuan.models import Model
+from wenyuan.own_text import OwnText
 from wenyuan.reading.candidates import Candidates
 from wenyuan.reading.survey import Survey
 from wenyuan.records import Direction
@@ -42,6 +43,7 @@ class PageInks(Generic[Work]):
     model: Model  # the one that suits the page
     main: Work | None
     red: Work | None
+    text: OwnText | None = None  # of a PDF, which the main ink's glyphs were taken from
 
     @property
     def recognizer(self) -> Recognizer:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.drafts import REGIONS, Draft
-from wenyuan.records import BLANK
+from wenyuan.drafts import Draft
+from wenyuan.records import BLANK, REGIONS
 
 # What a glyph that is expected to be misread, missed or misplaced adds to the edit distance. The first two are
 # fitted on real pages: where one glyph is seen to be missed, others are missed unseen.

@@ -7,12 +7,14 @@ from typing import Any
 from wenyuan.drafts import Draft
 from wenyuan.glyphs.features import extract
 from wenyuan.layout.outputs import Role
-from wenyuan.layout.segmentation import Segmentation
+from wenyuan.layout.segmentation import Ink, Segmentation
+from wenyuan.models import Model
 from wenyuan.reading import candidates, checks
 from wenyuan.reading.assembly import assemble
 from wenyuan.reading.decoding import decode_ink
+from wenyuan.reading.direction import better_direction
 from wenyuan.reading.pages import Classified, PageInks, PageRequest, WithFeatures, WithGlyphs
-from wenyuan.reading.segmenting import segment_alone, segment_as_surveyed, survey_alone
+from wenyuan.reading.segmenting import segment_alone, segment_main_ink, segment_page, survey_alone
 from wenyuan.reading.stops import with_stops
 from wenyuan.reading.survey import Survey
 
@@ -22,13 +24,12 @@ _SURE_STOP = 0.8
 
 def survey(request: PageRequest) -> Survey | None:
     """Survey one page of a book's sample."""
-    return survey_alone(request)[0]
+    return survey_alone(request)
 
 
 def segment(request: PageRequest) -> PageInks[Segmentation]:
     """Decode the scan, part its inks and find their glyphs."""
-    as_surveyed = segment_as_surveyed(request, request.survey) if request.survey else None
-    return as_surveyed or segment_alone(request)
+    return segment_page(request)
 
 
 def normalize(page: PageInks[Segmentation]) -> PageInks[WithGlyphs]:
@@ -59,9 +60,14 @@ def decode(page: PageInks[Classified]) -> Draft:
 
     Only here does a page show whether it was segmented rightly, so this stage alone may call the earlier ones again.
     """
+    if checks.belies_own_text(page):
+        page = _classified(segment_alone(page.request, trusting_text=False))
     if not checks.fits_survey(page):
         page = _classified(segment_alone(page.request))
-    page = _without_show_through(page)
+    if (model := checks.model_for_script(page)) is not page.model:
+        page = _classified(replace(page, model=model).each(lambda ink: ink.segmentation))
+    if page.text is None:
+        page = _without_show_through(_in_better_direction(page))
     return assemble(page.each(lambda ink: decode_ink(ink, page.model.drafting, page.request.direction)))
 
 
@@ -77,10 +83,27 @@ def _classified(page: PageInks[Segmentation]) -> PageInks[Classified]:
     return classify(features(normalize(page)))
 
 
-def _without_show_through(page: PageInks[Classified]) -> PageInks[Classified]:
-    segmentation = checks.without_pale_marks(page.main.segmentation) if page.main else None
-    if segmentation is None:
+def _in_better_direction(page: PageInks[Classified]) -> PageInks[Classified]:
+    if page.main is None or page.request.direction:
         return page
-    cleared = _classified(PageInks(page.request, page.width, page.height, page.model, segmentation, None)).main
-    assert cleared and page.main
-    return replace(page, main=cleared) if checks.reads_better(cleared, page.main, page.recognizer) else page
+    segmentation, candidates = page.main
+    direction = better_direction(segmentation, candidates.scores, page.model.drafting)
+    if direction is None:
+        return page
+    return _with_main_ink(replace(page, request=page.request._replace(direction=direction)), segmentation.source)
+
+
+def _without_show_through(page: PageInks[Classified]) -> PageInks[Classified]:
+    ink = checks.without_pale_marks(page.main.segmentation) if page.main else None
+    if ink is None:
+        return page
+    cleared = _with_main_ink(page, ink)
+    assert page.main
+    return cleared if cleared.main and checks.reads_better(cleared.main, page.main, page.recognizer) else page
+
+
+def _with_main_ink(page: PageInks[Classified], ink: Ink) -> PageInks[Classified]:
+    assert page.main
+    segmentation = segment_main_ink(ink, page.main.segmentation.view.simplified(), page.request, page.model)
+    main = _classified(PageInks(page.request, page.width, page.height, page.model, segmentation, None)).main
+    return replace(page, main=main)

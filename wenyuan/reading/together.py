@@ -9,7 +9,7 @@ from wenyuan.drafts import Cuts
 from wenyuan.glyphs.packing import unpack
 from wenyuan.glyphs.recognizer import Scores, log_sum
 from wenyuan.language.chain import Chain, local_costs
-from wenyuan.language.ngrams import STEP
+from wenyuan.language.ngrams import STEP, Tables
 from wenyuan.models import Model
 from wenyuan.reading import proportions
 from wenyuan.reading.confidence import calibrated
@@ -17,10 +17,15 @@ from wenyuan.reading.neighbours import Neighbours, blended, context_gains, find_
 from wenyuan.reading.stops import SMALL_GLYPH, with_stops
 
 # Shape offers this many characters. The language narrows them to fewer, of which those within so many nats take part.
-_OFFERED, _CANDIDATES, _WITHIN = 32, 12, 11.0
+_OFFERED, _NARROWED, _WITHIN = 32, 12, 11.0
+# So many are kept for each glyph.
+CANDIDATES = 5
 _SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.9, 0.7, 0.4, 0.9
 # Where shape prefers a variant form by less than this, the standard form is written.
 _VARIANT_COST = 6.0
+# Type has its forms exactly, so there the language's habits count for this share. But its glyphs are nearer to those
+# from which a rare character's prototype was made than to a trained one, which is made up for by so many nats.
+_HABIT_IN_TYPE, _UNTRAINED_IN_TYPE = 0.5, 6.0
 # The score of a form that has given its own to another.
 _MERGED = -1e3
 _VOTE_WEIGHT, _VOTE_FLOOR, _ROUNDS = 1.1, 0.05, 2
@@ -31,30 +36,68 @@ _GLYPHS_AT_ONCE = 2048
 
 
 class Decisions(NamedTuple):
-    classes: np.ndarray  # [N, K], best first
+    characters: np.ndarray  # [N, K] of strings, best first
     probabilities: np.ndarray  # [N, K]
     confidence: np.ndarray  # [N]
 
 
-def read_together(cuts: Cuts, model: Model, from_ink: bool) -> Decisions:
-    """Decide the characters of consecutive pages of one book, from their embeddings or their stored ink."""
+class _Alphabet(NamedTuple):
+    """What decoding needs to know of each class."""
+
+    characters: np.ndarray
+    tokens: np.ndarray
+    form_costs: np.ndarray
+    names: np.ndarray  # equal for the forms of one character
+    is_variant: np.ndarray
+    is_untrained: np.ndarray
+
+
+def read_together(cuts: Cuts, is_typeset: np.ndarray, model: Model, from_ink: bool) -> Decisions:
+    """Decide the characters of consecutive pages of one book, from their embeddings or their stored ink.
+
+    `is_typeset` [N] tells the glyphs of modern pages.
+    """
     # The body, the notes and each other region are read as texts of their own, one after another.
     order = np.argsort(np.where(cuts.region == 0, cuts.note > 0, 1 + cuts.region), kind="stable")
     extents = cuts.extent[order]
     shapes, neighbours = _shapes(_embeddings(cuts, order, model, from_ink), extents, model)
-    classes, scores = shapes.classes, _by_shape(shapes, extents, model)
+    given = cuts.given[order]
+    alphabet, labels = _alphabet(model, given)
+    classes, scores = shapes.classes.astype(np.int64), _by_shape(shapes, extents, model)
+    is_given = given > 0
+    classes[is_given, 0] = labels[is_given]
+    scores[is_given] = np.where(np.arange(scores.shape[1]) == 0, 0, _MERGED)
     if model.language is None:
         probabilities = np.exp(scores - log_sum(scores))
     else:
-        classes, probabilities = _by_language(classes, scores, neighbours, model)
+        classes, probabilities = _by_language(classes, scores, is_typeset[order], neighbours, alphabet, model.language.tables)
     classes, probabilities = _best_first(probabilities, classes, probabilities)
     if model.language is None:
         confidence = np.minimum(1, probabilities[:, 0] * np.exp(log_sum(shapes.log_probs)[:, 0]))
     else:
-        confidence = calibrated(probabilities[:, 0], classes[:, 0], shapes, neighbours, model)
+        confidence = calibrated(probabilities[:, 0], classes[:, 0], shapes, neighbours, alphabet.names)
         probabilities = np.sqrt(probabilities) / np.sqrt(probabilities).sum(1, keepdims=True)
+    confidence[is_given] = probabilities[is_given, 0] = cuts.given_probability[order][is_given]
     back = np.argsort(order)
-    return Decisions(classes[back], probabilities[back], confidence[back])
+    return Decisions(
+        alphabet.characters[classes[back, :CANDIDATES]], probabilities[back, :CANDIDATES], confidence[back]
+    )
+
+
+def _alphabet(model: Model, given: np.ndarray) -> tuple[_Alphabet, np.ndarray]:
+    """The recognizer's classes with one more for each `given` code point [N], and the class [N] of each of those."""
+    points, labels = np.unique(given, return_inverse=True)
+    added = "".join(map(chr, points.tolist()))
+    tokens, form_costs = model.encoding if model.language else np.zeros((2, len(model.characters)), int)
+    alphabet = _Alphabet(
+        characters=np.append(model.characters, np.array(list(added), object)),
+        tokens=np.append(tokens, model.language.encode(added)[0] if model.language else 0 * points),
+        form_costs=np.pad(form_costs, (0, len(added))),
+        names=np.append(model.names, len(model.names) + np.arange(len(added))),
+        is_variant=np.pad(model.is_variant, (0, len(added))),
+        is_untrained=np.pad(model.is_untrained, (0, len(added))),
+    )
+    return alphabet, len(model.names) + labels
 
 
 def _embeddings(cuts: Cuts, order: np.ndarray, model: Model, from_ink: bool) -> np.ndarray:
@@ -91,20 +134,21 @@ def _by_shape(shapes: Scores, extents: np.ndarray, model: Model) -> np.ndarray:
 
 
 def _by_language(
-    classes: np.ndarray, scores: np.ndarray, neighbours: Neighbours, model: Model
+    classes: np.ndarray, scores: np.ndarray, is_typeset: np.ndarray, neighbours: Neighbours, alphabet: _Alphabet, tables: Tables
 ) -> tuple[np.ndarray, np.ndarray]:
     """The candidates that remain, and their probabilities."""
-    assert model.language is not None
-    tables = model.language.tables
-    token_of, form_costs = model.encoding
-    scores = (scores - _LANGUAGE_WEIGHT * form_costs[classes]).astype(np.float32)
-    _merge_forms(model.names[classes], scores, scores - np.float32(_VARIANT_COST) * model.is_variant[classes])
+    token_of, form_costs = alphabet.tokens, alphabet.form_costs
+    habit = np.where(is_typeset, _HABIT_IN_TYPE, 1)[:, None]
+    scores = scores - habit * _LANGUAGE_WEIGHT * form_costs[classes]
+    scores = (scores - _UNTRAINED_IN_TYPE * is_typeset[:, None] * alphabet.is_untrained[classes]).astype(np.float32)
+    standard = (scores - habit * _VARIANT_COST * alphabet.is_variant[classes]).astype(np.float32)
+    _merge_forms(alphabet.names[classes], scores, standard)
     rarity = np.float32(_LANGUAGE_WEIGHT * STEP) * tables.unigram_costs[token_of]
     guess = _best(token_of[classes], scores - rarity[classes])
     merits = scores - _LANGUAGE_WEIGHT * local_costs(token_of[classes], scores - rarity[classes], guess, tables)
-    classes, scores, merits = _best_first(merits, classes, scores, merits, count=_CANDIDATES)
+    classes, scores, merits = _best_first(merits, classes, scores, merits, count=_NARROWED)
     scores = scores.astype(np.float64)
-    tokens, names = token_of[classes], model.names[classes]
+    tokens, names = token_of[classes], alphabet.names[classes]
     chain = Chain(tokens, (merits >= merits[:, :1] - _WITHIN).sum(1), tables)
     probabilities = chain.posteriors(scores, _LANGUAGE_WEIGHT)
     fitness = np.where(probabilities > 0, np.log(probabilities + 1e-300) - scores + rarity[classes], np.nan)

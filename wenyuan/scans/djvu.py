@@ -15,10 +15,11 @@ def count_pages(file: Scan) -> int:
     return _document(file).page_count()
 
 
-def render(scan: Scan) -> Image.Image:
+def render(scan: Scan) -> tuple[Image.Image, None]:
+    """The page, which draws no text of its own."""
     page = _document(replace(scan, frame=0)).page(max(0, scan.frame - 1))
     check_size(page.width, page.height)
-    return page.render().to_pil().convert("RGB")
+    return page.render().to_pil().convert("RGB"), None
 
 
 @lru_cache(maxsize=1)

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from wenyuan.errors import InputError
+from wenyuan.own_text import OwnText
 from wenyuan.scan import DJVU_SUFFIXES, FOREIGN_SUFFIXES, HEIF_SUFFIXES, ZIP_SUFFIXES, Scan
 from wenyuan.scans import zips
 from wenyuan.scans.decoding import check_size, naming_the_cause
@@ -25,10 +26,11 @@ class Decoded(NamedTuple):
     reduction: int  # each pixel stands for this many of the scan's, each way
     width: int  # of the scan
     height: int
+    text: OwnText | None = None
 
     @classmethod
-    def whole(cls, pixels: np.ndarray) -> Self:
-        return cls(pixels, 1, pixels.shape[1], len(pixels))
+    def whole(cls, pixels: np.ndarray, text: OwnText | None = None) -> Self:
+        return cls(pixels, 1, pixels.shape[1], len(pixels), text)
 
 
 def load_scan(scan: Scan) -> np.ndarray:
@@ -40,7 +42,8 @@ def decode(scan: Scan, reduction: int = 1) -> Decoded:
     """Decode a page, reduced by this power of two or a lesser one where that saves work, as it does for a JPEG."""
     if renderer := document_module(scan):
         with naming_the_cause():
-            return Decoded.whole(to_pixels(renderer.render(scan)))
+            image, text = renderer.render(scan)
+            return Decoded.whole(to_pixels(image), text)
     with opened(scan) as image:
         width, height = image.size
         if reduction == 1 or image.format not in ("JPEG", "MPO") or min(width, height) < reduction:

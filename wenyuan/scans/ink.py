@@ -8,6 +8,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from wenyuan.scans.panels import with_panels_turned
+
 # The paper's shade is the lightest within this share of the page's side, which is far wider than a stroke.
 _PAPER_WINDOW, _NARROWEST_WINDOW = 1 / 22, 21
 # The window is this many pixels of the thumbnail on which the shade is found.
@@ -29,6 +31,9 @@ _SURELY_PAPER, _SURELY_INK, _STROKE_EDGE = 50, 190, 0.08
 _MANY_PALE, _SOFT = 0.15, 80
 # On a thumbnail, a mark differs from the median of a window this wide by this share of the scan's contrast.
 _GROUND_WINDOW, _MARK_CONTRAST = 15, 1 / 8
+# Coloured marks within this share of a glyph's size are one patch. It is print if it is this dark, and no more than
+# this share of it lies over the main ink.
+_COLOUR_REACH, _PALEST_PRINT, _MOST_OVER_TEXT = 0.1, 85, 0.03
 _RED, _GREEN, _BLUE = range(3)
 # A page's shades and colours are judged by about so many pixels, and its polarity by so many.
 _SAMPLES, _NEGATIVE_SAMPLES = 100_000, 62_500
@@ -38,6 +43,7 @@ _SHADES = np.arange(256)
 class Inks(NamedTuple):
     main: np.ndarray
     red: np.ndarray | None  # where the page has red beside its main ink
+    coloured: np.ndarray | None = None  # the red and the blue together, on the main ink's scale
 
 
 def separate(image: np.ndarray) -> Inks:
@@ -45,17 +51,41 @@ def separate(image: np.ndarray) -> Inks:
 
     Black is dark in every channel. Seals, red notes and coloured watermarks are not, so they drop out of it.
     """
+    image = with_panels_turned(image)
     if image.ndim == 2:
         return Inks(_stretched(_darkness(image)), None)
     main = _darkness(cv2.extractChannel(image, _GREEN))
-    red = None
+    red = every = None
     for channel, gain in _telling_channels(image).items():
         other = cv2.convertScaleAbs(_darkness(cv2.extractChannel(image, channel)), alpha=gain)
         coloured = cv2.dilate(_is_coloured(main, other), None, iterations=2)
+        every = main * coloured if every is None else cv2.max(every, main * coloured)
         if channel == _RED:
             red = _stretched(cv2.subtract(main, other) * coloured)
         cv2.copyTo(cv2.min(main, other), coloured, main)
-    return Inks(_stretched(main), red)
+    return Inks(_stretched(main), red, every)
+
+
+def with_coloured_print(inks: Inks, glyph_size: float) -> Inks:
+    """A press prints headings, captions and rules in colour. So what stands clear of the main ink joins it.
+
+    Seals, watermarks and a reader's marks lie over the text, or are pale, and stay apart.
+    """
+    if inks.coloured is None:
+        return inks
+    is_coloured = (inks.coloured > _SURELY_PAPER).view(np.uint8)
+    reach = np.ones((2 * round(_COLOUR_REACH * glyph_size) + 1,) * 2, np.uint8)
+    count, patches, statistics, _ = cv2.connectedComponentsWithStats(cv2.dilate(is_coloured, reach))
+    over_text = np.bincount(patches[inks.main > _SURELY_INK], minlength=count) / statistics[:, cv2.CC_STAT_AREA]
+    darkest = np.zeros(count, np.uint8)
+    np.maximum.at(darkest, patches[is_coloured.view(bool)], inks.coloured[is_coloured.view(bool)])
+    is_printed = (over_text < _MOST_OVER_TEXT) & (darkest > _PALEST_PRINT)
+    is_printed[0] = False
+    if not is_printed.any():
+        return inks
+    gains = (255 * is_printed / darkest.clip(1)).astype(np.float32)[patches]
+    main = cv2.max(inks.main, cv2.convertScaleAbs(inks.coloured * gains))
+    return Inks(main, None if inks.red is None else inks.red * (gains == 0))
 
 
 def show_through_level(darkness: np.ndarray, glyph_size: float) -> float | None:

@@ -16,11 +16,13 @@ _LEAST_COVER = 0.05
 _SHARPEST_MASK = 6.5
 # A watermark repeats itself. Text with this many different characters is the page's own.
 _FEWEST_OF_A_TEXT = 40
+# An image with fewer pixels than this is a background, too coarse to be the scan of a page.
+_COARSEST_SCAN = 250_000
 
 
 class Layers(NamedTuple):
     scale: float  # the scan's pixels for each point
-    is_scan: bool  # whether its images are the page, so that any text is a watermark or an earlier reading
+    is_covered: bool  # by its images, which may be a scan or a background
 
 
 def find_layers(page: pdfium.PdfPage, alone: bytes) -> Layers:
@@ -45,8 +47,9 @@ def find_layers(page: pdfium.PdfPage, alone: bytes) -> Layers:
         if covers[step] > covers[ground] / 2
         or (step in bilevel and covers[step] > 4 * _LEAST_COVER and scale < _SHARPEST_MASK * scales[ground])
     )
-    is_scan = covers[ground] > 0.4 and len(_visible_characters(page)) < _FEWEST_OF_A_TEXT
-    return Layers(sharpest if is_scan or not _visible_characters(page) else max(sharpest, _PRINT_SCALE), is_scan)
+    is_covered, visible = covers[ground] > 0.4, len(_visible_characters(page))
+    is_scan = is_covered and visible < _FEWEST_OF_A_TEXT and sharpest**2 * math.prod(page.get_size()) > _COARSEST_SCAN
+    return Layers(sharpest if is_scan or not visible else max(sharpest, _PRINT_SCALE), is_covered)
 
 
 def hide_text(page: pdfium.PdfPage) -> None:

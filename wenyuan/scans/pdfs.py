@@ -2,19 +2,23 @@
 
 import atexit
 import io
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pypdfium2 as pdfium
 from PIL import Image
 
 from wenyuan.errors import InputError
+from wenyuan.own_text import OwnText
 from wenyuan.scan import Scan
 from wenyuan.scans.decoding import check_size, naming_the_cause
 from wenyuan.scans.pdf_layers import Layers, find_layers, hide_text
+from wenyuan.scans.pdf_text import own_text, shown_over
 from wenyuan.scans.zips import open_scan
 
 # pdfium keeps whatever it has read until a file is closed, and opening one takes time in proportion to its pages.
@@ -86,16 +90,32 @@ def layers_of(scan: Scan) -> Layers:
         return find_layers(page, extract_page(scan))
 
 
-def render(scan: Scan) -> Image.Image:
-    """The page, turned as a viewer shows it, without any text that is drawn over its scan."""
-    scale, is_scan = layers_of(scan)
+def may_draw_text(scan: Scan) -> bool:
+    """A quick test. Only rendering shows whether an image hides that text."""
+    with _page(scan) as page:
+        return own_text(page, *(math.ceil(side) for side in page.get_size())) is not None
+
+
+def render(scan: Scan) -> tuple[Image.Image, OwnText | None]:
+    """The page as a viewer shows it, and the text that it draws visibly."""
+    scale, is_covered = layers_of(scan)
     with _page(scan) as page:
         width, height = page.get_size()
         check_size(width * scale, height * scale)
-        if is_scan:
-            hide_text(page)
-        # pdfium rounds sizes up, and one pixel too many would resample the whole scan.
-        return page.render(scale * (1 - 1e-5), may_draw_forms=False, draw_annots=not is_scan).to_pil().convert("RGB")
+
+        def drawn() -> Image.Image:
+            # pdfium rounds sizes up, and one pixel too many would resample the whole scan.
+            bitmap = page.render(scale * (1 - 1e-5), may_draw_forms=False, draw_annots=not is_covered)
+            return bitmap.to_pil().convert("RGB")
+
+        image = drawn()
+        text = own_text(page, *image.size)
+        if text is None or not is_covered:
+            return image, text
+        hide_text(page)
+        beneath = np.asarray(drawn())
+    text = shown_over(text, np.asarray(image), beneath)
+    return image, text and text._replace(beneath=beneath)
 
 
 def describe(file: Scan) -> dict[str, Any]:

@@ -15,11 +15,11 @@ from wenyuan.archive.book_files import book_file, read_book_file
 from wenyuan.archive.corrections import Entry
 from wenyuan.archive.edits import Slot
 from wenyuan.archive.page_row import relocated
-from wenyuan.drafts import NOTE_HALVES, REGIONS
+from wenyuan.drafts import NOTE_HALVES
 from wenyuan.edition.leaves import Sheet, label_pages, opening_juan
 from wenyuan.edition.record import kept_record, read_record, toml_of
 from wenyuan.errors import InputError
-from wenyuan.records import Box
+from wenyuan.records import REGIONS, Box
 from wenyuan.search import journal, traits
 from wenyuan.search.pages import GLYPH, Facts, IndexedPage, Text
 

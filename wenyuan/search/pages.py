@@ -13,8 +13,8 @@ import numpy as np
 from wenyuan.archive.applying import Flow
 from wenyuan.archive.edits import Slot
 from wenyuan.archive.page_row import PageRow, relocated
-from wenyuan.drafts import NOTE_HALVES, REGIONS
-from wenyuan.records import Box, quarter_turns
+from wenyuan.drafts import NOTE_HALVES
+from wenyuan.records import REGIONS, Box, quarter_turns
 from wenyuan.scan import Scan
 
 GLYPH = np.dtype(

@@ -12,9 +12,9 @@ from wenyuan.archive import rows
 from wenyuan.archive.catalogue import read_pages
 from wenyuan.archive.page_row import Key, PageRow
 from wenyuan.archive.store import Store
-from wenyuan.drafts import REGIONS
 from wenyuan.edition.book import aspect_of
 from wenyuan.glyphs.neural import unit
+from wenyuan.records import REGIONS
 from wenyuan.search import codes
 from wenyuan.search.pages import GLYPH, Facts, Text
 from wenyuan.search.traits import points_of

@@ -52,7 +52,8 @@ class Curriculum:
         pairs = rng.choice(known, (len(labels) - len(glyphs), 2), p=running / running.sum())
         for kind, (first, second) in zip(labels[len(glyphs) :] - known, pairs, strict=True):
             glyphs.append(self.scribe.non_character(kind, first, second, rng))
-        glyphs = [rescanned(glyph, glyphs[index - 1], rng) for index, glyph in enumerate(glyphs)]
+        small = self.scribe.recipe.small_scans
+        glyphs = [rescanned(glyph, glyphs[index - 1], small, rng) for index, glyph in enumerate(glyphs)]
         rows = np.searchsorted(self._real_odds[:-1], rng.random(real))
         glyphs += [jostled(self._real[row], rng) for row in rows]
         return Batch(glyphs, np.r_[labels, self._real_labels[rows]], np.arange(size) >= len(labels))

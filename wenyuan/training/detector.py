@@ -1,19 +1,16 @@
 """Training the detector on drawn and real pages, and storing it as an 8-bit ONNX graph."""
 
-import io
-import warnings
 from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 
 from wenyuan.training.detector_graph import streamlined
 from wenyuan.training.detector_network import DetectorNetwork, Losses
 from wenyuan.training.detector_targets import Targets, targets_of
-from wenyuan.training.graph import quantized
+from wenyuan.training.graph import exported, quantized
 from wenyuan.training.optimizer import Descent
 from wenyuan.training.synthesis.leaves import draw_page
 from wenyuan.training.synthesis.sheet import LabelledPage, log_uniform, pick
@@ -52,19 +49,7 @@ class DetectorTraining:
         """The network as it stands, from `darkness` [1, 1, H, W] to `maps`."""
         views = np.concatenate([self._batch((), np.random.default_rng(seed))[0] for seed in range(6)])
         pixels = views[:, None, None].astype(np.float32) / 255
-        stream = io.BytesIO()
-        with warnings.catch_warnings(action="ignore"):
-            torch.onnx.export(
-                self.network.eval(),
-                (torch.from_numpy(pixels[0]),),
-                stream,
-                input_names=["darkness"],
-                output_names=["maps"],
-                dynamic_axes={"darkness": {2: "height", 3: "width"}},
-                opset_version=17,
-                dynamo=False,
-            )
-        graph = onnx.load_from_string(stream.getvalue())
+        graph = exported(self.network, pixels[0], ("darkness", "maps"), {2: "height", 3: "width"})
         # Logits and sizes share the last layer, and no one step of 8 bits suits both.
         batches = ({"darkness": each} for each in pixels)
         return streamlined(quantized(graph, batches, in_floats=[graph.graph.node[-1].name]))

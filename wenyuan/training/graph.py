@@ -1,11 +1,13 @@
 """Between a network's weights and the 8-bit ONNX graph that a model stores."""
 
+import io
 import logging
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -27,6 +29,25 @@ def to_graph(layers: Sequence[Layer], features: np.ndarray) -> bytes:
     """A graph from `maps` [N, planes, 16, 16] to `embedding`, scaled to the ranges that these features produce."""
     maps = features.reshape(len(features), -1, MAP_CELLS, MAP_CELLS)
     return quantized(_float_graph(layers), ({"maps": maps[start : start + 50]} for start in range(0, len(maps), 50)))
+
+
+def exported(network: Any, example: np.ndarray, names: tuple[str, str], free_axes: dict[int, str]) -> onnx.ModelProto:
+    """A PyTorch network as a graph in floats, with these names for its input and its output."""
+    import torch
+
+    stream = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            network.eval(),
+            (torch.from_numpy(example),),
+            stream,
+            input_names=names[:1],
+            output_names=names[1:],
+            dynamic_axes={names[0]: free_axes},
+            opset_version=17,
+            dynamo=False,
+        )
+    return onnx.load_from_string(stream.getvalue())
 
 
 def quantized(graph: onnx.ModelProto, batches: Iterator[dict[str, np.ndarray]], in_floats: Sequence[str] = ()) -> bytes:

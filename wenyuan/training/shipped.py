@@ -13,6 +13,7 @@ from wenyuan.glyphs.neural import NeuralRecognizer, unit
 from wenyuan.glyphs.products import ByteVectors
 from wenyuan.language import ngrams
 from wenyuan.language.variants import variant_groups
+from wenyuan.layout.typeset.reader import LineReader
 from wenyuan.models import load_model, save_parts
 from wenyuan.script import is_han
 from wenyuan.training import texts
@@ -23,10 +24,12 @@ from wenyuan.training.punctuation_texts import read_punctuated
 from wenyuan.training.rare import rare_inventory, with_rare_characters
 from wenyuan.training.synthesis.recipes import RARE, RECIPES, inventory
 from wenyuan.training.synthesis.scribe import Scribe
+from wenyuan.training.typesetting.strips import Compositor
 
-NETWORK_SAMPLES = {"classical": 3_840_000, "modern": 960_000}
+NETWORK_SAMPLES = {"classical": 3_840_000, "modern": 960_000, "modern-print": 1_600_000}
 _FEATURES: FeatureKind = "maps+pixels"
 PUNCTUATOR_PASSES = 2.0
+LINE_STEPS = 17_000
 # The word list has no punctuation, digits or letters; each is drawn as if it were this share of a text.
 _MARK_SHARE = 0.004
 
@@ -41,16 +44,18 @@ class Build:
     punctuated: Path | None = None  # modern editions of classical texts
     glyphs: tuple[Path, ...] = ()  # tables of real glyphs, one for each book
     start: Path | None = None  # a model whose network the training goes on from
+    prose: Path | None = None  # modern running text
 
 
 def character_counts(build: Build) -> Counter[str]:
     """How often each character stands in the model's texts."""
-    if build.name != "modern":
+    if build.name == "classical":
         return Counter("".join(texts.classical_texts(build.texts)))
-    counts: Counter[str] = Counter()
-    for word, weight in texts.word_counts(build.sources).items():
-        counts.update({character: count * weight for character, count in Counter(word).items()})
-    return counts
+    return Counter("".join(_simplified_texts(build)))
+
+
+def _simplified_texts(build: Build) -> list[str]:
+    return texts.simplified_texts(build.prose, build.sources, build.punctuated)
 
 
 @lru_cache(maxsize=1)
@@ -70,11 +75,11 @@ def draw_fonts(build: Build) -> int:
 def build_language(build: Build) -> None:
     """Count the texts' trigrams. Those seen once would triple the file and barely help."""
     if build.name == "modern":
-        language = ngrams.fit([texts.modern_text(texts.word_counts(build.sources))], (), 2)
+        language = ngrams.fit(_simplified_texts(build), (), 2)
     else:
         editions = texts.punctuated_texts(build.punctuated) if build.punctuated else []
         language = ngrams.fit(texts.classical_texts(build.texts) + editions, variant_groups(), 2)
-    save_parts(build.out / f"{build.name}-language.npz", language=language, mappable=True)
+    save_parts(build.out / f"{build.name}-language.npz", language=language, mappable=build.name == "classical")
 
 
 def build_network(build: Build, samples: int) -> None:
@@ -83,7 +88,12 @@ def build_network(build: Build, samples: int) -> None:
     recognizer = start if start and samples == 0 else _trained(build, samples, start)
     rare = rare_inventory(build.name, build.sources)
     recognizer = with_rare_characters(recognizer, rare, RARE, build.sources, build.work / "fields")
-    save_parts(build.out / f"{build.name}-network.npz", recognizer.with_look_alikes(), name=build.name, mappable=True)
+    save_parts(
+        build.out / f"{build.name}-network.npz",
+        recognizer.with_look_alikes(),
+        name=build.name.partition("-")[0],
+        mappable=build.name == "classical",
+    )
 
 
 def _trained(build: Build, samples: int, start: NeuralRecognizer | None) -> NeuralRecognizer:
@@ -115,3 +125,11 @@ def build_punctuator(texts: Path, work: Path, out: Path, passes: float) -> None:
     from wenyuan.training import punctuator
 
     punctuator.train(read_punctuated(texts), passes, work / "punctuator.checkpoint").save(out / "punctuator.npz")
+
+
+def build_line_reader(prose: Path, sources: Path, work: Path, out: Path, steps: int) -> None:
+    """Train the line reader on lines set from a folder of modern prose, going on from its checkpoint."""
+    from wenyuan.training import line_reader
+
+    compositor = Compositor(texts.modern_prose(prose), sources, work / "fields")
+    LineReader(line_reader.train(compositor, steps, work / "lines.checkpoint")).save(out / "line-reader.npz")

@@ -31,7 +31,7 @@ def spool_shard(build: Build, shard: int) -> Path:
     times = (_DRAWN_IF_SEEN_ONCE * np.cbrt(counts[own])).clip(_FEWEST_DRAWN, _MOST_DRAWN)
     labels = np.repeat(own, times.astype(int))
     drawn = scribe.glyphs(labels, rng)
-    glyphs = [rescanned(glyph, drawn[rng.integers(len(drawn))], rng) for glyph in drawn]
+    glyphs = [rescanned(glyph, drawn[rng.integers(len(drawn))], scribe.recipe.small_scans, rng) for glyph in drawn]
     names = [scribe.characters[label] for label in labels]
     return statistical.spool(build.work / f"mqdf-{shard}.npz", glyphs, names, "fuzzy", "nonlinear")
 

@@ -1,19 +1,19 @@
 """The texts from which the shipped language models and character frequencies are counted."""
 
 import re
-from collections import Counter
 from pathlib import Path
-from string import ascii_lowercase, digits
 
 import numpy as np
 
 from wenyuan.errors import InputError
 from wenyuan.files import read_text
+from wenyuan.language.variants import is_traditional
 from wenyuan.script import HAN
-from wenyuan.training.synthesis.recipes import inventory
 from wenyuan.training.synthesis.shapes import find_file
 
-_MODERN_WORDS = 1_500_000
+_MODERN_WORDS, _WORD_POWER = 1_200_000, 0.7
+# Prose counts so many times. Of each classical work, so many characters do.
+_PROSE_WEIGHT, _EDITION_LENGTH = 2, 2500
 
 
 def classical_texts(folder: Path) -> list[str]:
@@ -44,24 +44,26 @@ def word_counts(sources: Path) -> dict[str, int]:
     return {word: int(count) for word, count, _ in map(str.split, lines)}
 
 
-def modern_text(counts: dict[str, int]) -> str:
-    """Words drawn by their frequency, with punctuation, numbers and Latin words among them."""
-    rng, known = np.random.default_rng(0), set(inventory("modern", Counter()))
-    weights = {word: float(count) for word, count in counts.items() if known.issuperset(word)}
-    total = sum(weights.values())
-    shares = (
-        {"，": 0.09, "。": 0.04, "、": 0.012}
-        | dict.fromkeys("；：？！“”（）《》", 0.003)
-        | dict.fromkeys("「」『』…·.%-/+=〇", 0.0005)
-    )
-    weights |= {mark: share * total for mark, share in shares.items()}
-    for alphabet, longest, share in (
-        (digits, 4, 0.025),
-        (ascii_lowercase, 7, 0.006),
-        (ascii_lowercase.upper(), 4, 0.004),
-    ):
-        for length in rng.integers(1, longest + 1, 3000):
-            word = "".join(rng.choice(list(alphabet), length))
-            weights[word] = weights.get(word, 0) + share * total / 3000
-    words, chances = list(weights), np.array(list(weights.values()))
-    return "".join(words[index] for index in rng.choice(len(words), _MODERN_WORDS, p=chances / chances.sum()))
+def modern_prose(folder: Path) -> list[str]:
+    """Running text in either script, a paragraph a line."""
+    paths = sorted(folder.glob("*.txt"))
+    if not paths:
+        raise InputError(f"{folder} holds no .txt files")
+    return [read_text(path) for path in paths]
+
+
+def simplified_texts(prose: Path | None, sources: Path, punctuated: Path | None) -> list[str]:
+    """What the language of `modern` is counted from: prose, words drawn by their frequency, and classical quotation."""
+    from opencc import OpenCC
+
+    running = list(map(OpenCC("tw2sp").convert, modern_prose(prose) if prose else ()))
+    editions = [read_text(path)[:_EDITION_LENGTH] for path in sorted(punctuated.glob("*.txt"))] if punctuated else []
+    return [*running * _PROSE_WEIGHT, _drawn_words(word_counts(sources)), *editions]
+
+
+def _drawn_words(counts: dict[str, int]) -> str:
+    """Words apart from each other. Rare ones are drawn more often than they occur, so that they are known at all."""
+    rng = np.random.default_rng(0)
+    words = [word for word in counts if len(word) > 1 and not any(map(is_traditional, word))]
+    weights = np.array([counts[word] for word in words], float) ** _WORD_POWER
+    return " ".join(words[index] for index in rng.choice(len(words), _MODERN_WORDS, p=weights / weights.sum()))

@@ -68,9 +68,9 @@ def with_features(archive: Archive, lessons: Sequence[Lesson]) -> list[Lesson]:
 
 
 def base_model(model: Model, lessons: Sequence[Lesson]) -> Model:
-    """Of a model that holds two, the one that cut most of these pages."""
+    """Of a model that holds several, the one that cut most of these pages."""
     ((embedding_id, _),) = Counter(lesson.draft.embedding_id for lesson in lessons).most_common(1)
-    return replace(model.member(embedding_id), alternative=None)
+    return replace(model.member(embedding_id), load_alternatives=None)
 
 
 def learn_and_test(model: Model, lessons: Sequence[Lesson]) -> tuple[Model, Trial | None]:

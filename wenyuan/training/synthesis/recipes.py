@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from string import ascii_letters, digits
 
 from wenyuan.errors import InputError
+from wenyuan.language.variants import is_traditional
 from wenyuan.script import is_han
 from wenyuan.training.synthesis.shapes import Font
 
@@ -32,6 +33,7 @@ class Recipe:
     wear: Range
     brush: Range
     torn: float  # the share of glyphs that have lost a side
+    small_scans: Range = (12, 32)  # pixels
 
 
 def _web(name: str, subset: str = "chinese-simplified", pen: bool = False) -> tuple[Font, ...]:
@@ -93,6 +95,31 @@ MODERN = Recipe(
     torn=0.02,
 )
 
+_LIGHT, _HEAVY = (-0.1, 0.75), (-0.5, 0.5)
+PRINT = Recipe(
+    hands=(
+        Hand((Font("NotoSerifCJK-Regular.ttc", 2),), 14, _TYPE, _LIGHT),
+        Hand((Font("NotoSerifCJK-Bold.ttc", 2),), 6, _TYPE, _HEAVY),
+        Hand((Font("gbsn00lp.ttf"),), 16, _TYPE, _LIGHT),
+        Hand(_BABELSTONE, 10, _TYPE, _LIGHT),
+        Hand((Font("TW-Sung-98_1.ttf"),), 4, _TYPE, _LIGHT),
+        Hand(_HANAZONO, 4, _TYPE, _LIGHT),
+        Hand((Font("FandolFang-Regular.otf"),), 12, _TYPE, _LIGHT),
+        Hand(_SANS, 10, _TYPE, (-0.8, 0.5)),
+        Hand((Font("NotoSansCJK-Bold.ttc", 2),), 5, _TYPE, _HEAVY),
+        Hand((Font("SmileySans-Oblique.ttf"),), 1, _TYPE, _HEAVY),
+        Hand(_UKAI, 9, _TYPE, _LIGHT),
+        Hand(_TW_KAI, 3, _TYPE, _LIGHT),
+        Hand(_WENKAI, 3, _TYPE, (-0.3, 0.7)),
+        Hand(_web("ma-shan-zheng"), 2, _TYPE, _HEAVY),
+    ),
+    em=(34, 52),
+    wear=(-0.5, 0.9),
+    brush=(0, 0),
+    torn=0.02,
+    small_scans=(6.5, 24),
+)
+
 # The fonts that have the rare characters, drawn with little variation.
 RARE = Recipe(
     hands=(Hand(_TW_KAI, 1, (0.2, 0.7), (0.3, 0.8)), Hand(_HANAZONO, 1, (0.2, 0.7), (0.3, 0.8))),
@@ -102,8 +129,10 @@ RARE = Recipe(
     torn=0,
 )
 
-RECIPES = {"classical": CLASSICAL, "modern": MODERN}
+RECIPES = {"classical": CLASSICAL, "modern": MODERN, "modern-print": PRINT}
 PUNCTUATION = "，。、；：？！「」『』（）《》○"
+# A character outside GB 2312 is trained on if the texts of modern print have it so often.
+_LEAST_COUNT = 4
 
 
 def inventory(name: str, counts: Counter[str]) -> list[str]:
@@ -115,7 +144,14 @@ def inventory(name: str, counts: Counter[str]) -> list[str]:
     if name == "modern":
         han = set(_encoded("gb2312", range(0xB0, 0xF8)))
         return sorted(han | set(PUNCTUATION + "“”…·.%-/+=〇" + digits + ascii_letters) - {"○"})
+    if name == "modern-print":
+        # The line reader reads all that is not Han.
+        return sorted({*_encoded("gb2312", range(0xB0, 0xF8)), *(each for each in counts if _is_in_use(each, counts))})
     raise InputError(f"no recipe is named {name!r}: choose from {', '.join(RECIPES)}")
+
+
+def _is_in_use(character: str, counts: Counter[str]) -> bool:
+    return is_han(character) and not is_traditional(character) and counts[character] >= _LEAST_COUNT
 
 
 def _encoded(encoding: str, lead_bytes: range) -> Iterator[str]:

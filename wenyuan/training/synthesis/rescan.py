@@ -6,14 +6,16 @@ import numpy as np
 from wenyuan.glyphs.cutting import cut_glyph
 from wenyuan.training.synthesis.impression import grain
 
-# Of the glyphs, this share is scanned at a size in this range of pixels; the others keep their own.
-_SMALL_SHARE, _SMALL = 0.5, (12, 32)
+# Of the glyphs, this share is scanned at a small size; the others keep their own.
+_SMALL_SHARE = 0.5
 # How far each side of a box strays, as a share of the glyph's size.
 _BOX_ERROR = 0.035
 _MARGIN = 12
 
 
-def rescanned(glyph: np.ndarray, neighbour: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def rescanned(
+    glyph: np.ndarray, neighbour: np.ndarray, small_sizes: tuple[float, float], rng: np.random.Generator
+) -> np.ndarray:
     height, width = glyph.shape
     size = max(height, width, 24)
     page = cv2.copyMakeBorder(glyph, *[_MARGIN] * 4, cv2.BORDER_CONSTANT)
@@ -23,7 +25,7 @@ def rescanned(glyph: np.ndarray, neighbour: np.ndarray, rng: np.random.Generator
         page = cv2.addWeighted(cv2.GaussianBlur(page, (5, 5), size / 45), 1.9, page, 0, -rng.uniform(-10, 150))
     if patchy < 0.3:
         page = (page * np.clip(1 - rng.uniform(0.1, 0.35) * (0.7 + grain(page.shape, rng)), 0, 1)).astype(np.uint8)
-    scale = min(1, rng.uniform(*_SMALL) / size) if small < _SMALL_SHARE else 1
+    scale = min(1, rng.uniform(*small_sizes) / size) if small < _SMALL_SHARE else 1
     scan = cv2.resize(page, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA).astype(np.float32)
     scan = cv2.GaussianBlur(scan, (3, 3), rng.uniform(0.2, 0.58))
     if noisy < 0.6:

@@ -1,0 +1,1 @@
+"""Lines of modern print with known signs, from which the line reader learns."""
