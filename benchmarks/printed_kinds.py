@@ -55,7 +55,7 @@ class Copy:
         )
 
     def ruby(self, text: str, alphabet: tuple[str, ...]) -> str:
-        return "".join(f"<ruby>{each}<rt>{self.one_of(*alphabet)}</rt></ruby>" for each in text)
+        return re.sub(f"[{HAN}]", lambda glyph: f"<ruby>{glyph[0]}<rt>{self.one_of(*alphabet)}</rt></ruby>", text)
 
     def table(self, kind: str) -> str:
         cells = (

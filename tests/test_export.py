@@ -40,7 +40,7 @@ def reading(sample_archive):
     found = Archive(sample_archive).reading("鈔書", "page-4")
     lines = list(found.page.lines)
     odd = [replace(glyph, char=char) for glyph, char in zip(lines[1].glyphs, ODD, strict=False)]
-    lines[1] = Line((*odd, *lines[1].glyphs[len(ODD) :]), "body")
+    lines[1] = replace(lines[1], glyphs=(*odd, *lines[1].glyphs[len(ODD) :]))
     strip = Line((Glyph("卷", Box(20, 300, 60, 340), 0.5, None, (("卷", 0.5), ("券", 0.4))),), "strip")
     return found._replace(name="1 <a>", page=replace(found.page, lines=(*lines, strip), unread=(Box(5, 5, 9, 9),)))
 

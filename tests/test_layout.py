@@ -87,7 +87,9 @@ def test_a_title_alone_in_a_corner_is_the_text():
 
 
 def test_rules_across_the_columns_make_a_table():
-    page = detected([glyph for x in (200, 160, 120) for top in (30, 130, 230) for glyph in column(x, top, 2)], [92, 192])
+    page = detected(
+        [glyph for x in (200, 160, 120) for top in (30, 130, 230) for glyph in column(x, top, 2)], [92, 192]
+    )
     cells = find_lines(page, "vertical").lines.cell[::2, :2]
     assert cells.tolist() == [[row, place] for row in range(3) for place in range(3)]
 

@@ -35,7 +35,9 @@ PROSE = (
     "图书馆今年整理了一批旧书，其中不少已经开始发黄。工作人员先查看每本书的情况，再分别登记，然后送去修补。"
     "修好的书放在通风的房间里，读者可以预约借阅。明年还要继续这项工作，并且把目录公开在网上。"
 )
-OLD_PROSE = "藏書之室，宜高而明，南北有窗，以通風氣。水火二者，最為大患，不可不防。有來求觀者，當欣然與之，不可深閉固拒。"
+OLD_PROSE = (
+    "藏書之室，宜高而明，南北有窗，以通風氣。水火二者，最為大患，不可不防。有來求觀者，當欣然與之，不可深閉固拒。"
+)
 TABLE = """<table class="ruled"><tr><td rowspan="2">书名<td colspan="2">数量<tr><td>册数<td>比例
 <tr><td>论语<td>007<td>45.7%<tr><td>孟子<td><td>=1+2</table>"""
 ARTICLE = Printed(
@@ -92,6 +94,19 @@ def test_columns_keep_their_marks_in_the_text_and_their_glyphs_whole(printer):
     assert page.flags == ()
 
 
+@pytest.mark.parametrize("colour", ["#3b6", "#d44"])
+def test_the_squares_of_manuscript_paper_are_no_text(printer, colour):
+    style = f"display: inline-block; width: 1.4em; line-height: 1.4; text-align: center; outline: 1px solid {colour}"
+    assert (
+        "".join(read(printer, "".join(f'<span style="{style}">{each}</span>' for each in PROSE)).text.split()) == PROSE
+    )
+
+
+def test_a_green_heading_is_text(printer):
+    page = read(printer, f'<h2 style="color: #2a5">整理旧书的经过</h2><p>{PROSE}</p>')
+    assert page.lines[0].text == "整理旧书的经过"
+
+
 def test_kana_are_reported_as_unread(printer):
     page = read(printer, f"<p>{PROSE}日本的书名是ひらがなのほん，{PROSE}</p>", SANS)
     assert "书名是，" in "".join(page.text.split())
@@ -146,7 +161,11 @@ def test_a_table_is_a_table_in_tei_html_and_word(article, tmp_path):
     web = html.parse(exported(article, "html", tmp_path / "html"))
     assert [[cell.text_content() for cell in row] for row in web.iter("tr")] == ROWS
     (table,) = Document(exported(article, "docx", tmp_path / "docx")).tables
-    assert [[cell.text for cell in row.cells] for row in table.rows] == [["书名", "数量", "数量"], ["书名", *ROWS[1]], *ROWS[2:]]
+    assert [[cell.text for cell in row.cells] for row in table.rows] == [
+        ["书名", "数量", "数量"],
+        ["书名", *ROWS[1]],
+        *ROWS[2:],
+    ]
 
 
 def test_a_workbook_keeps_text_as_text(article, tmp_path):
@@ -161,7 +180,12 @@ def test_blocks_reach_page_alto_and_hocr(article, tmp_path):
     page = etree.parse(exported(article, "page", tmp_path / "page"))
     types = [region.get("type") for region in page.find("{*}Page").findall("{*}TextRegion")]
     assert types == ["heading", "paragraph", "caption", "paragraph", "footnote", "header", "page-number"]
-    assert dict(page.find(".//{*}TableCellRole").attrib) == {"rowIndex": "0", "columnIndex": "0", "rowSpan": "2", "colSpan": "1"}
+    assert dict(page.find(".//{*}TableCellRole").attrib) == {
+        "rowIndex": "0",
+        "columnIndex": "0",
+        "rowSpan": "2",
+        "colSpan": "1",
+    }
     alto = etree.parse(exported(article, "alto", tmp_path / "alto"))
     assert alto.findall(".//{*}TextBlock")[-1].get("TAGREFS") == "margin page-number"
     assert alto.find(".//{*}SP").getnext().get("CONTENT").startswith("Edition")
@@ -197,11 +221,15 @@ def test_a_pdfs_own_text_is_exact_and_its_page_is_kept(printer, tmp_path, is_ver
     assert (tuple(page.text.split()), page.expected_accuracy, page.flags) == (poem, 1, ())
     out = exported(Archive(tmp_path / "archive"), "pdf", tmp_path / "out")
     assert "".join(texts_of(out).split()) == "".join(poem)
-    before, after = (np.asarray(pdfium.PdfDocument(each)[0].render().to_pil(), float) for each in (tmp_path / "詩.pdf", out))
+    before, after = (
+        np.asarray(pdfium.PdfDocument(each)[0].render().to_pil(), float) for each in (tmp_path / "詩.pdf", out)
+    )
     assert np.abs(before - after[: len(before), : before.shape[1]]).mean() < 1
 
 
-@pytest.mark.parametrize("style", ["color: transparent", "position: absolute; z-index: -2", "position: absolute; top: 0"])
+@pytest.mark.parametrize(
+    "style", ["color: transparent", "position: absolute; z-index: -2", "position: absolute; top: 0"]
+)
 def test_a_hidden_layer_and_a_stamp_are_not_the_text_of_a_scan(printer, tmp_path, style):
     image, text = sample(4)
     markup = f'{background(image)}<div style="{style}">某某图书馆藏</div>'

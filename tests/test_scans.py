@@ -14,7 +14,7 @@ from PIL import Image
 from wenyuan.errors import InputError
 from wenyuan.naming import natural_key
 from wenyuan.scans import zips
-from wenyuan.scans.images import load_scan
+from wenyuan.scans.images import decode, load_scan
 from wenyuan.scans.sources import find_books, loose_pages, page_name
 
 PIXELS = sample(1)[0][80:500, 600:960]
@@ -85,7 +85,6 @@ FORMS = {
     "layered.pdf": lambda path: drawn_pdf(path, *LAYERS),
     "strips.pdf": lambda path: drawn_pdf(path, *STRIPS),
     "stamped.pdf": lambda path: drawn_pdf(path, (IMAGE, None, WHOLE), STAMP),
-    "watermarked.pdf": lambda path: drawn_pdf(path, (IMAGE, None, WHOLE), text=b"BT /F 60 Tf 5 90 Td (COPY) Tj ET"),
     "pdf.zip": lambda path: packed(path, "a.pdf"),
     "tiff.zip": lambda path: packed(path, "g4.tif"),
     "卷 一.PNG": lambda path: IMAGE.convert("P").save(path),
@@ -113,6 +112,14 @@ def test_every_form_decodes_to_the_clean_page(tmp_path, name):
     pixels = load_scan(scan)
     assert pixels.shape[:2] == PIXELS.shape
     assert np.abs(pixels.reshape(*PIXELS.shape, -1).mean(2) - PIXELS).mean() < 1.5
+
+
+def test_the_scan_under_a_watermark_is_at_hand_without_it(tmp_path):
+    drawn_pdf(tmp_path / "a.pdf", (IMAGE, None, WHOLE), text=b"BT /F 60 Tf 5 90 Td (COPY) Tj ET")
+    (scan,) = loose_pages([tmp_path / "a.pdf"])
+    text = decode(scan, 1).text
+    assert text.characters.startswith("COP")
+    assert np.abs(text.beneath.reshape(*PIXELS.shape, -1).mean(2) - PIXELS).mean() < 1.5
 
 
 def encoded(image=IMAGE, format="PNG"):

@@ -13,7 +13,7 @@ for _switch in ("ORT_DISABLE_TELEMETRY", "DO_NOT_TRACK", "HF_HUB_DISABLE_TELEMET
 
 _HOMES = {
     **dict.fromkeys(("read", "read_book", "show", "open_archive", "Archive"), "api"),
-    **dict.fromkeys(("Page", "Line", "Glyph", "Box", "Mark"), "records"),
+    **dict.fromkeys(("Page", "Block", "Cell", "Line", "Glyph", "Box", "Mark"), "records"),
     "punctuate": "edition.punctuation",
     "WenyuanError": "errors",
     "GlyphFeatures": "glyphs.estimators",

@@ -42,7 +42,9 @@ def write_arrays(
     with replacing(path) as partial, partial.open("wb") as stream, zipfile.ZipFile(stream, "w") as archive:
         for name, array in contents.items():
             member = zipfile.ZipInfo(f"{name}.npy")
-            member.compress_type = zipfile.ZIP_STORED if mappable and not name.endswith(_UNPACKED) else zipfile.ZIP_DEFLATED
+            member.compress_type = (
+                zipfile.ZIP_STORED if mappable and not name.endswith(_UNPACKED) else zipfile.ZIP_DEFLATED
+            )
             member.extra = _padding(stream.tell() + _LOCAL_HEADER.size + len(member.filename))
             with archive.open(member, "w") as content:
                 np.lib.format.write_array(content, np.asarray(array, order="C"), allow_pickle=False)

@@ -177,10 +177,11 @@ def _marked(line: Line, page: Page) -> list[bool]:
 
 
 def _keep_gaps(heading: Passage) -> None:
-    """A wide gap parts the words of a heading, as in 欽定四庫全書　經部八."""
+    """A wide gap parts the words of a heading, as in 欽定四庫全書　經部八. In a caption, any gap does."""
     _, *later = (letter for span in heading.spans for letter in span.letters)
     for letter in later:
-        letter.space = "\u3000" if letter.glyph.follows_wide_gap else ""
+        is_parted = letter.glyph.gap > 0 if heading.kind == "caption" else letter.glyph.follows_wide_gap
+        letter.space = "\u3000" if is_parted else ""
 
 
 def _punctuate(passage: Passage) -> None:

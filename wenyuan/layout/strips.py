@@ -20,14 +20,18 @@ def with_true_strips(lines: Lines, detected: Detected, size: float) -> Lines:
     is_strip, is_body = lines.region == REGIONS.index("strip"), lines.region == 0
     if not (is_strip.any() and is_body.any()):
         return lines
-    across = geometry.centres(detected.glyphs.boxes[lines.detection])[:, 0]
+    across, down = geometry.centres(detected.glyphs.boxes[lines.detection]).T
     places = groups.quantiles(across, lines.line, 0.5)[lines.line]
     strips, lengths = np.unique(places[is_strip], return_counts=True)
     shares = np.searchsorted(np.sort(across[is_body]), strips) / is_body.sum()
     edges = shares < _BEYOND, shares > 1 - _BEYOND
     kept = [strips[(lengths * is_at_edge).argmax()] for is_at_edge in edges if is_at_edge.any()]
     # A sheet in tiers may have a title beside each.
-    kept += list(strips[np.isin(shares, (0, 1)) & (lengths >= _SHORTEST_TITLE)])
+    tiers = [down[is_strip & (places == strip)] for strip in kept]
+    for strip in strips[np.isin(shares, (0, 1)) & (lengths >= _SHORTEST_TITLE)]:
+        middle = down[is_strip & (places == strip)].mean()
+        if not any(tier.min() < middle < tier.max() for tier in tiers):
+            kept.append(strip)
     tails = detected.fishtails
     kept += list(strips[((tails[:, :1] < strips) & (strips < tails[:, 2:3])).any(0)])
     if not kept:

@@ -92,7 +92,9 @@ def crossing_chains(seeds: Detections, horizontal: bool) -> list[np.ndarray]:
         # Glyphs of the text's size also line up by chance, and as the items of a list.
         is_close = np.median(np.diff(geometry.centres(boxes)[:, 0])) < _LEAST_LEADING * size
         is_sure = np.abs(seeds.horizontal[chain] - horizontal).mean() > _SURELY_CROSSING
-        return bool(is_close and is_sure and len(chain) > 2 * cut_through)
+        # A heading over columns may be spaced out, but then stands clear of them.
+        is_clear = not horizontal and cut_through == 1
+        return bool((is_close or is_clear) and is_sure and len(chain) > 2 * cut_through)
 
     return list(filter(is_crossing, chains))
 

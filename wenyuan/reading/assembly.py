@@ -125,9 +125,7 @@ def _extents(ink: DecodedInk, recognizer: Recognizer) -> np.ndarray:
     extents = (inked + geometry.sides(boxes)) / 2 / size
     if len(recognizer.extents):
         usual = recognizer.extents[ink.candidates.scores.classes[ink.chosen, 0]]
-        is_sure = (ink.candidates.scores.log_probs[ink.chosen, 0] > -0.4) & (
-            ink.given == 0
-        )
+        is_sure = (ink.candidates.scores.log_probs[ink.chosen, 0] > -0.4) & (ink.given == 0)
         extents = proportions.in_ems(extents, usual, is_sure, ink.lines.place != Role.BODY)
     return extents.round(_EXTENT_DECIMALS).astype(np.float32)
 

@@ -71,7 +71,9 @@ def decode_ink(ink: Classified, model: Model, forced: Direction | None) -> Decod
         given_probabilities=probabilities,
         lines=with_page_numbers(lines, model.characters[classes], is_given),
         is_read=choice.is_read | (detections.given > 0),
-        order_doubts=order_doubts(lines, classes, is_given, model) if segmentation.order else order.doubt[lines.detection],
+        order_doubts=order_doubts(lines, classes, is_given, model)
+        if segmentation.order
+        else order.doubt[lines.detection],
     )
 
 

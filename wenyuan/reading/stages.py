@@ -8,7 +8,6 @@ from wenyuan.drafts import Draft
 from wenyuan.glyphs.features import extract
 from wenyuan.layout.outputs import Role
 from wenyuan.layout.segmentation import Ink, Segmentation
-from wenyuan.models import Model
 from wenyuan.reading import candidates, checks
 from wenyuan.reading.assembly import assemble
 from wenyuan.reading.decoding import decode_ink

@@ -11,6 +11,7 @@ from wenyuan.layout import affine
 from wenyuan.layout import boxes as geometry
 from wenyuan.layout.detector import shipped_detector
 from wenyuan.layout.scales import find_at_any_scale
+from wenyuan.layout.typeset.latin import latin_turns
 from wenyuan.layout.views import ENOUGH_GLYPHS, View, best_view
 from wenyuan.models import Model
 from wenyuan.reading.orientation import best_trial, sample_glyphs
@@ -18,6 +19,8 @@ from wenyuan.reading.orientation import best_trial, sample_glyphs
 Item = TypeVar("Item")
 # So many pages of a section are surveyed. With no more than twice as many, that would save nothing.
 _SAMPLE_PAGES = 3
+# A page whose glyphs are less legible than this may be in Latin script.
+_HARDLY_HAN = 0.4
 
 
 class Survey(NamedTuple):
@@ -39,15 +42,21 @@ def sample_of(pages: Sequence[Item]) -> list[Item]:
 def survey_page(darkness: np.ndarray, is_negative: bool, model: Model, forced_turns: int | None) -> Survey | None:
     """Survey the main ink of a whole scan. One without writing gives None."""
     found = find_at_any_scale(darkness, shipped_detector())
-    trial = found and best_trial(sample_glyphs(darkness, found.boxes), model, forced_turns)
-    if not (found and trial):
+    if found is None:
         return None
-    turned = found._replace(boxes=geometry.mapped(found.boxes, affine.rotation(90 * trial.quarter_turns)))
+    trial = best_trial(sample_glyphs(darkness, found.boxes), model, forced_turns)
+    legibility = trial.legibility if trial else 0.0
+    turns = latin_turns(darkness, found, forced_turns) if legibility < _HARDLY_HAN else None
+    if turns is None:
+        if trial is None:
+            return None
+        turns, model = trial.quarter_turns, trial.model
+    turned = found._replace(boxes=geometry.mapped(found.boxes, affine.rotation(90 * turns)))
     return Survey(
-        view=best_view(turned, View(trial.quarter_turns)).simplified(),
-        embedding_id=trial.model.embedding_id(),
+        view=best_view(turned, View(turns)).simplified(),
+        embedding_id=model.embedding_id(),
         is_negative=is_negative,
-        legibility=trial.legibility,
+        legibility=legibility,
         glyphs=len(found.boxes),
         pixels=darkness.size,
     )

@@ -70,7 +70,9 @@ def read_together(cuts: Cuts, is_typeset: np.ndarray, model: Model, from_ink: bo
     if model.language is None:
         probabilities = np.exp(scores - log_sum(scores))
     else:
-        classes, probabilities = _by_language(classes, scores, is_typeset[order], neighbours, alphabet, model.language.tables)
+        classes, probabilities = _by_language(
+            classes, scores, is_typeset[order], neighbours, alphabet, model.language.tables
+        )
     classes, probabilities = _best_first(probabilities, classes, probabilities)
     if model.language is None:
         confidence = np.minimum(1, probabilities[:, 0] * np.exp(log_sum(shapes.log_probs)[:, 0]))
@@ -134,7 +136,12 @@ def _by_shape(shapes: Scores, extents: np.ndarray, model: Model) -> np.ndarray:
 
 
 def _by_language(
-    classes: np.ndarray, scores: np.ndarray, is_typeset: np.ndarray, neighbours: Neighbours, alphabet: _Alphabet, tables: Tables
+    classes: np.ndarray,
+    scores: np.ndarray,
+    is_typeset: np.ndarray,
+    neighbours: Neighbours,
+    alphabet: _Alphabet,
+    tables: Tables,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The candidates that remain, and their probabilities."""
     token_of, form_costs = alphabet.tokens, alphabet.form_costs

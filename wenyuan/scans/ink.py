@@ -21,6 +21,8 @@ _FAINTEST_INK = 0.16 * 255
 # Ink is of another colour where, in the red or the blue channel, it has less than this share of the main ink's
 # darkness, and is lighter by at least this much.
 _OTHER_COLOUR, _FAINTEST_COLOUR = 0.5, 45
+# In the green channel, green ink has under this share of its darkness in the red one; and at its edges, under this.
+_GREEN_INK, _DARKEST_GREEN = 0.66, 0.8
 # Less of the page than this in another colour is a stain.
 _LEAST_COLOUR = 1 / 4000
 # A channel in which the main ink has less than this share of its darkness cannot tell other inks from it.
@@ -34,6 +36,8 @@ _GROUND_WINDOW, _MARK_CONTRAST = 15, 1 / 8
 # Coloured marks within this share of a glyph's size are one patch. It is print if it is this dark, and no more than
 # this share of it lies over the main ink.
 _COLOUR_REACH, _PALEST_PRINT, _MOST_OVER_TEXT = 0.1, 85, 0.03
+# Squared paper is a patch with so many holes, each of which has the area of between so many glyphs.
+_FEWEST_SQUARES, _SQUARE_AREAS = 8, (0.5, 2.5)
 _RED, _GREEN, _BLUE = range(3)
 # A page's shades and colours are judged by about so many pixels, and its polarity by so many.
 _SAMPLES, _NEGATIVE_SAMPLES = 100_000, 62_500
@@ -43,7 +47,7 @@ _SHADES = np.arange(256)
 class Inks(NamedTuple):
     main: np.ndarray
     red: np.ndarray | None  # where the page has red beside its main ink
-    coloured: np.ndarray | None = None  # the red and the blue together, on the main ink's scale
+    coloured: np.ndarray | None = None  # all other inks together, on the main ink's scale
 
 
 def separate(image: np.ndarray) -> Inks:
@@ -56,7 +60,12 @@ def separate(image: np.ndarray) -> Inks:
         return Inks(_stretched(_darkness(image)), None)
     main = _darkness(cv2.extractChannel(image, _GREEN))
     red = every = None
-    for channel, gain in _telling_channels(image).items():
+    sampled = [_darkness(channel) for channel in cv2.split(_sample(image))]
+    if _has_green_ink(sampled):
+        in_red = _darkness(cv2.extractChannel(image, _RED))
+        every = in_red * cv2.dilate(_is_coloured(in_red, main, _GREEN_INK), None)
+        main[main < _DARKEST_GREEN * every] = 0
+    for channel, gain in _telling_channels(sampled).items():
         other = cv2.convertScaleAbs(_darkness(cv2.extractChannel(image, channel)), alpha=gain)
         coloured = cv2.dilate(_is_coloured(main, other), None, iterations=2)
         every = main * coloured if every is None else cv2.max(every, main * coloured)
@@ -69,7 +78,8 @@ def separate(image: np.ndarray) -> Inks:
 def with_coloured_print(inks: Inks, glyph_size: float) -> Inks:
     """A press prints headings, captions and rules in colour. So what stands clear of the main ink joins it.
 
-    Seals, watermarks and a reader's marks lie over the text, or are pale, and stay apart.
+    Seals, watermarks and a reader's marks lie over the text, or are pale, and stay apart. So do the squares of
+    manuscript paper.
     """
     if inks.coloured is None:
         return inks
@@ -81,11 +91,21 @@ def with_coloured_print(inks: Inks, glyph_size: float) -> Inks:
     np.maximum.at(darkest, patches[is_coloured.view(bool)], inks.coloured[is_coloured.view(bool)])
     is_printed = (over_text < _MOST_OVER_TEXT) & (darkest > _PALEST_PRINT)
     is_printed[0] = False
+    is_printed &= _count_squares(patches, count, glyph_size) < _FEWEST_SQUARES
     if not is_printed.any():
         return inks
     gains = (255 * is_printed / darkest.clip(1)).astype(np.float32)[patches]
     main = cv2.max(inks.main, cv2.convertScaleAbs(inks.coloured * gains))
     return Inks(main, None if inks.red is None else inks.red * (gains == 0))
+
+
+def _count_squares(patches: np.ndarray, count: int, glyph_size: float) -> np.ndarray:
+    """How many holes [count] of about a glyph's size each labelled patch encloses."""
+    outlines, hierarchy = cv2.findContours((patches > 0).view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    holes = [outline for number, outline in enumerate(outlines) if hierarchy[0, number, 3] >= 0]
+    least, most = np.multiply(_SQUARE_AREAS, glyph_size**2)
+    corners = [hole[0, 0] for hole in holes if least < cv2.contourArea(hole) < most]
+    return np.bincount(np.array([patches[y, x] for x, y in corners], int), minlength=count)
 
 
 def show_through_level(darkness: np.ndarray, glyph_size: float) -> float | None:
@@ -104,9 +124,17 @@ def above(darkness: np.ndarray, level: float) -> np.ndarray:
     return cv2.LUT(darkness, np.clip((_SHADES - level) * 255 / (255 - level), 0, 255).astype(np.uint8))
 
 
-def _telling_channels(image: np.ndarray) -> dict[int, float]:
+def _has_green_ink(sampled: list[np.ndarray]) -> bool:
+    """Whether a page has green beside a main ink that is not, by the darkness of some pixels in each channel."""
+    in_red, in_green, _ = sampled
+    if _is_coloured(in_red, in_green, _GREEN_INK).mean() <= _LEAST_COLOUR:
+        return False
+    inked = in_red > 0.7 * _ink_level(_histogram(in_red))
+    return bool(inked.any() and np.percentile(in_green[inked] / in_red[inked], 85) > _DARKEST_GREEN)
+
+
+def _telling_channels(sampled: list[np.ndarray]) -> dict[int, float]:
     """The channels in which a second ink vanishes, with the gain that makes the main ink as dark there as in green."""
-    sampled = [_darkness(channel) for channel in cv2.split(_sample(image))]
     inked = sampled[_GREEN] > 0.7 * _ink_level(_histogram(sampled[_GREEN]))
     gains = {}
     for channel in (_RED, _BLUE) if inked.any() else ():
@@ -119,11 +147,11 @@ def _telling_channels(image: np.ndarray) -> dict[int, float]:
     return gains
 
 
-def _is_coloured(in_green: np.ndarray, in_other: np.ndarray) -> np.ndarray:
+def _is_coloured(in_one: np.ndarray, in_other: np.ndarray, share: float = _OTHER_COLOUR) -> np.ndarray:
     """1 where ink all but vanishes in the other channel. Colour is taken over a few pixels, as JPEG stores it."""
-    in_green, in_other = cv2.blur(in_green, (2, 2)), cv2.blur(in_other, (2, 2))
-    paler = in_other < cv2.convertScaleAbs(in_green, alpha=_OTHER_COLOUR)
-    return (paler & (cv2.subtract(in_green, in_other) > _FAINTEST_COLOUR)).view(np.uint8)
+    in_one, in_other = cv2.blur(in_one, (2, 2)), cv2.blur(in_other, (2, 2))
+    paler = in_other < cv2.convertScaleAbs(in_one, alpha=share)
+    return (paler & (cv2.subtract(in_one, in_other) > _FAINTEST_COLOUR)).view(np.uint8)
 
 
 def _sample(image: np.ndarray, pixels: int = _SAMPLES) -> np.ndarray:

@@ -28,6 +28,8 @@ _OF_THE_TEXT = re.compile(f"[。，；：]|^({HAN}+、|[（{CIRCLED}])")
 _NUMBERED = re.compile(r"^\W*\d{2,4}\W* |[^\d.]\d{1,4}\W*$")
 # In ems: the heads of facing pages are further apart than this.
 _HEADS_APART = 8
+# A phrase of so many signs is a line of the text if it is this share of the longest of those.
+_LONG_PHRASE, _FULL_LINE = 15, 0.85
 
 
 class Body(NamedTuple):
@@ -111,6 +113,9 @@ def _is_furniture(band: _Band, body: Body) -> bool:
         return band.gap > 0
     if not words:
         return spare > _SET_OFF
+    full_line = _FULL_LINE * max((len(phrase.scores) for phrase in band.others), default=0)
+    if is_along_text and max(len(phrase.scores) for phrase in words) > max(_LONG_PHRASE, full_line):
+        return False
 
     text = " ".join(row.text for row in rows_of(words))
     size = float(np.median([phrase.em for phrase in words])) / body.em
@@ -133,7 +138,9 @@ def _continues_text(number: Phrase, others: list[Phrase], body: Body) -> bool:
     near = [each for each in others if geometry.distance(each.box, number.box) < body.leading + _SET_OFF * body.em]
     starts = in_frame(np.array([each.box for each in near]).reshape(-1, 4), body.horizontal)[:, 0]
     is_bare = number.text[-1] not in "·-—"
-    return any(each.text[-1].isdigit() for each in near) or (is_bare and bool((np.abs(starts - box[0]) < body.em / 3).any()))
+    return any(each.text[-1].isdigit() for each in near) or (
+        is_bare and bool((np.abs(starts - box[0]) < body.em / 3).any())
+    )
 
 
 def _as_blocks(band: list[Phrase]) -> list[Passage]:

@@ -20,9 +20,9 @@ from wenyuan.layout.typeset.graphics import find_graphics, long_rules
 from wenyuan.layout.typeset.large import with_large_glyphs
 from wenyuan.layout.typeset.outputs import HAN
 from wenyuan.layout.typeset.phrases import Claims, Phrase, read_tracks, without_foreign
-from wenyuan.layout.typeset.ruby import without_ruby
 from wenyuan.layout.typeset.reader import shipped_line_reader
 from wenyuan.layout.typeset.rows import Passage
+from wenyuan.layout.typeset.ruby import without_ruby
 from wenyuan.layout.typeset.strips import StripCutter
 from wenyuan.layout.views import WORKING_SIZE, View, upright
 from wenyuan.own_text import UNTOLD, OwnText
@@ -96,7 +96,11 @@ def segment_typeset(
     if not phrases:
         return None
     em = float(np.median(np.repeat([each.em for each in phrases], [len(each.scores) for each in phrases])))
-    graphics = find_graphics(ink & (~cv2.dilate(claims.mask, None) | crossing_rules), em)
+    # A line may have claimed a rule that goes on from it, as if that were a leader.
+    kept = Claims(ink.shape)
+    kept.add(np.vstack([phrase.boxes for phrase in phrases]))
+    rules = crossing_rules | long_rules(ink & ~kept.mask, em, horizontal)
+    graphics = find_graphics(ink & (~cv2.dilate(claims.mask, None) | rules), em)
     glyphs, lines = _as_arrays(arrange(phrases, graphics, ink.shape, horizontal))
     if not len(lines.line):
         return None

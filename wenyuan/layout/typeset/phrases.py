@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from wenyuan.layout import boxes as geometry
-from wenyuan.layout.frames import in_frame, on_page
+from wenyuan.layout.frames import on_page
 from wenyuan.layout.tracks import Track
 from wenyuan.layout.typeset.leaders import has_leader, without_leaders
 from wenyuan.layout.typeset.outputs import CLASSES, CLOSING, FOREIGN, HAN, OPENING, STOPS

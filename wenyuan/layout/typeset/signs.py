@@ -25,7 +25,6 @@ _NARROW_BRACKETS = re.compile(rf"(?<=[A-Za-z ])\([^(){HAN}]*\)")
 _SPACE = re.compile("(?<=[!-~À-ǜ’”]) (?=[!-~À-ǜ‘“])")
 
 
-
 def spell(probabilities: np.ndarray) -> tuple[list[str], np.ndarray]:
     """The character of each item of a line, and its probability [N]. That of a stray space is empty."""
     labels = probabilities.argmax(1)

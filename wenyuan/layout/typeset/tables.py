@@ -81,6 +81,11 @@ def _grid(along: np.ndarray, across: np.ndarray, em: float) -> Grid:
     if not is_open.size:
         return Grid(columns, rows, is_open.astype(int), [])
     owners = measure.label(is_open, connectivity=1)[::2, ::2]
+    # Where a rule is broken, a cell would have a corner missing. Each of its places is then a cell.
+    for region in measure.regionprops(owners):
+        if region.area < region.area_bbox:
+            owners[owners == region.label] = owners.max() + 1 + np.arange(region.area)
+    owners = measure.label(owners, connectivity=1)
     spans = (region.bbox for region in measure.regionprops(owners))
     cells = [Cell(top, left, bottom - top, right - left) for top, left, bottom, right in spans]
     return Grid(columns, rows, owners - 1, cells)
