@@ -16,7 +16,7 @@ import psutil
 import pyarrow as pa
 
 from wenyuan.cli.console import print_table
-from wenyuan.threads import ONE_THREAD
+from wenyuan.runtime.threads import ONE_THREAD
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 WENYUAN = (sys.executable, "-m", "wenyuan")

@@ -22,7 +22,7 @@ from wenyuan.corpus.examples import Examples, for_training
 from wenyuan.corpus.model import TextModel
 from wenyuan.corpus.sources import read_documents
 from wenyuan.corpus.terms import Analyzer
-from wenyuan.threads import use_one_thread
+from wenyuan.runtime.threads import use_one_thread
 
 TEXT = SHARED / "text"
 

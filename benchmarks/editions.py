@@ -17,8 +17,8 @@ from wenyuan.edition.book import Edition
 from wenyuan.export.delivery import Format
 from wenyuan.export.formats import export
 from wenyuan.language.variants import fold
-from wenyuan.script import HAN, is_han
-from wenyuan.threads import use_one_thread
+from wenyuan.records.han import HAN, is_han
+from wenyuan.runtime.threads import use_one_thread
 
 
 def punctuation(work: Path) -> Rows:

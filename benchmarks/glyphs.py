@@ -10,8 +10,8 @@ import numpy as np
 from benchmarks.common import SHARED, Rows, main
 from benchmarks.peers import rapidocr
 from wenyuan.glyphs.features import describe
-from wenyuan.models import load_model
-from wenyuan.threads import use_one_thread
+from wenyuan.models.reading import load_model
+from wenyuan.runtime.threads import use_one_thread
 from wenyuan.training import statistical
 from wenyuan.training.classify import classify
 from wenyuan.training.sets import read_set

@@ -11,8 +11,8 @@ from onnx import TensorProto, helper, numpy_helper
 from benchmarks.common import Rows, main
 from wenyuan.glyphs.features import MAP_CELLS, PLANES
 from wenyuan.layout.detector import shipped_detector
-from wenyuan.models import load_model
-from wenyuan.runtime import session
+from wenyuan.models.reading import load_model
+from wenyuan.runtime.networks import session
 from wenyuan.training.extend import network_of
 
 Inputs = dict[str, np.ndarray]

@@ -21,7 +21,7 @@ import wenyuan
 from benchmarks.common import SHARED, WENYUAN, Rows, main, measure, scans, score
 from wenyuan.edition.punctuator import MARKS
 from wenyuan.language.variants import fold
-from wenyuan.script import HAN, is_han
+from wenyuan.records.han import HAN, is_han
 from wenyuan.training.sets import read_set
 from wenyuan.training.synthesis import pages
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.common import SHARED
 from benchmarks.printing import Printed
-from wenyuan.script import HAN
+from wenyuan.records.han import HAN
 
 _WORDS = "Second Edition", "rare books", "Lloyd Miller", "PDF", "H5N1", "Journal of Oriental Studies", "field notes"
 _RUBY = "zhōng", "shuǐ", "de", "xué", "lái", "guó", "ㄅㄨ", "ㄓㄨㄥ", "ㄧ", "ㄒㄧㄠ"

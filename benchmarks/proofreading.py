@@ -26,7 +26,7 @@ from wenyuan.archive.tables import write_table
 from wenyuan.cli.server import prefect_server
 from wenyuan.export.formats import export
 from wenyuan.language.variants import fold
-from wenyuan.script import HAN
+from wenyuan.records.han import HAN
 
 PAGES = SHARED / "pages"
 GLYPHS = int(os.environ.get("WENYUAN_GLYPHS", "20000000"))

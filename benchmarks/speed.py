@@ -15,14 +15,14 @@ import onnxruntime
 
 from benchmarks.common import SHARED, Cost, Rows, main, measure, scans, score
 from benchmarks.released import released_python
-from wenyuan.models import load_model
+from wenyuan.models.reading import load_model
 from wenyuan.reading import stages
 from wenyuan.reading.finish import finish_pages
 from wenyuan.reading.pages import PageRequest
 from wenyuan.reading.survey import combined, sample_of
+from wenyuan.runtime.threads import use_one_thread
 from wenyuan.scans.images import decode
 from wenyuan.scans.sources import loose_pages
-from wenyuan.threads import use_one_thread
 
 PAGES = SHARED / "pages"
 SIKU = PAGES / "siku/test"

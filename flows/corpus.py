@@ -19,7 +19,7 @@ from wenyuan.corpus.model import TextModel
 from wenyuan.corpus.sources import read_documents
 from wenyuan.corpus.terms import Analyzer
 from wenyuan.corpus.weighting import WEIGHTINGS, Weighting
-from wenyuan.credentials import revealed, without_secrets
+from wenyuan.io.credentials import revealed, without_secrets
 from wenyuan.tasks import corpus
 from wenyuan.tasks.artifacts import publish_table
 from wenyuan.tasks.runs import fail_unless, named_for, sole_writer

@@ -8,14 +8,14 @@ from prefect.states import Completed
 from pydantic import Field
 
 from wenyuan.archive.store import Store
-from wenyuan.credentials import revealed, without_secrets
-from wenyuan.errors import InputError
+from wenyuan.io.credentials import revealed, without_secrets
 from wenyuan.pipeline import previous
 from wenyuan.pipeline.desk import Desk
 from wenyuan.pipeline.jobs import Outcome
 from wenyuan.pipeline.model_choice import ModelChoice
 from wenyuan.pipeline.plan import Plan
 from wenyuan.pipeline.reprocessing import Selection
+from wenyuan.records.errors import InputError
 from wenyuan.tasks import reading
 from wenyuan.tasks.common import log
 from wenyuan.tasks.runs import fail_unless, named_for, sole_writer

@@ -6,8 +6,8 @@ from typing import Literal
 
 from prefect import flow
 
-from wenyuan import progress
-from wenyuan.models import Model
+from wenyuan.io import progress
+from wenyuan.models.reading import Model
 from wenyuan.tasks import training
 from wenyuan.tasks.runs import named_for
 from wenyuan.tasks.workers import workers as start_workers
@@ -17,7 +17,7 @@ from wenyuan.training.shipped_detector import STEPS
 from wenyuan.training.shipped_mqdf import SHARDS as MQDF_SHARDS
 
 _SHARD_GLYPHS = 10_000
-Part = Literal["language", "mqdf", "network"]
+Part = Literal["language", "context", "mqdf", "network"]
 
 
 @flow(name="train glyphs", flow_run_name=named_for("train on", "glyph_set"), persist_result=False)
@@ -90,6 +90,8 @@ def build_model(
     build = Build(name, *folders, editions, tuple(map(Path, glyphs or ())), first, running)
     if "language" in parts and name != "modern-print":
         training.build_language(build)
+    if "context" in parts and name == "classical":
+        training.build_context(build)
     if "mqdf" in parts and name == "classical":
         training.draw_fonts(build)
         with start_workers() as pool:

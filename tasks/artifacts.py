@@ -12,8 +12,8 @@ from uuid import UUID
 import httpx
 from prefect import artifacts
 
-from wenyuan import progress
-from wenyuan.credentials import without_secrets
+from wenyuan.io import progress
+from wenyuan.io.credentials import without_secrets
 from wenyuan.tasks.common import log
 
 _UPDATE_SECONDS = 15

@@ -8,8 +8,8 @@ from prefect.cache_policies import NO_CACHE
 from prefect.logging import get_run_logger
 from prefect.utilities.annotations import quote
 
-from wenyuan.credentials import without_secrets
-from wenyuan.errors import PassingError
+from wenyuan.io.credentials import without_secrets
+from wenyuan.records.errors import PassingError
 
 
 def _may_pass(task: Task, task_run: Any, state: Any) -> bool:

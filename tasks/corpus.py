@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from wenyuan import progress
 from wenyuan.corpus import evaluation, fitting, matrix
 from wenyuan.corpus.collection import Collector, Intake
 from wenyuan.corpus.documents import Layout
 from wenyuan.corpus.examples import Examples, for_training
 from wenyuan.corpus.sources import read_documents
 from wenyuan.corpus.terms import Analyzer
-from wenyuan.credentials import revealed
+from wenyuan.io import progress
+from wenyuan.io.credentials import revealed
 from wenyuan.tasks.artifacts import publish_table
 from wenyuan.tasks.common import as_task, in_place, log
 from wenyuan.tasks.workers import Workers

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from wenyuan.archive.page_row import Key
 from wenyuan.edition import record
-from wenyuan.files import replacing
-from wenyuan.models import Model, load_model
+from wenyuan.io.files import replacing
+from wenyuan.models.reading import Model, load_model
 from wenyuan.pipeline import drafting, finishing, planning, reprocessing
 from wenyuan.pipeline.drafting import Drafted
 from wenyuan.pipeline.finishing import Dossier, Finished
@@ -21,10 +21,10 @@ from wenyuan.pipeline.plan import Plan
 from wenyuan.reading.stages import STAGES
 from wenyuan.reading.survey import Survey
 from wenyuan.reading.warm_up import warm_up
+from wenyuan.runtime.threads import use_one_thread
 from wenyuan.scans import iiif
 from wenyuan.scans.parcels import Parcel
 from wenyuan.tasks.common import RETRIED, as_task, in_place, log
-from wenyuan.threads import use_one_thread
 
 _STAGE_TASKS = {stage: in_place(run_stage, stage.__name__) for stage in STAGES}
 

@@ -13,9 +13,9 @@ from prefect.states import Crashed, State
 
 from wenyuan.archive.commits import Writer
 from wenyuan.archive.store import Half, Store
-from wenyuan.credentials import without_secrets
-from wenyuan.errors import NothingReadError
-from wenyuan.files import replacing
+from wenyuan.io.credentials import without_secrets
+from wenyuan.io.files import replacing
+from wenyuan.records.errors import NothingReadError
 from wenyuan.tasks.artifacts import best_effort
 from wenyuan.tasks.common import log
 

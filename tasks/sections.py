@@ -10,7 +10,6 @@ from distributed import Future, KilledWorker
 from prefect import runtime
 
 from wenyuan.archive.page_row import Key
-from wenyuan.errors import ArchiveError, IncompleteError, InputError
 from wenyuan.pipeline.desk import Desk
 from wenyuan.pipeline.drafting import Drafted, failed
 from wenyuan.pipeline.finishing import Finished
@@ -19,6 +18,7 @@ from wenyuan.pipeline.model_choice import ModelChoice
 from wenyuan.pipeline.plan import Plan
 from wenyuan.pipeline.sharding import LONG_SHARD_PAGES, SHARD_PAGES, batches, shards
 from wenyuan.reading.survey import Survey
+from wenyuan.records.errors import ArchiveError, IncompleteError, InputError
 from wenyuan.scans.parcels import Parcel, pack
 from wenyuan.tasks.artifacts import Progress
 from wenyuan.tasks.common import log

@@ -5,10 +5,10 @@ import io
 
 from PIL import Image
 
-from wenyuan.errors import InputError
 from wenyuan.pipeline.jobs import Outcome
 from wenyuan.pipeline.plan import Plan
-from wenyuan.records import DoubtfulPage
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import DoubtfulPage
 from wenyuan.scans.images import load_scan
 from wenyuan.tasks.artifacts import escaped, publish, publish_table
 from wenyuan.tasks.common import in_place, log

@@ -8,6 +8,7 @@ fit_recognizer = in_place(statistical.fit_recognizer, "fit LDA and MQDF")
 
 draw_fonts = in_place(shipped.draw_fonts, "draw fonts")
 build_language = in_place(shipped.build_language, "count n-grams")
+build_context = in_place(shipped.build_context, "train context network")
 build_detector = in_place(shipped_detector.build_detector, "train detector")
 cut_book = in_place(glyph_table.cut_book, "cut and label glyphs")
 build_network = in_place(shipped.build_network, "train network")

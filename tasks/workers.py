@@ -13,8 +13,8 @@ from prefect import Task
 from prefect.utilities.annotations import quote
 from prefect_dask import DaskTaskRunner
 
-from wenyuan.errors import ServerError
-from wenyuan.threads import ONE_THREAD, cores
+from wenyuan.records.errors import ServerError
+from wenyuan.runtime.threads import ONE_THREAD, cores
 
 # What one stage frees is then there for the next, whichever library or thread asks.
 _ONE_HEAP = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "1"}

@@ -16,7 +16,7 @@ from hypothesis import settings
 from lxml import etree
 from PIL import Image
 
-from wenyuan.threads import ONE_THREAD
+from wenyuan.runtime.threads import ONE_THREAD
 
 ROOT = Path(__file__).parents[1]
 SAMPLE_BOOK = ROOT / "data" / "sample-book"

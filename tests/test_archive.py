@@ -12,14 +12,14 @@ from wenyuan.archive.corrections import Entry, Log
 from wenyuan.archive.edits import Edit
 from wenyuan.archive.reader import Archive
 from wenyuan.archive.store import Store
-from wenyuan.errors import ArchiveError, InputError
 from wenyuan.export.formats import export
 from wenyuan.language import ngrams
-from wenyuan.models import Model, load_model
+from wenyuan.models.reading import Model, load_model
 from wenyuan.pipeline import drafting, plan, planning
 from wenyuan.pipeline.model_choice import ModelChoice
 from wenyuan.pipeline.reprocessing import Selection, plan_reprocessing
 from wenyuan.reading.book import read_book
+from wenyuan.records.errors import ArchiveError, InputError
 from wenyuan.scans.sources import loose_pages
 
 

@@ -10,7 +10,6 @@ from PIL import Image
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
-from wenyuan.errors import InputError, ModelError
 from wenyuan.glyphs.estimators import GlyphFeatures
 from wenyuan.glyphs.features import describe
 from wenyuan.glyphs.ink import as_glyph
@@ -20,8 +19,9 @@ from wenyuan.glyphs.neural import unit
 from wenyuan.glyphs.packing import pack, unpack
 from wenyuan.glyphs.products import ByteVectors, Ranking
 from wenyuan.glyphs.stacks import GlyphStack
-from wenyuan.modelfile import write_arrays
-from wenyuan.models import load_model, model_files
+from wenyuan.models.reading import load_model, model_files
+from wenyuan.records.errors import InputError, ModelError
+from wenyuan.runtime.modelfile import write_arrays
 from wenyuan.training.classify import classify
 from wenyuan.training.extend import add_characters
 from wenyuan.training.graph import from_graph

@@ -14,7 +14,6 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from wenyuan import web
 from wenyuan.archive.store import Store
 from wenyuan.corpus import feeds, fitting, matrix
 from wenyuan.corpus.clustering import cluster
@@ -28,7 +27,8 @@ from wenyuan.corpus.model import TextModel
 from wenyuan.corpus.sources import read_documents
 from wenyuan.corpus.terms import Analyzer
 from wenyuan.corpus.weighting import entropy_factors
-from wenyuan.models import load_model
+from wenyuan.io import web
+from wenyuan.models.reading import load_model
 
 NEWS = [json.loads(line) for line in SAMPLE_CORPUS.read_text("utf-8").splitlines()]
 UNSEEN = {

@@ -9,7 +9,7 @@ from wenyuan.archive.corrections import Entry, Log
 from wenyuan.archive.edits import Edit, Slot
 from wenyuan.archive.reader import Archive
 from wenyuan.export.formats import export
-from wenyuan.records import Box
+from wenyuan.records.page import Box
 
 COLUMN = [Box(0, top, 10, top + 10) for top in (0, 10, 20)]
 

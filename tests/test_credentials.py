@@ -11,7 +11,7 @@ from test_corpus import ingest
 
 from wenyuan.archive.store import Store
 from wenyuan.archive.tables import encode_table
-from wenyuan.credentials import concealed, revealed, without_secrets
+from wenyuan.io.credentials import concealed, revealed, without_secrets
 
 SECRETS = "sesame77", "hunter22"
 

@@ -25,7 +25,7 @@ from wenyuan.edition.record import Record
 from wenyuan.edition.transcripts import read_transcript
 from wenyuan.export.delivery import Options
 from wenyuan.export.formats import export
-from wenyuan.records import Box, Glyph, Line, Page
+from wenyuan.records.page import Box, Glyph, Line, Page
 
 TITLE = "<鈔> & \"書\" 'x'"
 RECORD = f'title = {json.dumps(TITLE)}\nauthor = "無名氏"\nshelfmark = "RB-1"\n[leaves]\n"page-2" = "卷二 24a"\n'

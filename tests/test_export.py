@@ -17,7 +17,6 @@ from wenyuan.archive.reader import Archive
 from wenyuan.edition.book import Edition
 from wenyuan.edition.leaves import Leaf
 from wenyuan.edition.record import Record
-from wenyuan.errors import InputError
 from wenyuan.export import pdf
 from wenyuan.export.alto import alto
 from wenyuan.export.delivery import Delivery, Options
@@ -26,7 +25,8 @@ from wenyuan.export.formats import export
 from wenyuan.export.hocr import hocr
 from wenyuan.export.page_xml import page_xml
 from wenyuan.export.tei import tei
-from wenyuan.records import Box, Glyph, Line
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import Box, Glyph, Line
 from wenyuan.scans import pdfs
 from wenyuan.scans.images import load_scan
 from wenyuan.scans.sources import loose_pages

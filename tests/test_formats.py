@@ -10,7 +10,7 @@ from reviewing import reviewing
 import wenyuan
 from wenyuan.archive.section import Section
 from wenyuan.corpus.sources import read_documents
-from wenyuan.models import load_model
+from wenyuan.models.reading import load_model
 from wenyuan.pipeline.verify import verify
 
 FIXTURES = ROOT / "tests" / "fixtures" / "format-1"

@@ -8,8 +8,8 @@ import pytest
 from conftest import sample, shared
 from PIL import Image
 
-from wenyuan import web
 from wenyuan.edition.record import read_record
+from wenyuan.io import web
 from wenyuan.pipeline.estimate import estimate
 from wenyuan.scans import iiif
 from wenyuan.scans.images import load_scan

@@ -13,7 +13,7 @@ from wenyuan.layout.order import find_lines
 from wenyuan.layout.outputs import STRIDE, Role
 from wenyuan.layout.patches import loose_ink, with_top_strokes
 from wenyuan.layout.views import find_skew
-from wenyuan.records import REGIONS
+from wenyuan.records.page import REGIONS
 
 
 def detected(glyphs, rules=()):

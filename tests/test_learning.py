@@ -13,7 +13,7 @@ from wenyuan.edition.collation import align_pages
 from wenyuan.edition.transcripts import read_transcript
 from wenyuan.export.formats import export
 from wenyuan.glyphs.products import ByteVectors
-from wenyuan.models import Model, load_model
+from wenyuan.models.reading import Model, load_model
 from wenyuan.training.learning import lessons
 from wenyuan.training.sets import read_set
 

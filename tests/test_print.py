@@ -23,7 +23,7 @@ from benchmarks.printing import MING, MING_WITH_LATIN, SANS, Printed, press
 from wenyuan.archive.reader import Archive
 from wenyuan.export.delivery import Options
 from wenyuan.export.formats import export
-from wenyuan.records import Cell
+from wenyuan.records.page import Cell
 
 INSTALLED = subprocess.run(["fc-list"], capture_output=True, text=True).stdout if shutil.which("fc-list") else ""
 pytestmark = pytest.mark.skipif(
@@ -43,7 +43,8 @@ TABLE = """<table class="ruled"><tr><td rowspan="2">书名<td colspan="2">数量
 ARTICLE = Printed(
     '<aside style="top: 1.8em; left: 4em">第三章　旧书的修补</aside><aside style="bottom: 1.5em; left: 50%">128</aside>'
     f'<h2>整理旧书的经过</h2><p>{PROSE}</p><p class="foot">表1　各书的数量</p>{TABLE}<p>{PROSE}</p>'
-    '<hr style="width: 30%; margin-left: 0; border: 0; border-top: 1px solid"><p class="foot">①见Second Edition第74-118页。</p>'
+    '<hr style="width: 30%; margin-left: 0; border: 0; border-top: 1px solid">'
+    '<p class="foot">①见Second Edition第74-118页。</p>'
 )
 
 

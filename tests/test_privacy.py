@@ -7,7 +7,7 @@ import sys
 import pytest
 from conftest import SAMPLE_BOOK, wenyuan
 
-from wenyuan.compiled import cache_folder
+from wenyuan.runtime.compiled import cache_folder
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ import pytest
 from conftest import digitize_here, sample, shared
 from PIL import Image
 
-from wenyuan.errors import InputError
-from wenyuan.naming import natural_key
+from wenyuan.records.errors import InputError
+from wenyuan.records.naming import natural_key
 from wenyuan.scans import zips
 from wenyuan.scans.images import decode, load_scan
 from wenyuan.scans.sources import find_books, loose_pages, page_name

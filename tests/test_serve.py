@@ -7,7 +7,7 @@ from conftest import COMMAND, ROOT, SAMPLE_CORPUS, until
 from test_faults import Trial
 
 from wenyuan.cli.config import read_config
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 
 
 def test_the_shipped_deployments_name_real_flows_and_parameters():

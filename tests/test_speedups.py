@@ -13,17 +13,17 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from onnx import TensorProto, helper, numpy_helper
 
 import wenyuan
-from wenyuan.errors import ModelError
 from wenyuan.glyphs import components
 from wenyuan.glyphs.cutting import cut_glyph, cut_glyphs
 from wenyuan.glyphs.features import extract, extract_each
 from wenyuan.glyphs.normalization import fit_warps
 from wenyuan.layout import groups
-from wenyuan.modelfile import read_arrays, write_arrays
-from wenyuan.models import load_model
+from wenyuan.models.reading import load_model
 from wenyuan.reading.neighbours import find_neighbours
-from wenyuan.runtime import session
-from wenyuan.script import is_han
+from wenyuan.records.errors import ModelError
+from wenyuan.records.han import is_han
+from wenyuan.runtime.modelfile import read_arrays, write_arrays
+from wenyuan.runtime.networks import session
 from wenyuan.training.detector_graph import streamlined
 from wenyuan.training.graph import quantized
 

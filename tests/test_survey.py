@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 
 import wenyuan
 from wenyuan.archive.reader import Archive
-from wenyuan.models import load_model
+from wenyuan.models.reading import load_model
 from wenyuan.pipeline.guards import Failure, run_stage
 from wenyuan.pipeline.jobs import PageJob
 from wenyuan.pipeline.sharding import batches, shards
@@ -19,7 +19,7 @@ from wenyuan.reading import segmenting, stages
 from wenyuan.reading.finish import finish_pages
 from wenyuan.reading.pages import PageRequest
 from wenyuan.reading.survey import combined, sample_of
-from wenyuan.scan import Scan
+from wenyuan.records.scan import Scan
 from wenyuan.scans.images import Decoded, decode
 from wenyuan.scans.sources import file_scan
 

@@ -13,9 +13,9 @@ for _switch in ("ORT_DISABLE_TELEMETRY", "DO_NOT_TRACK", "HF_HUB_DISABLE_TELEMET
 
 _HOMES = {
     **dict.fromkeys(("read", "read_book", "show", "open_archive", "Archive"), "api"),
-    **dict.fromkeys(("Page", "Block", "Cell", "Line", "Glyph", "Box", "Mark"), "records"),
+    **dict.fromkeys(("Page", "Block", "Cell", "Line", "Glyph", "Box", "Mark"), "records.page"),
     "punctuate": "edition.punctuation",
-    "WenyuanError": "errors",
+    "WenyuanError": "records.errors",
     "GlyphFeatures": "glyphs.estimators",
     "LDA": "glyphs.lda",
     "MQDF": "glyphs.mqdf",

@@ -7,14 +7,14 @@ import numpy as np
 from PIL import Image
 
 from wenyuan.archive import reader
-from wenyuan.errors import InputError
 from wenyuan.export.overlay import draw_overlay
-from wenyuan.models import DEFAULT, load_model
+from wenyuan.models.reading import DEFAULT, load_model
 from wenyuan.reading.book import read_book as read_scans
 from wenyuan.reading.finish import finish_pages
 from wenyuan.reading.pages import PageRequest
 from wenyuan.reading.stages import draft_page
-from wenyuan.records import Direction, Page
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import Direction, Page
 from wenyuan.scans.images import Decoded, load_scan, to_pixels
 from wenyuan.scans.sources import loose_pages
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wenyuan.archive.edits import Edit, Neighbour, Slot
-from wenyuan.records import Box, Glyph, Line, Page, quarter_turns
+from wenyuan.records.page import Box, Glyph, Line, Page, quarter_turns
 
 # Two boxes are one glyph if they share this much of the larger, and hold the same ink if this much of the smaller.
 _SAME_GLYPH, _SAME_INK = 0.6, 0.5

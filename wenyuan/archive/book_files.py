@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
-from wenyuan.errors import ArchiveError
-from wenyuan.files import replacing
+from wenyuan.io.files import replacing
+from wenyuan.records.errors import ArchiveError
 
 # The catalogue record and labels that came with the scans; the labels of an e-text; the differences from one.
 Kind = Literal["record", "leaves", "collation"]

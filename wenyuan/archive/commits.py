@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from wenyuan.archive import checksums
 from wenyuan.archive.checksums import Checksum, record_name
-from wenyuan.files import clear_partials, replacing
+from wenyuan.io.files import clear_partials, replacing
 
 MANIFEST = "archive.json"
 # What a commit does beside adding files.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from wenyuan.records import Box, NoteHalf, Region
+from wenyuan.records.page import Box, NoteHalf, Region
 
 
 class Slot(NamedTuple):

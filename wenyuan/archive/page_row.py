@@ -10,8 +10,8 @@ from typing import Literal, Self
 import pyarrow as pa
 
 from wenyuan.archive.schemas import PAGES
-from wenyuan.records import BLANK, Direction
-from wenyuan.scan import Scan
+from wenyuan.records.page import BLANK, Direction
+from wenyuan.records.scan import Scan
 
 Key = tuple[str, str]  # book and page
 _DOWNLOADED = re.compile(r".*[/\\](downloads[/\\][0-9a-f]{12})([/\\].*)", re.DOTALL)
@@ -56,6 +56,8 @@ class PageRow:
     model_name: str | None = None
     set_aside: list[str] | None = None
     forced_turns: int | None = None
+    handwritten: bool | None = None
+    second_reader: str | None = None
 
     @property
     def key(self) -> Key:

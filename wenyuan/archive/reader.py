@@ -16,10 +16,10 @@ from wenyuan.archive.page_row import PageRow
 from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.section import Section
 from wenyuan.archive.store import Store
-from wenyuan.errors import InputError
-from wenyuan.naming import natural_key
-from wenyuan.records import Page
-from wenyuan.scan import Scan
+from wenyuan.records.errors import InputError
+from wenyuan.records.naming import natural_key
+from wenyuan.records.page import Page
+from wenyuan.records.scan import Scan
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from wenyuan.archive.page_row import Key, PageRow
 from wenyuan.archive.schemas import FEATURES, GLYPHS
-from wenyuan.drafts import MARKS, NOTE_HALVES, Cuts, Draft, PageReading, joined
-from wenyuan.records import (
+from wenyuan.records.drafts import MARKS, NOTE_HALVES, Cuts, Draft, PageReading, SecondReadings, joined
+from wenyuan.records.page import (
     BLOCK_KINDS,
     KIND_OF_REGION,
     NO_CELL,
@@ -34,6 +34,7 @@ def with_draft(row: PageRow, draft: Draft) -> PageRow:
     """A page's row with all that drafting decides."""
     names = "width", "height", "direction", "skew", "embedding_id", "missed", "misplaced"
     row = replace(row, **{name: getattr(draft, name) for name in names})
+    row = replace(row, handwritten=draft.is_handwritten)
     return replace(row, unread=draft.unread.tolist(), marks=draft.marks.tolist(), glyphs=len(draft.cuts.line))
 
 
@@ -64,6 +65,8 @@ def feature_rows(key: Key, cuts: Cuts) -> pa.Table:
     others = {"embedding_scale": cuts.embedding_scale[:, 0], "ink": cuts.ink.tolist()}
     others["shades"] = cuts.shades.tolist()
     others |= {"given": cuts.given, "given_probability": cuts.given_probability.astype(np.float32)}
+    is_seen = cuts.second_points[:, 0] > 0
+    others |= {name: _lists_where(is_seen, getattr(cuts, name)) for name in ("second_points", "second_probabilities")}
     return pa.table(_places(key, cuts) | vectors | others, FEATURES)
 
 
@@ -84,10 +87,7 @@ def to_cuts(features: pa.Table | None, direction: Direction | None) -> Cuts:
     regions = pc.index_in(features["region"], pa.array(REGIONS)).to_numpy()
     kinds_of_regions = pa.array([KIND_OF_REGION[region] for region in REGIONS]).take(regions)
     kinds = pc.coalesce(features["kind"], kinds_of_regions)
-    cells = np.tile(NO_CELL, (len(features), 1))
-    cells[features["cell"].is_valid().to_numpy()] = (
-        features["cell"].combine_chunks().flatten().to_numpy().reshape(-1, 4)
-    )
+    unseen = SecondReadings.none(len(features))
     return Cuts(
         line=features["line"].to_numpy(),
         region=regions,
@@ -99,7 +99,9 @@ def to_cuts(features: pa.Table | None, direction: Direction | None) -> Cuts:
         shades=features["shades"].to_numpy(),
         kind=pc.index_in(kinds, pa.array(BLOCK_KINDS)).to_numpy(),
         horizontal=pc.equal(features["direction"].fill_null(direction or "vertical"), "horizontal").to_numpy(),
-        cell=cells,
+        cell=_filled(np.tile(NO_CELL, (len(features), 1)), features["cell"]),
+        second_points=_filled(unseen.points, features["second_points"]),
+        second_probabilities=_filled(unseen.probabilities, features["second_probabilities"]),
         **{name: features[name].fill_null(0).to_numpy() for name in ("block", "given", "given_probability")},
         **{name: matrix(features[name]) for name in ("extent", "embedding", "line_elements")},
     )
@@ -114,6 +116,7 @@ def to_draft(row: PageRow, features: pa.Table | None) -> Draft:
         marks=np.array(row.marks or [], int).reshape(-1, 5),
         missed=row.missed or 0.0,
         misplaced=row.misplaced or 0.0,
+        is_handwritten=bool(row.handwritten),
     )
 
 
@@ -153,6 +156,13 @@ def matrix(column: pa.ChunkedArray) -> np.ndarray:
     return column.combine_chunks().flatten().to_numpy().reshape(len(column), -1)
 
 
+def _filled(defaults: np.ndarray, column: pa.ChunkedArray) -> np.ndarray:
+    """The `defaults` [N, length], with the rows for which a column of such lists is not null."""
+    values = column.combine_chunks().flatten().to_numpy()
+    defaults[column.is_valid().to_numpy()] = values.reshape(-1, defaults.shape[1])
+    return defaults
+
+
 def _geometry(row: PageRow) -> tuple[int, int, Direction, float]:
     return row.width or 0, row.height or 0, row.direction or "vertical", row.skew or 0.0
 
@@ -172,8 +182,13 @@ def _places(key: Key, cuts: Cuts) -> dict[str, Any]:
         "block": cuts.block,
         "kind": [BLOCK_KINDS[kind] for kind in cuts.kind.tolist()],
         "direction": ["horizontal" if each else "vertical" for each in cuts.horizontal.tolist()],
-        "cell": [cell if cell[0] >= 0 else None for cell in cuts.cell.tolist()],
+        "cell": _lists_where(cuts.cell[:, 0] >= 0, cuts.cell.astype(np.int32)),
     }
+
+
+def _lists_where(is_valid: np.ndarray, rows: np.ndarray) -> pa.ListArray:
+    starts = np.r_[0, is_valid.cumsum()] * rows.shape[1]
+    return pa.ListArray.from_arrays(starts, pa.array(rows[is_valid].ravel()), mask=pa.array(~is_valid))
 
 
 def _lists(rows: np.ndarray, kind: pa.DataType | None = None) -> pa.ListArray:

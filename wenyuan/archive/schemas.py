@@ -54,6 +54,8 @@ PAGES = pa.schema(
         ("model_name", pa.string()),
         ("set_aside", pa.list_(pa.string())),
         ("forced_turns", pa.int32()),
+        ("handwritten", pa.bool_()),
+        ("second_reader", pa.string()),
     ]
 )
 
@@ -82,6 +84,8 @@ FEATURES = pa.schema(
         *_SETTING,
         ("given", pa.int32()),
         ("given_probability", pa.float32()),
+        ("second_points", pa.list_(pa.int32())),
+        ("second_probabilities", pa.list_(pa.float32())),
     ]
 )
 

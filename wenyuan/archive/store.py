@@ -15,8 +15,8 @@ from wenyuan.archive import commits
 from wenyuan.archive.checksums import Checksum
 from wenyuan.archive.commits import MANIFEST, Writer
 from wenyuan.archive.tables import decode_table
-from wenyuan.errors import ArchiveError, BusyError
-from wenyuan.files import replacing
+from wenyuan.io.files import replacing
+from wenyuan.records.errors import ArchiveError, BusyError
 
 FORMAT_VERSION = 2
 # Scans and texts are written independently.

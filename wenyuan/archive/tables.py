@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wenyuan.archive.schemas import SCHEMAS
-from wenyuan.credentials import shown_address
-from wenyuan.files import replacing
-from wenyuan.web import is_address
+from wenyuan.io.credentials import shown_address
+from wenyuan.io.files import replacing
+from wenyuan.io.web import is_address
 
 # A group of rows is held in memory, several times over, while it is encoded.
 _GROUP_ROWS = 8192

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from wenyuan import remote
 from wenyuan.cli import options
 from wenyuan.cli.console import counted, fail_if_any, print_table, tell
 from wenyuan.cli.doubts import tell_doubts, tell_models
 from wenyuan.cli.launch import run_flow
-from wenyuan.errors import ArchiveError, InputError
-from wenyuan.web import is_address
+from wenyuan.io import remote
+from wenyuan.io.web import is_address
+from wenyuan.records.errors import ArchiveError, InputError
 
 app = typer.Typer()
 Sources = Annotated[
@@ -151,7 +151,7 @@ def estimate(
 ) -> None:
     """Estimate the pages, hours, disk and accuracy of a digitization, from a sample."""
     from wenyuan.pipeline.estimate import estimate
-    from wenyuan.threads import cores
+    from wenyuan.runtime.threads import cores
 
     found = estimate(_located(sources), model, workers or cores())._asdict()
     if as_json:

@@ -7,7 +7,7 @@ import typer
 
 from wenyuan.cli.console import counted
 from wenyuan.cli.launch import run_flow
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 
 app = typer.Typer()
 _BOOK_HELP = "Scans with Tesseract .box files, or Parquet with the columns `image` and `lines`."
@@ -36,7 +36,7 @@ def build(
     out: Out,
     texts: Texts = Path("texts"),
     work: Work = Path("build/training"),
-    part: Annotated[list[str] | None, typer.Option(help="Only language, mqdf or network. May be repeated.")] = None,
+    part: Annotated[list[str] | None, typer.Option(help="Only language, context, mqdf or network.")] = None,
     samples: Annotated[int | None, typer.Option(min=0, help="How many glyphs the network learns from.")] = None,
     punctuated: Annotated[Path | None, typer.Option(exists=True, help="More classical texts, in any forms.")] = None,
     glyphs: Annotated[
@@ -48,7 +48,7 @@ def build(
     prose: Annotated[Path | None, typer.Option(exists=True, help=_PROSE_HELP)] = None,
 ) -> None:
     """Build a model from open fonts, texts and real glyphs, as a Prefect flow. Needs the `train` extra."""
-    known = ["language", "mqdf", "network"]
+    known = ["language", "context", "mqdf", "network"]
     if not set(part or ()) <= set(known):
         raise InputError(f"a part is one of {', '.join(known)}")
     paths = _resolved(sources=sources, texts=texts, work=work, out=out, punctuated=punctuated, start=start, prose=prose)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wenyuan.errors import InputError
-from wenyuan.files import read_text
-from wenyuan.remote import is_remote
-from wenyuan.web import is_address
+from wenyuan.io.files import read_text
+from wenyuan.io.remote import is_remote
+from wenyuan.io.web import is_address
+from wenyuan.records.errors import InputError
 
 # Each kind of deployment: its flow in wenyuan.flows, and the parameters that it sets unless the file does.
 KINDS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -42,7 +42,7 @@ def read_config(path: Path) -> list[Deployment]:
 
 
 def _deployment(name: str, table: Any, path: Path) -> Deployment:
-    from wenyuan.models import SHIPPED
+    from wenyuan.models.reading import SHIPPED
 
     def located(value: Any) -> Any:
         if not isinstance(value, str) or is_address(value) or is_remote(value):

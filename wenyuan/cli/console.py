@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from wenyuan import progress
-from wenyuan.credentials import without_secrets
-from wenyuan.errors import IncompleteError
+from wenyuan.io import progress
+from wenyuan.io.credentials import without_secrets
+from wenyuan.records.errors import IncompleteError
 
 _MOST_LISTED = 50
 

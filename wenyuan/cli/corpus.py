@@ -12,9 +12,9 @@ from wenyuan.cli import options
 from wenyuan.cli.console import counted, fail_if_any, print_table, tell
 from wenyuan.cli.launch import run_flow
 from wenyuan.corpus.documents import Document, Layout
-from wenyuan.errors import InputError
-from wenyuan.files import read_text, replacing
-from wenyuan.web import is_address, without_secrets
+from wenyuan.io.files import read_text, replacing
+from wenyuan.io.web import is_address, without_secrets
+from wenyuan.records.errors import InputError
 
 if TYPE_CHECKING:
     from wenyuan.corpus.model import Verdict
@@ -339,7 +339,7 @@ def language(
     from wenyuan.corpus.language import SMALL_CORPUS, learn_language
     from wenyuan.corpus.matrix import Roster
     from wenyuan.corpus.sources import read_documents
-    from wenyuan.models import load_model
+    from wenyuan.models.reading import load_model
 
     roster = Roster()
     documents = roster.readable(read_documents(sources, Layout(text_column, encoding=encoding)), need_labels=False)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from wenyuan.cli.console import counted, tell
-from wenyuan.records import DoubtfulPage
+from wenyuan.records.page import DoubtfulPage
 
 _MOST_NAMED = 20
 

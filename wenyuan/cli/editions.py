@@ -8,8 +8,8 @@ import typer
 
 from wenyuan.cli import options
 from wenyuan.cli.console import counted, fail_if_any, tell
-from wenyuan.errors import InputError
-from wenyuan.web import is_address
+from wenyuan.io.web import is_address
+from wenyuan.records.errors import InputError
 
 app = typer.Typer()
 Format = Literal[
@@ -60,7 +60,7 @@ def punctuate(
 ) -> None:
     """Add punctuation to classical Chinese, and change nothing else."""
     from wenyuan.edition.punctuation import punctuate
-    from wenyuan.files import read_text, replacing
+    from wenyuan.io.files import read_text, replacing
 
     if not file.exists() or file.is_dir():
         raise InputError(f"{file} is not a file")
@@ -84,7 +84,7 @@ def collate(
     from wenyuan.edition import collation
     from wenyuan.edition.transcripts import read_transcript
     from wenyuan.export import differences
-    from wenyuan.models import load_model
+    from wenyuan.models.reading import load_model
 
     opened, text = Archive(archive), read_transcript(transcript)
     collated = collation.collate(opened, text, books, load_model("classical"))

@@ -10,7 +10,7 @@ import typer
 from wenyuan.cli import options
 from wenyuan.cli.console import counted, fail_if_any, print_table
 from wenyuan.cli.launch import run_flow
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 
 app = typer.Typer(help="Train, apply and measure recognizers on single glyphs.", no_args_is_help=True)
 GlyphSet = Annotated[
@@ -38,8 +38,8 @@ def train(
 @app.command()
 def classify(glyph_set: GlyphSet, out: options.LinesOut, model: options.Model = "classical") -> None:
     """Write a JSON line with the id, label and confidence of each glyph."""
-    from wenyuan.files import replacing
-    from wenyuan.models import load_model
+    from wenyuan.io.files import replacing
+    from wenyuan.models.reading import load_model
     from wenyuan.training.classify import classify
     from wenyuan.training.sets import read_set
 
@@ -55,7 +55,7 @@ def classify(glyph_set: GlyphSet, out: options.LinesOut, model: options.Model = 
 @app.command()
 def evaluate(glyph_set: GlyphSet, model: options.Model = "classical", as_json: options.Json = False) -> None:
     """Measure a model against labelled glyphs: accuracy and the commonest confusions."""
-    from wenyuan.models import load_model
+    from wenyuan.models.reading import load_model
     from wenyuan.training.classify import classify
     from wenyuan.training.sets import labelled, read_set
 
@@ -80,7 +80,7 @@ def add(
     model: options.Model = "classical",
 ) -> None:
     """Add characters to a model from a font or a few samples, without retraining."""
-    from wenyuan.models import load_model
+    from wenyuan.models.reading import load_model
     from wenyuan.training.extend import add_characters, from_font, from_samples
 
     wanted = list(dict.fromkeys("".join(characters.split())))

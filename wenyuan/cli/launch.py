@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from wenyuan.cli.console import progress_bar, tell
-from wenyuan.credentials import concealed
-from wenyuan.errors import NothingReadError, ServerError
+from wenyuan.io.credentials import concealed
+from wenyuan.records.errors import NothingReadError, ServerError
 
 # How long the server is given to store the last task records, and the longest that it holds a batch of them.
 _RECORD_SECONDS, _FLUSH_SECONDS = 8, 1.05

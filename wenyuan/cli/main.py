@@ -10,8 +10,8 @@ import typer
 
 from wenyuan.cli import archives, building, corpus, editions, glyphs, pages, proofreading, serve, users
 from wenyuan.cli.console import tell
-from wenyuan.errors import WenyuanError
-from wenyuan.threads import ONE_THREAD
+from wenyuan.records.errors import WenyuanError
+from wenyuan.runtime.threads import ONE_THREAD
 
 app = typer.Typer(
     help="Turn Chinese page scans into searchable text, and classify Chinese text corpora.",

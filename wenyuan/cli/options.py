@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wenyuan.records import Direction
+from wenyuan.records.page import Direction
 
 MODEL_HELP = "auto, classical, classical-mqdf, modern, or a model file."
 TRANSCRIPT_HELP = "An e-text: one file, page texts, PAGE or ALTO, or an eScriptorium export."
@@ -25,7 +25,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 def model_path(model: str | None) -> str | None:
     """A shipped model's name, or a path that does not depend on the working folder."""
-    from wenyuan.models import SHIPPED, model_files
+    from wenyuan.models.reading import SHIPPED, model_files
 
     if model is None or model in SHIPPED:
         return model

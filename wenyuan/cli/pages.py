@@ -10,8 +10,8 @@ import typer
 from wenyuan.cli import options
 from wenyuan.cli.console import fail_if_any, print_table, tell
 from wenyuan.cli.doubts import tell_doubts, tell_models
-from wenyuan.errors import InputError
-from wenyuan.records import DoubtfulPage, are_concerning
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import DoubtfulPage, are_concerning
 
 app = typer.Typer()
 # Starting a worker costs about as much as reading this many pages.
@@ -28,12 +28,12 @@ def read(
     overlay: Annotated[bool, typer.Option("--overlay", help="Also draw the reading in STEM.overlay.png.")] = False,
 ) -> None:
     """Read pages and print their text."""
-    from wenyuan.compiled import on_first_compile
-    from wenyuan.files import replacing
+    from wenyuan.io.files import replacing
     from wenyuan.reading.book import read_book
+    from wenyuan.runtime.compiled import on_first_compile
+    from wenyuan.runtime.threads import cores
     from wenyuan.scans.images import load_scan
     from wenyuan.scans.sources import loose_pages, page_name
-    from wenyuan.threads import cores
 
     on_first_compile(lambda: tell("Compiling for this machine. This is done once."))
     scans, taken, failures = loose_pages(images), set[str](), []

@@ -8,7 +8,7 @@ import typer
 
 from wenyuan.cli import options
 from wenyuan.cli.console import counted, fail_if_any, print_table, progress_bar, tell
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 
 app = typer.Typer()
 
@@ -32,7 +32,7 @@ def learn(
     from wenyuan.edition.collation import align_pages, findings, keep_leaf_marks
     from wenyuan.edition.transcripts import read_transcript
     from wenyuan.export.differences import write_table
-    from wenyuan.models import load_model
+    from wenyuan.models.reading import load_model
     from wenyuan.pipeline.model_choice import ModelChoice
     from wenyuan.training.learning import lessons
     from wenyuan.training.learning.labelled import write_glyphs

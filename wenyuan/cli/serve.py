@@ -10,7 +10,7 @@ import typer
 from wenyuan.cli.config import Deployment, read_config
 from wenyuan.cli.console import counted, tell
 from wenyuan.cli.launch import connected, load_flow, without_keys
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 
 app = typer.Typer()
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from wenyuan.errors import ServerError
+from wenyuan.records.errors import ServerError
 
 _START_SECONDS, _STOP_SECONDS = 240, 30
 _QUIET = {

@@ -15,7 +15,7 @@ from sklearn.preprocessing import normalize
 from wenyuan.corpus import matrix
 from wenyuan.corpus.documents import Document
 from wenyuan.corpus.terms import Analyzer, telling_words
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 
 _DIMENSIONS, _NEIGHBOURS = 60, 50
 # Neighbours are sought among this many documents at most, which keeps the time linear.

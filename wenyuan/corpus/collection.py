@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wenyuan import progress
 from wenyuan.archive.commits import Writer
 from wenyuan.archive.schemas import DOCUMENTS
 from wenyuan.archive.store import Store, is_archive
@@ -21,10 +20,11 @@ from wenyuan.corpus import duplicates, sources
 from wenyuan.corpus.archived import archived_documents
 from wenyuan.corpus.documents import Document, Layout, in_shards, without_controls
 from wenyuan.corpus.model import TextModel
-from wenyuan.credentials import shown_address, without_keys_of
-from wenyuan.errors import InputError
-from wenyuan.files import has_text_name
-from wenyuan.web import is_address
+from wenyuan.io import progress
+from wenyuan.io.credentials import shown_address, without_keys_of
+from wenyuan.io.files import has_text_name
+from wenyuan.io.web import is_address
+from wenyuan.records.errors import InputError
 
 SOURCES = pa.schema([("source", pa.string()), ("state", pa.string()), ("error", pa.string())])
 # A part is extended until it is this large, so that frequent small runs leave few files.

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from wenyuan import progress
-from wenyuan.errors import ModelError
+from wenyuan.io import progress
+from wenyuan.records.errors import ModelError
 
 _MOST_TOKENS, _BATCH_TOKENS = 192, 2048
 # The last layers of a masked language model serve its own task, so earlier ones count too.

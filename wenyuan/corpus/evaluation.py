@@ -10,7 +10,7 @@ import numpy as np
 from wenyuan.corpus.documents import Document, in_shards
 from wenyuan.corpus.matrix import Roster
 from wenyuan.corpus.model import TextModel
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 
 FOLDS = 5
 _CELL, _LETTER = 44, 14

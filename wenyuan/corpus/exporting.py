@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 from wenyuan.archive.schemas import DOCUMENTS
 from wenyuan.archive.store import Store
 from wenyuan.corpus.model import TextModel
-from wenyuan.errors import InputError
-from wenyuan.files import as_cell, replacing
+from wenyuan.io.files import as_cell, replacing
+from wenyuan.records.errors import InputError
 
 _OWN = ("number", "id", "source", "date", "label", "predicted", "confidence", "duplicate", "duplicate_of", "text")
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import feedparser
 
-from wenyuan import web
 from wenyuan.corpus.documents import Document, Layout, clean
 from wenyuan.corpus.rows import date_of
-from wenyuan.credentials import shown_address, without_keys_of
-from wenyuan.errors import InputError
-from wenyuan.files import decode, guess_encoding
+from wenyuan.io import web
+from wenyuan.io.credentials import shown_address, without_keys_of
+from wenyuan.io.files import decode, guess_encoding
+from wenyuan.records.errors import InputError
 
 MAX_FEED_BYTES = 20 << 20
 _DECLARED, _CHARSET = re.compile(r"""\s*<\?xml[^>]*encoding=["']([\w-]+)"""), re.compile(r"charset=\W?([\w-]+)")

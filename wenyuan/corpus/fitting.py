@@ -20,7 +20,7 @@ from wenyuan.corpus.evaluation import FOLDS
 from wenyuan.corpus.examples import Examples
 from wenyuan.corpus.model import Familiar, Linear, Neighbours, TextModel, Vectorizer
 from wenyuan.corpus.weighting import Weighting, entropy_factors, unit_rows
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 
 Classifier = Literal["blend", "svm", "nb", "logistic", "knn", "encoder"]
 MAX_CLASSES = 200

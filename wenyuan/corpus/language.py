@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from wenyuan.corpus.documents import Document, in_shards
 from wenyuan.corpus.duplicates import DuplicateFinder
-from wenyuan.errors import InputError
 from wenyuan.language import ngrams
 from wenyuan.language.variants import variant_groups
-from wenyuan.models import Model
-from wenyuan.script import HAN
+from wenyuan.models.reading import Model
+from wenyuan.records.errors import InputError
+from wenyuan.records.han import HAN
 
 # Counting takes about 100 bytes for each character.
 MAX_CHARACTERS = 40_000_000

@@ -16,8 +16,8 @@ from wenyuan.corpus.duplicates import DuplicateFinder
 from wenyuan.corpus.model import Vectorizer
 from wenyuan.corpus.terms import Analyzer, TermCounts
 from wenyuan.corpus.weighting import Weighting, heaviest, unit_rows
-from wenyuan.errors import InputError
-from wenyuan.files import replacing
+from wenyuan.io.files import replacing
+from wenyuan.records.errors import InputError
 
 MAX_TERMS = 400_000
 # Terms of a single document are dropped where this many others remain.

@@ -14,7 +14,7 @@ from wenyuan.corpus.encoder import encode
 from wenyuan.corpus.passages import voting_passages
 from wenyuan.corpus.terms import Analyzer, TermCounts, fold_width, telling_words
 from wenyuan.corpus.weighting import Weighting, unit_rows, weigh
-from wenyuan.modelfile import read_arrays, write_arrays
+from wenyuan.runtime.modelfile import read_arrays, write_arrays
 
 NEIGHBOURS = 15
 _TELLING_WORDS = 8

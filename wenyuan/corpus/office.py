@@ -10,7 +10,7 @@ from typing import Any
 from wenyuan.corpus.documents import Document, Layout, clean
 from wenyuan.corpus.rows import find_columns, names_text, row_document
 from wenyuan.corpus.tables import ROWS_BEFORE_HEADER
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 
 
 def read_workbook(path: Path, layout: Layout) -> Iterator[Document]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wenyuan.corpus.documents import Document, Layout, clean, without_controls
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 
 BAD_BYTES = "it has bytes that are not valid in the file's encoding"
 _TITLE = r"\w*title|\w{0,2}(标题|標題)"

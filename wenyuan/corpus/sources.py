@@ -9,11 +9,11 @@ from wenyuan.corpus import dumps, office, tables
 from wenyuan.corpus.archived import archived_documents
 from wenyuan.corpus.documents import Document, Layout, clean
 from wenyuan.corpus.markup import page_text
-from wenyuan.credentials import shown_address
-from wenyuan.errors import InputError
-from wenyuan.files import BAD_NAME, decode, has_text_name
-from wenyuan.naming import natural_key
-from wenyuan.web import is_address
+from wenyuan.io.credentials import shown_address
+from wenyuan.io.files import BAD_NAME, decode, has_text_name
+from wenyuan.io.web import is_address
+from wenyuan.records.errors import InputError
+from wenyuan.records.naming import natural_key
 
 MAX_TEXT_BYTES = 200 << 20
 _READERS: dict[str, dumps.Reader] = {

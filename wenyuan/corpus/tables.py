@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from wenyuan.corpus.documents import Document, Layout
 from wenyuan.corpus.rows import BAD_BYTES, find_columns, has_bad_bytes, names_text, row_document
-from wenyuan.errors import InputError
-from wenyuan.files import decode, guess_encoding
+from wenyuan.io.files import decode, guess_encoding
+from wenyuan.records.errors import InputError
 
 _HEAD_BYTES = 1 << 20
 _DELIMITERS = ",\t;|，"

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 import scipy.sparse
 
 from wenyuan.language.variants import fold_for_search
-from wenyuan.script import is_han
+from wenyuan.records.han import is_han
 
 # Mark a text's two ends, so that n-grams know how it begins and how it ends.
 _START, _END = "\x02", "\x03"

@@ -6,7 +6,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from wenyuan.language.variants import fold
-from wenyuan.script import UNENCODED
+from wenyuan.records.han import UNENCODED
 
 # Pages are found by runs of this many characters; a run that stands in more than _COMMONEST places says nothing.
 _SEED, _COMMONEST = 4, 20

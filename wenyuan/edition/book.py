@@ -11,7 +11,7 @@ from wenyuan.archive.reader import Archive, Reading
 from wenyuan.edition.leaves import Leaf, Sheet, label_pages, opening_juan
 from wenyuan.edition.record import Record, read_record
 from wenyuan.edition.structure import Column, PassageKind, Stretch, find_stretches
-from wenyuan.records import Cell, Glyph, Line, Page, quarter_turns
+from wenyuan.records.page import Cell, Glyph, Line, Page, quarter_turns
 
 Layers = Literal["both", "main", "notes"]
 DOUBTFUL = 0.7

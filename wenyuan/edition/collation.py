@@ -13,9 +13,9 @@ from wenyuan.edition.alignment import Aligner, Alignment, Difference
 from wenyuan.edition.transcripts import Transcript
 from wenyuan.glyphs.neural import NeuralRecognizer
 from wenyuan.language.variants import fold, fold_for_search
-from wenyuan.models import Model
-from wenyuan.records import Box, Glyph
-from wenyuan.script import UNENCODED, is_han
+from wenyuan.models.reading import Model
+from wenyuan.records.han import UNENCODED, is_han
+from wenyuan.records.page import Box, Glyph
 
 Verdict = Literal["likely misreading", "likely edition", "unclear", "variant form", "gap in e-text"]
 _CONTEXT = 5

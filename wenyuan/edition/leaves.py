@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wenyuan.edition.record import Record
 from wenyuan.language.variants import fold_for_search
-from wenyuan.naming import number_of
+from wenyuan.records.naming import number_of
 
 _NUMERAL = "[〇零一二三四五六七八九十廿卅百千]+"
 _LEAF = re.compile(r"(.*?)\s*(\d+)\s*([abrv上下]?)(?:\s*[-–]\s*(\d*)([abrv上下]))?", re.IGNORECASE)

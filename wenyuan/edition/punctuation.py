@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from wenyuan.edition.punctuator import MARKS, shipped_punctuator
-from wenyuan.script import HAN, UNENCODED
+from wenyuan.records.han import HAN, UNENCODED
 
 # A break is put where it is at least this probable. The threshold with the best F1 lies near half of that F1.
 _LIKELY = 0.45

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from wenyuan.glyphs.recognizer import log_sum
-from wenyuan.modelfile import read_arrays, write_arrays
-from wenyuan.runtime import session
+from wenyuan.runtime.modelfile import read_arrays, write_arrays
+from wenyuan.runtime.networks import session
 
 # The network's classes are no mark, then these.
 MARKS = "，。、；：？！"

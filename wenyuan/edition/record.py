@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from wenyuan import remote
 from wenyuan.archive.book_files import read_book_file, write_book_file
-from wenyuan.errors import InputError, PassingError
-from wenyuan.files import decode
-from wenyuan.scan import BOUND_SUFFIXES, FRAMED_SUFFIXES
+from wenyuan.io import remote
+from wenyuan.io.files import decode
+from wenyuan.records.errors import InputError, PassingError
+from wenyuan.records.scan import BOUND_SUFFIXES, FRAMED_SUFFIXES
 from wenyuan.scans import iiif
 from wenyuan.scans.sources import file_scan
 

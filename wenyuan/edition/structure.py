@@ -12,7 +12,7 @@ import numpy as np
 from wenyuan.archive.reader import Reading
 from wenyuan.edition.leaves import juan_in
 from wenyuan.language.variants import fold_for_search
-from wenyuan.records import BlockKind, Line, Page, upright
+from wenyuan.records.page import BlockKind, Line, Page, upright
 
 # A column that ends this many glyphs above the foot of its tier ends a paragraph.
 _SHORT_BY = 1.3

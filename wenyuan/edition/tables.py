@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from wenyuan.edition.book import Letter, LineBreak, Passage, Span
-from wenyuan.records import Cell
+from wenyuan.records.page import Cell
 
 
 class FilledCell(NamedTuple):

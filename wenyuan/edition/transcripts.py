@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from wenyuan.errors import InputError
-from wenyuan.files import decode
-from wenyuan.naming import natural_key
-from wenyuan.script import HAN, UNENCODED
+from wenyuan.io.files import decode
+from wenyuan.records.errors import InputError
+from wenyuan.records.han import HAN, UNENCODED
+from wenyuan.records.naming import natural_key
 
 _LARGEST_FILE = 200 << 20
 _PAGE_MARK = re.compile(r"<pb:([^<>]*)>")

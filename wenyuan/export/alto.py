@@ -7,7 +7,7 @@ from wenyuan.archive.reader import Reading
 from wenyuan.export import markup
 from wenyuan.export.delivery import Delivery
 from wenyuan.export.markup import text_of, xml
-from wenyuan.records import BLOCK_KINDS, REGIONS, Block, Box, Glyph, Line, Page, enclosing
+from wenyuan.records.page import BLOCK_KINDS, REGIONS, Block, Box, Glyph, Line, Page, enclosing
 
 _NAMESPACE, _SCHEMA = "http://www.loc.gov/standards/alto/ns-v4#", "http://www.loc.gov/standards/alto/v4/alto-4-4.xsd"
 # A block is tagged with its region and its kind.

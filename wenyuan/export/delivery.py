@@ -11,9 +11,9 @@ from PIL import ExifTags, Image
 
 from wenyuan.archive.reader import Reading
 from wenyuan.edition.book import Edition, Layers
-from wenyuan.errors import InputError
 from wenyuan.export.destination import Destination
-from wenyuan.records import quarter_turns
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import quarter_turns
 from wenyuan.scans import images
 
 Format = Literal[

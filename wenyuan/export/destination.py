@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from wenyuan import remote
-from wenyuan.errors import InputError
-from wenyuan.files import clear_partials, replacing
+from wenyuan.io import remote
+from wenyuan.io.files import clear_partials, replacing
+from wenyuan.records.errors import InputError
 
 _LONGEST_NAME = 255  # bytes, on most disks
 

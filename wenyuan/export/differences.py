@@ -12,10 +12,10 @@ from PIL import Image
 from wenyuan.archive.reader import Archive
 from wenyuan.edition.book import Edition
 from wenyuan.edition.collation import Finding
-from wenyuan.errors import InputError
 from wenyuan.export.markup import xml
-from wenyuan.files import as_cell, replacing
-from wenyuan.records import Box, quarter_turns
+from wenyuan.io.files import as_cell, replacing
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import Box, quarter_turns
 from wenyuan.scans.images import load_scan
 
 _COLUMNS = ("book", "page", "kind", "scan", "transcript", "before", "after", "confidence", *Box._fields)

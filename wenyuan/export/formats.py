@@ -9,9 +9,9 @@ from typing import NamedTuple
 from wenyuan.archive.catalogue import all_pages
 from wenyuan.archive.reader import Archive
 from wenyuan.edition.book import Edition
-from wenyuan.errors import InputError
 from wenyuan.export.delivery import Delivery, Format, Options
 from wenyuan.export.destination import Destination
+from wenyuan.records.errors import InputError
 
 
 class _Writer(NamedTuple):

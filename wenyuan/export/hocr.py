@@ -7,7 +7,7 @@ from wenyuan.edition.leaves import Leaf
 from wenyuan.export import markup
 from wenyuan.export.delivery import Delivery
 from wenyuan.export.markup import xml
-from wenyuan.records import BlockKind, Glyph, Line, enclosing
+from wenyuan.records.page import BlockKind, Glyph, Line, enclosing
 
 _CLASSES: dict[BlockKind, str] = {
     "text": "ocr_carea",

@@ -10,7 +10,7 @@ from wenyuan.edition.book import PageBreak
 from wenyuan.export.alto import alto
 from wenyuan.export.delivery import Delivery
 from wenyuan.export.markup import media_type
-from wenyuan.records import enclosing
+from wenyuan.records.page import enclosing
 from wenyuan.scans.iiif_images import Picture
 
 # A transcription supplements its canvas. Viewers such as Mirador list only what also comments on it.

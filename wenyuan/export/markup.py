@@ -7,7 +7,7 @@ from html import escape
 from importlib.metadata import version
 from itertools import groupby
 
-from wenyuan.records import Glyph, Line, Page, enclosing, quarter_turns
+from wenyuan.records.page import Glyph, Line, Page, enclosing, quarter_turns
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 SCHEMA_INSTANCE = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from wenyuan.language.variants import fold
-from wenyuan.records import Glyph, Page
+from wenyuan.records.page import Glyph, Page
 
 _REGION_COLOURS = {"body": "#1565c0", "strip": "#8e24aa", "margin": "#6d4c41", "red": "#ad1457"}
 _NOTE, _ORDER, _DOUBT, _UNREAD = "#00897b", "#ff980080", "#e53935", "#fdd83590"

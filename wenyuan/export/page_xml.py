@@ -7,7 +7,7 @@ from wenyuan.archive.reader import Reading
 from wenyuan.export import markup
 from wenyuan.export.delivery import Delivery
 from wenyuan.export.markup import text_of, xml
-from wenyuan.records import Block, BlockKind, Box, Glyph, Line, Page, enclosing
+from wenyuan.records.page import Block, BlockKind, Box, Glyph, Line, Page, enclosing
 
 _NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
 _TYPES: dict[BlockKind, str] = {

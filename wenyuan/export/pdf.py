@@ -12,13 +12,13 @@ from PIL import ImageCms
 
 from wenyuan.archive.reader import Reading
 from wenyuan.edition.book import Edition, reliable_asides
-from wenyuan.errors import InputError
 from wenyuan.export.delivery import Delivery
 from wenyuan.export.markup import software_version, storable
 from wenyuan.export.pdf_font import InvisibleFont
 from wenyuan.export.pdf_images import USUAL_DPI, PdfImage, pdf_image
 from wenyuan.export.pdf_text import invisible_text
-from wenyuan.records import Line, enclosing, quarter_turns
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import Line, enclosing, quarter_turns
 
 _LONGEST_PAGE = 14_400  # points: the format's limit
 # pikepdf holds new images in memory until it saves, so pages go to a file of their own after this many bytes.

@@ -9,8 +9,8 @@ import pikepdf
 from pikepdf import Dictionary, Name
 from PIL import ExifTags, Image, TiffImagePlugin
 
-from wenyuan.own_text import OwnText
-from wenyuan.scan import Scan
+from wenyuan.records.own_text import OwnText
+from wenyuan.records.scan import Scan
 from wenyuan.scans import images, pdfs
 from wenyuan.scans.decoding import naming_the_cause
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from wenyuan.export.pdf_font import InvisibleFont
 from wenyuan.layout import boxes as geometry
-from wenyuan.own_text import OwnText
-from wenyuan.records import Glyph, Line, Page, enclosing, quarter_turns, upright
+from wenyuan.records.own_text import OwnText
+from wenyuan.records.page import Glyph, Line, Page, enclosing, quarter_turns, upright
 
 
 def invisible_text(page: Page, font: InvisibleFont, drawn: OwnText | None) -> Iterator[str]:

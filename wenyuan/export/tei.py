@@ -9,7 +9,7 @@ from wenyuan.edition.tables import FilledCell, table_rows
 from wenyuan.export import markup
 from wenyuan.export.delivery import Delivery
 from wenyuan.export.markup import xml
-from wenyuan.records import Line
+from wenyuan.records.page import Line
 
 _TAGS = {
     "juan": "head",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wenyuan.compiled import compiled_step
+from wenyuan.runtime.compiled import compiled_step
 
 # The columns of a table of runs. END lies just outside, and LABEL is the first run of the same component.
 ROW, START, END, LABEL = range(4)

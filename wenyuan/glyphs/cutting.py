@@ -5,12 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wenyuan.compiled import compiled, compiled_step
 from wenyuan.glyphs import components
 from wenyuan.glyphs.components import END, LABEL, ROW, START
 from wenyuan.glyphs.ink import INKED
 from wenyuan.glyphs.resampling import Taps, resample, sampling_taps
 from wenyuan.glyphs.stacks import GlyphStack, in_lanes
+from wenyuan.runtime.compiled import compiled, compiled_step
 
 # A glyph is cut at about this many pixels: small print is enlarged before its edges are taken.
 CUT_SIDE = 40
@@ -20,8 +20,9 @@ FINE_SIDE = 56
 _PAPER_SHARE, _INK_SHARE = 0.25, 0.96
 # Contrast is stretched as if paper and ink were at least this far apart.
 _LEAST_CONTRAST = 50
-# What is known of each component: its pixels inside the box less those outside, and its runs by and far from the box.
-_BALANCE, _TOUCHING, _STRAYING = range(3)
+# What is known of each component: its pixels inside the box less those outside; its runs by the box, and far from it;
+# and its pixels that lie a border's width within the box.
+_BALANCE, _TOUCHING, _STRAYING, _DEEP = range(4)
 
 
 class _Margins(NamedTuple):
@@ -64,7 +65,7 @@ def cut_glyphs(darkness: np.ndarray, boxes: np.ndarray, em: float, side: int = C
         column_taps=Taps.empty(window_side),
         histogram=np.empty(256, np.int64),
         runs=np.empty((window_side**2 // 2, 4), np.int64),
-        tallies=np.empty((window_side**2 // 2, 3), np.int64),
+        tallies=np.empty((window_side**2 // 2, 4), np.int64),
     )
     stack = GlyphStack.blank(len(boxes), side + 2 * margins.reach)
     page = np.require(darkness, np.uint8, ["C", "W"])
@@ -136,7 +137,7 @@ def _stretch_contrast(window: np.ndarray, height: int, width: int, border: int, 
 def _tally(runs: np.ndarray, count: int, height: int, width: int, margins: _Margins, tallies: np.ndarray) -> None:
     border = margins.border
     for run in range(count):
-        tallies[run, _BALANCE] = tallies[run, _TOUCHING] = tallies[run, _STRAYING] = 0
+        tallies[run, _BALANCE] = tallies[run, _TOUCHING] = tallies[run, _STRAYING] = tallies[run, _DEEP] = 0
     for run in range(count):
         y, start, end = runs[run, ROW], runs[run, START], runs[run, END]
         beyond_rows = border - min(y, height - 1 - y)
@@ -146,6 +147,7 @@ def _tally(runs: np.ndarray, count: int, height: int, width: int, margins: _Marg
         tally[_BALANCE] += 2 * max(0, inside) * (beyond_rows <= 0) - (end - start)
         tally[_TOUCHING] += beyond_rows <= margins.touch and inside > -margins.touch
         tally[_STRAYING] += furthest > margins.reach
+        tally[_DEEP] += max(0, min(end, width - 2 * border) - max(start, 2 * border)) * (beyond_rows <= -border)
 
 
 @compiled_step
@@ -160,7 +162,8 @@ def _copy_own_ink(
 ) -> None:
     """The box and its slack, with strokes that end close by it, such as the top of 元.
 
-    Any other component that lies mostly outside is a neighbour's or a rule. It is rubbed out with its pale edge.
+    Any other component that lies mostly outside is a neighbour's or a rule. It is rubbed out with its pale edge,
+    unless it reaches deep into the box: then a stroke has run into the frame, and what is inside the box stays.
     """
     margin = margins.border - margins.slack
     for y in range(height):
@@ -175,6 +178,11 @@ def _copy_own_ink(
         if tally[_TOUCHING] and not tally[_STRAYING]:
             for x in range(start, end):
                 own[y, x] = window[y, x]
+        elif tally[_BALANCE] < 0 and tally[_DEEP] > 2 * margins.border:
+            is_outer_row = min(y, height - 1 - y) < margins.border
+            for x in range(start, end):
+                if is_outer_row or min(x, width - 1 - x) < margins.border:
+                    own[y, x] = 0
         elif tally[_BALANCE] < 0:
             own[y, max(0, start - 1)] = own[y, min(width - 1, end)] = 0
             for x in range(start, end):

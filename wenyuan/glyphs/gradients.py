@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.compiled import compiled, compiled_step
 from wenyuan.glyphs.normalization import Normalized, Warp
 from wenyuan.glyphs.stacks import LANES, in_lanes
 from wenyuan.glyphs.zones import pool
+from wenyuan.runtime.compiled import compiled, compiled_step
 
 DIRECTIONS = 8
 MAP_CELLS = 16

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from wenyuan.compiled import compiled
 from wenyuan.glyphs.ink import INKED
 from wenyuan.glyphs.normalization import Normalized, Warp, place
 from wenyuan.glyphs.zones import Zoning, pool
+from wenyuan.runtime.compiled import compiled
 
 HORIZONTAL, VERTICAL, RISING, FALLING = range(4)
 # The (row, column) step to the neighbour that makes each kind of element.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.compiled import compiled
 from wenyuan.glyphs.products import Best, ByteVectors, Ranking, byte_product, insert
+from wenyuan.runtime.compiled import compiled
 
 # So many classes are common, and each class lists so many of the others.
 _COMMON, _LISTED = 3000, 32

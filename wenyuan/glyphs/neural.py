@@ -12,8 +12,8 @@ from wenyuan.glyphs.gradients import MAP_CELLS
 from wenyuan.glyphs.look_alikes import find_look_alikes, unlisted, walk, without
 from wenyuan.glyphs.products import ByteVectors, Ranking
 from wenyuan.glyphs.recognizer import SHORTLIST, Recognizer, Scores, log_sum
-from wenyuan.runtime import session
-from wenyuan.script import is_han
+from wenyuan.records.han import is_han
+from wenyuan.runtime.networks import session
 
 # Glyphs go through in groups that stay in the processor's cache.
 _GROUP = 32

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from wenyuan.compiled import compiled, compiled_step
 from wenyuan.glyphs.ink import INKED
 from wenyuan.glyphs.stacks import GlyphStack, in_lanes
+from wenyuan.runtime.compiled import compiled, compiled_step
 
 Normalization = Literal["nonlinear", "nonlinear-1d", "linear"]
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from wenyuan.compiled import compiled
 from wenyuan.glyphs.gradients import MAP_CELLS
 from wenyuan.glyphs.normalization import kept_aspects
 from wenyuan.glyphs.resampling import Taps, covering_taps, resample
 from wenyuan.glyphs.stacks import GlyphStack
+from wenyuan.runtime.compiled import compiled
 
 # A cell of the maps holds this many pixels each way.
 _PIXELS_IN_CELL = 2

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from wenyuan.compiled import compiled, compiled_step
 from wenyuan.glyphs.recognizer import quantize
-from wenyuan.runtime import session
+from wenyuan.runtime.compiled import compiled, compiled_step
+from wenyuan.runtime.networks import session
 
 # Processors that lack VNNI overflow unless one side of a product keeps to 7 bits.
 _LEVELS = 63

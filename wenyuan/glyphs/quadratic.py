@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.compiled import compiled_allocating
+from wenyuan.runtime.compiled import compiled_allocating
 
 
 class ClassModels(NamedTuple):

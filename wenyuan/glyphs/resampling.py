@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wenyuan.compiled import compiled_step
+from wenyuan.runtime.compiled import compiled_step
 
 TAPS = 4
 # With this many old pixels to each new one, linear interpolation serves. Below it, cubic keeps the edges sharper.

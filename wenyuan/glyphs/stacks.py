@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wenyuan.compiled import compiled_step
+from wenyuan.runtime.compiled import compiled_step
 
 # The processor works on this many floats at once, so rows are worked in multiples of it.
 LANES = 8

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.compiled import compiled, compiled_step
 from wenyuan.language.ngrams import UNKNOWN, Tables, cost
+from wenyuan.runtime.compiled import compiled, compiled_step
 
 SKIP = -1
 _BEAM = 8

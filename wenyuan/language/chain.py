@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wenyuan.compiled import compiled, compiled_step
 from wenyuan.language.ngrams import UNKNOWN, Tables, bisect, cost_after, find_bigram
+from wenyuan.runtime.compiled import compiled, compiled_step
 
 # No context makes up for this many nats of shape.
 _HOPELESS = 20.0

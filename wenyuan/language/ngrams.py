@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wenyuan.compiled import compiled, compiled_step
+from wenyuan.runtime.compiled import compiled, compiled_step
 
 # Log-probabilities are stored in a byte each, in steps of this many nats.
 STEP = 1 / 8

@@ -9,7 +9,7 @@ from wenyuan.layout.columns import Columns
 from wenyuan.layout.detector import SURE, Detected, Detections
 from wenyuan.layout.lines import Lines
 from wenyuan.layout.outputs import STRIDE, Role
-from wenyuan.records import BLOCK_KINDS, KIND_OF_REGION, NO_CELL, REGIONS
+from wenyuan.records.page import BLOCK_KINDS, KIND_OF_REGION, NO_CELL, REGIONS
 
 # The roles that vote for the body, the strip and the margin, as in REGIONS. Last comes a seal, which is in no region.
 _VOTERS = (Role.BODY, Role.RIGHT, Role.LEFT, Role.PUNCTUATION), (Role.STRIP,), (Role.MARGIN,), (Role.SEAL,)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from wenyuan.compiled import compiled
 from wenyuan.layout import boxes as geometry
 from wenyuan.layout.detector import Detections
 from wenyuan.layout.outputs import Role
+from wenyuan.runtime.compiled import compiled
 
 # All lengths are in glyph sizes. Axes are tried at every step, and reach this many steps each way.
 _STEP, _REACH = 0.08, 18

@@ -12,8 +12,8 @@ import numpy as np
 from wenyuan.layout import boxes as geometry
 from wenyuan.layout import outputs
 from wenyuan.layout.outputs import COARSEST_STRIDE, STRIDE, Role
-from wenyuan.modelfile import read_arrays, write_arrays
-from wenyuan.runtime import session
+from wenyuan.runtime.modelfile import read_arrays, write_arrays
+from wenyuan.runtime.networks import session
 
 # A tile's side in pixels, and how far it sees into its neighbours: about four glyphs.
 _TILE, _CONTEXT = 896, 96

@@ -5,7 +5,7 @@ import numpy as np
 from wenyuan.layout import boxes as geometry
 from wenyuan.layout.detector import Detections
 from wenyuan.layout.tracks import horizontal_odds, seeds_of
-from wenyuan.records import Direction
+from wenyuan.records.page import Direction
 
 # The detector needs no second opinion when it is this sure.
 _SURE = 0.9

@@ -14,7 +14,7 @@ from wenyuan.layout.lines import Lines
 from wenyuan.layout.outputs import Role
 from wenyuan.layout.strips import with_true_strips
 from wenyuan.layout.tracks import are_seeds, crossing_chains
-from wenyuan.records import BLOCK_KINDS, REGIONS, Direction
+from wenyuan.records.page import BLOCK_KINDS, REGIONS, Direction
 
 # Turns a horizontal page a quarter clockwise, so that its lines run down and follow each other leftward.
 _AS_COLUMNS = np.array([[0, -1, 0], [1, 0, 0]])

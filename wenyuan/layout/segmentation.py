@@ -11,6 +11,7 @@ from wenyuan.layout.detector import Detected, Detector
 from wenyuan.layout.order import Order
 from wenyuan.layout.outputs import STRIDE
 from wenyuan.layout.views import ENOUGH_GLYPHS, WORKING_SIZE, View, best_view, upright
+from wenyuan.records.drafts import SecondReadings
 
 # Ink is darker than this. A patch of a glyph's size may be writing if it has this much of both upright and level edges,
 # which a speck, a rule and the rim of the paper have not.
@@ -44,6 +45,7 @@ class Segmentation(NamedTuple):
     # A typeset page has its order already, and knows how many of its leftovers stand in its text.
     order: Order | None = None
     missed: float = 0.0
+    second: SecondReadings | None = None  # of each detection, where a second reader has cut the lines
 
     def in_ink(self, boxes: np.ndarray) -> np.ndarray:
         return geometry.moved(boxes, self.to_ink)

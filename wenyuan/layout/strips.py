@@ -6,7 +6,7 @@ from wenyuan.layout import boxes as geometry
 from wenyuan.layout import groups
 from wenyuan.layout.detector import Detected
 from wenyuan.layout.lines import Lines
-from wenyuan.records import REGIONS
+from wenyuan.records.page import REGIONS
 
 # A strip is at the sheet's edge if no more than this share of the body lies beyond it.
 _BEYOND = 0.06

@@ -10,15 +10,15 @@ from wenyuan.archive.corrections import Log
 from wenyuan.archive.page_row import Key
 from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.store import Store
-from wenyuan.drafts import LAYOUT_VERSION
-from wenyuan.files import replacing
-from wenyuan.models import load_model
+from wenyuan.io.files import replacing
+from wenyuan.models.reading import load_model
 from wenyuan.pipeline.drafting import Drafted, draft_shard, is_whole, survey_sample
 from wenyuan.pipeline.finishing import Dossier, Finished, finish_section
 from wenyuan.pipeline.jobs import Outcome, PageJob, SectionJob
 from wenyuan.pipeline.model_choice import ModelChoice
 from wenyuan.pipeline.plan import Plan
 from wenyuan.pipeline.sharding import SHARD_PAGES, batches, shards
+from wenyuan.records.drafts import LAYOUT_VERSION
 
 # The draft of a run that was stopped waits this long for the run to be taken up again.
 _DRAFT_SECONDS = 30 * 24 * 3600

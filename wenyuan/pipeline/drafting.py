@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from wenyuan import remote
 from wenyuan.archive import rows
 from wenyuan.archive.page_row import Key, PageRow
 from wenyuan.archive.schemas import FEATURES
-from wenyuan.drafts import LAYOUT_VERSION, Draft
-from wenyuan.models import Model
+from wenyuan.io import remote
+from wenyuan.models.reading import Model
 from wenyuan.pipeline.guards import Failure, run_stage
 from wenyuan.pipeline.jobs import PageJob
 from wenyuan.reading import stages
 from wenyuan.reading.pages import PageRequest
 from wenyuan.reading.survey import Survey, combined
+from wenyuan.records.drafts import LAYOUT_VERSION, Draft
 from wenyuan.scans import images, parcels
 from wenyuan.scans.decoding import naming_the_cause
 from wenyuan.scans.parcels import Parcel

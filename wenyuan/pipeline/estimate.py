@@ -8,13 +8,13 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from wenyuan.archive.page_row import Key
-from wenyuan.errors import InputError
-from wenyuan.models import load_model
+from wenyuan.models.reading import load_model
 from wenyuan.pipeline.drafting import draft_shard, survey_sample
 from wenyuan.pipeline.finishing import Dossier, finish_section
 from wenyuan.pipeline.jobs import PageJob, SectionJob
 from wenyuan.reading.warm_up import warm_up
-from wenyuan.scan import Scan
+from wenyuan.records.errors import InputError
+from wenyuan.records.scan import Scan
 from wenyuan.scans import iiif
 from wenyuan.scans.iiif_images import Picture
 from wenyuan.scans.sources import find_books

@@ -8,10 +8,10 @@ from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
-from wenyuan.errors import InputError
-from wenyuan.files import read_text
+from wenyuan.io.files import read_text
 from wenyuan.language.variants import fold
-from wenyuan.script import HAN, UNENCODED
+from wenyuan.records.errors import InputError
+from wenyuan.records.han import HAN, UNENCODED
 
 _NOT_COUNTED = re.compile(f"[^{HAN}{UNENCODED}]")
 

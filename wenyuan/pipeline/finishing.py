@@ -11,12 +11,12 @@ from rapidfuzz.distance import Levenshtein
 from wenyuan.archive import rows
 from wenyuan.archive.page_row import Key, PageRow
 from wenyuan.archive.section import BOTH, Section
-from wenyuan.errors import ArchiveError
-from wenyuan.models import Model
+from wenyuan.models.reading import Model
 from wenyuan.pipeline.drafting import decode_draft
 from wenyuan.pipeline.jobs import ChangedPage, Outcome, PageJob, SectionJob
 from wenyuan.reading.finish import finish_pages
-from wenyuan.records import DoubtfulPage, are_concerning
+from wenyuan.records.errors import ArchiveError
+from wenyuan.records.page import DoubtfulPage, are_concerning
 
 # A new scan of the same size is the same page if its text is at least this alike.
 _SAME_PAGE = 0.5

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from wenyuan.errors import InputError, PassingError
+from wenyuan.records.errors import InputError, PassingError
 
 # Setting the watchdog starts a thread. So it allows this share more, and is set again only once that has passed.
 _GRACE = 0.05

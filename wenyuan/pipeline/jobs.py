@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from wenyuan.archive.catalogue import Totals
 from wenyuan.archive.page_row import Key
-from wenyuan.records import Direction, DoubtfulPage
-from wenyuan.scan import Scan
+from wenyuan.records.page import Direction, DoubtfulPage
+from wenyuan.records.scan import Scan
 
 # `draft` starts from the scan and `reread` from stored features. `note` records where the scan now is.
 Action = Literal["draft", "reread", "note", "drop"]

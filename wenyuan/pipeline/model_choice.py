@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from wenyuan.archive.store import Store
-from wenyuan.files import replacing
-from wenyuan.models import DEFAULT, SHIPPED, check_model, model_files, model_id
+from wenyuan.io.files import replacing
+from wenyuan.models.reading import DEFAULT, SHIPPED, check_model, model_files, model_id
 
 # The entries of the manifest that say which models the archive uses.
 CHOICE_KEYS = ("model", "shipped_model", "book_models")

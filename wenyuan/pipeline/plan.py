@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from wenyuan.archive.page_row import PageRow
 from wenyuan.pipeline.jobs import Action, PageJob, SectionJob
-from wenyuan.scan import Scan
+from wenyuan.records.scan import Scan
 
 _MOST_IN_MEMORY = 10_000
 

@@ -5,18 +5,18 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from wenyuan import remote
 from wenyuan.archive.commits import Writer
 from wenyuan.archive.page_row import PageRow
-from wenyuan.files import BAD_NAME, has_text_name
-from wenyuan.naming import free_name
+from wenyuan.io import remote
+from wenyuan.io.files import BAD_NAME, has_text_name
 from wenyuan.pipeline.jobs import PageJob
 from wenyuan.pipeline.model_choice import ModelChoice
 from wenyuan.pipeline.plan import Plan
 from wenyuan.pipeline.recorded import Recorded, has_changed, same_content
 from wenyuan.reading.finish import SECTION_PAGES
-from wenyuan.records import Direction
-from wenyuan.scan import Scan
+from wenyuan.records.naming import free_name
+from wenyuan.records.page import Direction
+from wenyuan.records.scan import Scan
 from wenyuan.scans.sources import Book, file_scan, find_books, page_name
 
 # This many pages are compared to tell a book that has moved from another of the same name.

@@ -12,8 +12,8 @@ from wenyuan.archive.commits import Writer
 from wenyuan.archive.page_row import PageRow
 from wenyuan.archive.section import BOTH, Section
 from wenyuan.archive.store import Store
-from wenyuan.errors import ArchiveError
 from wenyuan.pipeline.model_choice import CHOICE_KEYS
+from wenyuan.records.errors import ArchiveError
 
 # The manifest names the reprocessing that has not ended. Its folder holds the choice of models that it found.
 _UNFINISHED, _CHOICE = "unfinished_reprocessing", "models.json"

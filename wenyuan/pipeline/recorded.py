@@ -10,8 +10,8 @@ from wenyuan.archive.commits import Writer
 from wenyuan.archive.page_row import PageRow, relocated
 from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.store import Store
-from wenyuan.errors import ArchiveError, InputError
-from wenyuan.scan import Scan
+from wenyuan.records.errors import ArchiveError, InputError
+from wenyuan.records.scan import Scan
 from wenyuan.scans.parcels import sha256
 
 COLUMNS = (

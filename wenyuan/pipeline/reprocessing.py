@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from wenyuan.archive.page_row import PageRow
-from wenyuan.drafts import LAYOUT_VERSION
-from wenyuan.errors import InputError
-from wenyuan.models import load_model
+from wenyuan.models.reading import load_model
 from wenyuan.pipeline.model_choice import ModelChoice
 from wenyuan.pipeline.plan import Plan
 from wenyuan.pipeline.recorded import Recorded, has_changed
-from wenyuan.records import Direction
+from wenyuan.records.drafts import LAYOUT_VERSION
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import Direction
 from wenyuan.scans.sources import file_scan
 
 

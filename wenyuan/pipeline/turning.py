@@ -7,11 +7,11 @@ from pathlib import Path
 
 from wenyuan.archive.page_row import Key
 from wenyuan.archive.store import Store
-from wenyuan.errors import InputError
 from wenyuan.pipeline.desk import Desk, carry_out_here
 from wenyuan.pipeline.model_choice import ModelChoice
 from wenyuan.pipeline.plan import Plan
 from wenyuan.pipeline.recorded import Recorded
+from wenyuan.records.errors import InputError
 
 
 def read_turned(archive: Path, key: Key, quarter_turns: int) -> None:

@@ -7,8 +7,8 @@ from wenyuan.archive import catalogue, checksums
 from wenyuan.archive.corrections import Log
 from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.store import Store
-from wenyuan.errors import ModelError
-from wenyuan.models import model_id
+from wenyuan.models.reading import model_id
+from wenyuan.records.errors import ModelError
 
 
 class Checked(NamedTuple):

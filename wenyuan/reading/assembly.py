@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from wenyuan.drafts import LINE_ELEMENT_SCALE, Cuts, Draft, joined
 from wenyuan.glyphs.cutting import pixel_sizes
 from wenyuan.glyphs.features import STEPS, extract
 from wenyuan.glyphs.normalization import Normalized
@@ -14,7 +13,8 @@ from wenyuan.reading import proportions
 from wenyuan.reading.decoding import DecodedInk
 from wenyuan.reading.lattice import glyph_log_odds, misfits
 from wenyuan.reading.pages import PageInks
-from wenyuan.records import BLOCK_KINDS, REGIONS
+from wenyuan.records.drafts import LINE_ELEMENT_SCALE, Cuts, Draft, joined
+from wenyuan.records.page import BLOCK_KINDS, REGIONS
 
 # Finer steps than these would hold little but noise, which does not compress.
 _LINE_ELEMENT_STEP, _EMBEDDING_LEVELS, _EXTENT_DECIMALS = 16, 15, 2
@@ -28,7 +28,7 @@ _OFF_CENTRE = 0.4
 _OWN_STROKE = 0.85
 
 
-def assemble(page: PageInks[DecodedInk]) -> Draft:
+def assemble(page: PageInks[DecodedInk], is_handwritten: bool) -> Draft:
     inks = [ink for ink in (page.main, page.red) if ink]
     written = [ink for ink in inks if len(ink.chosen)]
 
@@ -68,6 +68,7 @@ def assemble(page: PageInks[DecodedInk]) -> Draft:
         marks=np.column_stack([in_pixels(marks[:, :4]), marks[:, 4].astype(int)]),
         missed=missed,
         misplaced=float(page.main.order_doubts[page.main.lines.region == 0].sum()) if page.main else 0.0,
+        is_handwritten=is_handwritten,
     )
 
 
@@ -90,6 +91,8 @@ def _cuts(ink: DecodedInk, recognizer: Recognizer, is_stored: bool) -> Cuts:
         cell=ink.lines.cell,
         given=ink.given,
         given_probability=ink.given_probabilities.round(3).astype(np.float32),
+        second_points=ink.second.points,
+        second_probabilities=ink.second.probabilities,
         **quantize("embedding", ink.embeddings, _EMBEDDING_LEVELS),
     )
 

@@ -5,17 +5,17 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from wenyuan.drafts import Draft, PageReading
-from wenyuan.errors import InputError
-from wenyuan.models import DEFAULT, Model, load_model
+from wenyuan.models.reading import DEFAULT, Model, load_model
 from wenyuan.reading import stages
 from wenyuan.reading.finish import SECTION_PAGES, finish_pages
 from wenyuan.reading.pages import PageRequest
 from wenyuan.reading.survey import Survey, combined, sample_of
-from wenyuan.records import Direction
-from wenyuan.scan import Scan
+from wenyuan.records.drafts import Draft, PageReading
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import Direction
+from wenyuan.records.scan import Scan
+from wenyuan.runtime.threads import use_one_thread
 from wenyuan.scans.images import decode
-from wenyuan.threads import use_one_thread
 
 
 def read_book(

@@ -6,12 +6,12 @@ from wenyuan.glyphs.recognizer import Recognizer
 from wenyuan.language.variants import fold_for_search, is_simplified, is_traditional
 from wenyuan.layout import boxes as geometry
 from wenyuan.layout.segmentation import Ink, Segmentation
-from wenyuan.models import Model
+from wenyuan.models.reading import Model
 from wenyuan.reading.legibility import LEGIBLE, count_scripts, legibilities, legibility
 from wenyuan.reading.orientation import best_trial, sample_glyphs
 from wenyuan.reading.pages import Classified, PageInks
+from wenyuan.records.han import is_han
 from wenyuan.scans.ink import above, show_through_level
-from wenyuan.script import is_han
 
 # In a book that is hard to read, a page with this share of its legibility is as good as the others.
 _AS_LEGIBLE = 0.8

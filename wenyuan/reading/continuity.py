@@ -3,9 +3,9 @@
 import numpy as np
 
 from wenyuan.layout.lines import Lines
-from wenyuan.models import Model
+from wenyuan.models.reading import Model
 from wenyuan.reading.direction import gains_after
-from wenyuan.records import BLOCK_KINDS
+from wenyuan.records.page import BLOCK_KINDS
 
 # Before its language is looked at, the log-odds that a block's lines are out of order.
 _PRIOR_LOG_ODDS = -6.0

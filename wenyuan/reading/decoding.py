@@ -10,7 +10,7 @@ from wenyuan.layout.direction import likelier_direction
 from wenyuan.layout.lines import Lines
 from wenyuan.layout.order import find_lines
 from wenyuan.layout.segmentation import Segmentation
-from wenyuan.models import Model
+from wenyuan.models.reading import Model
 from wenyuan.reading import joining, lattice
 from wenyuan.reading.candidates import Candidates, with_more
 from wenyuan.reading.continuity import order_doubts
@@ -18,7 +18,8 @@ from wenyuan.reading.direction import headings_reversed
 from wenyuan.reading.numerals import with_circles, with_page_numbers
 from wenyuan.reading.pages import Classified
 from wenyuan.reading.second_cut import steadied
-from wenyuan.records import Direction
+from wenyuan.records.drafts import SecondReadings
+from wenyuan.records.page import Direction
 
 
 class DecodedInk(NamedTuple):
@@ -33,6 +34,7 @@ class DecodedInk(NamedTuple):
     lines: Lines  # where each of those stands
     is_read: np.ndarray  # [N]: whether each detection's ink was read
     order_doubts: np.ndarray  # [M]: the probability that each is out of its order
+    second: SecondReadings  # [M]
 
 
 def decode_ink(ink: Classified, model: Model, forced: Direction | None) -> DecodedInk:
@@ -44,14 +46,17 @@ def decode_ink(ink: Classified, model: Model, forced: Direction | None) -> Decod
         detections = joining.with_pairs(detections, pairs, candidates.scores)
         order = find_lines(segmentation.detected._replace(glyphs=detections), forced or likelier_direction(detections))
 
-    is_given = detections.given[order.lines.detection] > 0
-    open_lines = _without_given(order.lines, is_given)
+    # What is given, and what a second reader has cut, is not cut again.
+    is_fixed = (detections.given > 0) | (segmentation.second is not None)
+    is_settled = is_fixed[order.lines.detection]
+    open_lines = _without_given(order.lines, is_settled)
     recuts = lattice.propose_recuts(open_lines, detections, candidates.scores)
     candidates = with_more(candidates, recuts.boxes, segmentation, model.recognizer)
     choice = lattice.choose_cuts(open_lines, detections, recuts, candidates.scores, model)
-    places, chosen = _with_given(choice, order.lines, is_given)
+    places, chosen = _with_given(choice, order.lines, is_settled)
 
-    lines, is_given = order.lines.take(places), is_given[places]
+    lines = order.lines.take(places)
+    is_given = detections.given[lines.detection] > 0
     turned = headings_reversed(lines, order.direction, candidates.scores.classes[chosen, 0], is_given, model)
     chosen, is_given = chosen[turned], is_given[turned]
     classes = candidates.scores.classes[chosen, 0]
@@ -70,7 +75,8 @@ def decode_ink(ink: Classified, model: Model, forced: Direction | None) -> Decod
         given=np.where(probabilities == 1, given, with_circles(given, model.characters[classes])),
         given_probabilities=probabilities,
         lines=with_page_numbers(lines, model.characters[classes], is_given),
-        is_read=choice.is_read | (detections.given > 0),
+        is_read=choice.is_read | is_fixed,
+        second=segmentation.second.take(chosen) if segmentation.second else SecondReadings.none(len(chosen)),
         order_doubts=order_doubts(lines, classes, is_given, model)
         if segmentation.order
         else order.doubt[lines.detection],

@@ -8,8 +8,8 @@ from wenyuan.layout.direction import is_surely_vertical
 from wenyuan.layout.lines import Lines
 from wenyuan.layout.order import Order, find_lines
 from wenyuan.layout.segmentation import Segmentation
-from wenyuan.models import Model
-from wenyuan.records import Direction
+from wenyuan.models.reading import Model
+from wenyuan.records.page import Direction
 
 # The less likely way must read more fluently by this many nats.
 _CLEARLY_BETTER = 3.0

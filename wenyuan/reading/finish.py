@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from wenyuan.drafts import Cuts, Draft, PageReading, joined
-from wenyuan.models import Model
+from wenyuan.models.reading import Model
 from wenyuan.reading.quality import judge
 from wenyuan.reading.together import read_together
+from wenyuan.records.drafts import Cuts, Draft, PageReading, joined
 
 # A book is read together this many pages at a time, which bounds memory and makes the result independent of workers.
 SECTION_PAGES = 100
@@ -29,8 +29,9 @@ def _read(drafts: Sequence[Draft], model: Model) -> Iterator[PageReading]:
     # Embeddings serve only the network that made them. Any other reads the stored ink.
     from_ink = reader.recognizer.embedding_id() != embedding_id
     cuts = joined([_without_line_elements(draft.cuts) for draft in drafts])
-    is_typeset = np.concatenate([np.full(len(draft.cuts.given), draft.cuts.given.any()) for draft in drafts])
-    decisions = read_together(cuts, is_typeset, reader, from_ink)
+    are_modern = [draft.cuts.given.any() or draft.is_handwritten for draft in drafts]
+    is_typeset = np.repeat(are_modern, [len(draft.cuts.line) for draft in drafts])
+    decisions = read_together(cuts, is_typeset, reader, from_ink, model.second_reader)
     end = 0
     for draft in drafts:
         rows = slice(end, end + len(draft.cuts.line))

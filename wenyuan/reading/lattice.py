@@ -15,7 +15,7 @@ from wenyuan.layout import groups
 from wenyuan.layout.detector import Detections
 from wenyuan.layout.lines import Lines
 from wenyuan.layout.outputs import Role
-from wenyuan.models import Model
+from wenyuan.models.reading import Model
 
 # A peak is lowered by doubt about its place as well as its being there. These turn its logit into that of a glyph.
 _DETECTOR_SLOPE, _DETECTOR_BIAS = 2.2, 2.6

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.compiled import compiled, compiled_step
 from wenyuan.glyphs.products import Best, byte_product, insert
 from wenyuan.glyphs.recognizer import quantize
+from wenyuan.runtime.compiled import compiled, compiled_step
 
 _COUNT = 7
 # A neighbour counts half at this cosine, and its weight falls by e for each _FALLOFF below.

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from wenyuan.layout.lines import Lines
-from wenyuan.records import BLOCK_KINDS
+from wenyuan.records.page import BLOCK_KINDS
 
 _NUMERALS = "〇○零一二三四五六七八九十百千"
 # A number may have a misread glyph.

@@ -8,7 +8,7 @@ import numpy as np
 from wenyuan.glyphs.cutting import cut_glyphs
 from wenyuan.layout import affine
 from wenyuan.layout import boxes as geometry
-from wenyuan.models import Model
+from wenyuan.models.reading import Model
 from wenyuan.reading.legibility import LEGIBLE, count_scripts, legibilities, legibility
 
 # So many of a page's glyphs are read, from a copy in which they are at most this large.

@@ -9,11 +9,11 @@ import numpy as np
 from wenyuan.glyphs.normalization import Normalized
 from wenyuan.glyphs.recognizer import Recognizer
 from wenyuan.layout.segmentation import Segmentation
-from wenyuan.models import Model
-from wenyuan.own_text import OwnText
+from wenyuan.models.reading import Model
 from wenyuan.reading.candidates import Candidates
 from wenyuan.reading.survey import Survey
-from wenyuan.records import Direction
+from wenyuan.records.own_text import OwnText
+from wenyuan.records.page import Direction
 from wenyuan.scans.images import Decoded
 
 # Decodes a scan, which it may reduce by the factor that it is given.

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.drafts import Draft
-from wenyuan.records import BLANK, REGIONS
+from wenyuan.records.drafts import Draft
+from wenyuan.records.page import BLANK, REGIONS
 
 # What a glyph that is expected to be misread, missed or misplaced adds to the edit distance. The first two are
 # fitted on real pages: where one glyph is seen to be missed, others are missed unseen.
 _MISREAD_COST, _MISSED_COST, _MISPLACED_COST = 0.9, 4.0, 1.0
 _LOW_ACCURACY = 0.9
+NEEDS_SECOND_READER = "needs --second-reader ppocr"
 # So large a share of the body, missed or misplaced, is named as a cause.
 _NOTICEABLE_SHARE = 0.04
 # Under this many pixels, a complex character's strokes cannot be told apart.
@@ -38,11 +39,13 @@ def judge(draft: Draft, confidence: np.ndarray) -> Quality:
     errors = _MISREAD_COST * (1 - body).sum() + _MISSED_COST * draft.missed + _MISPLACED_COST * draft.misplaced
     accuracy = round(max(0.0, 1 - float(errors) / length), 4)
     boxes = draft.cuts.box[regions == 0]
+    is_too_small = len(body) > 0 and np.median((boxes[:, 2:] - boxes[:, :2]).max(1)) < _SMALLEST_GLYPH
     concerns = {
         "low accuracy": accuracy < _LOW_ACCURACY,
         "unread writing": draft.missed > max(1, _NOTICEABLE_SHARE * length),
         "doubtful order": draft.misplaced > max(1, _NOTICEABLE_SHARE * length),
-        "glyphs too small": len(body) > 0 and np.median((boxes[:, 2:] - boxes[:, :2]).max(1)) < _SMALLEST_GLYPH,
+        "glyphs too small": is_too_small,
+        NEEDS_SECOND_READER: draft.is_handwritten and not draft.cuts.second_points.any(),
     } | concerns
     return Quality(accuracy, aside_accuracy, _named(concerns))
 

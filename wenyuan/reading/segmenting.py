@@ -9,11 +9,11 @@ from wenyuan.layout.scales import find_at_any_scale
 from wenyuan.layout.segmentation import Ink, Segmentation, segment_ink
 from wenyuan.layout.typeset.page import has_stops, may_have_stops, segment_typeset, segment_with_text
 from wenyuan.layout.views import ENOUGH_GLYPHS, WORKING_SIZE, View, best_view
-from wenyuan.models import Model
-from wenyuan.own_text import OwnText
+from wenyuan.models.reading import Model
 from wenyuan.reading.orientation import best_trial, sample_glyphs
 from wenyuan.reading.pages import PageInks, PageRequest
 from wenyuan.reading.survey import Survey, survey_page
+from wenyuan.records.own_text import OwnText
 from wenyuan.scans.images import Decoded
 from wenyuan.scans.ink import Inks, is_negative, separate, with_coloured_print
 

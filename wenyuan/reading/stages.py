@@ -2,20 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from wenyuan.drafts import Draft
 from wenyuan.glyphs.features import extract
 from wenyuan.layout.outputs import Role
 from wenyuan.layout.segmentation import Ink, Segmentation
-from wenyuan.reading import candidates, checks
+from wenyuan.models.second_reader import SecondReader
+from wenyuan.reading import candidates, checks, handwriting
 from wenyuan.reading.assembly import assemble
 from wenyuan.reading.decoding import decode_ink
 from wenyuan.reading.direction import better_direction
 from wenyuan.reading.pages import Classified, PageInks, PageRequest, WithFeatures, WithGlyphs
+from wenyuan.reading.second_reading import with_doubts_read
 from wenyuan.reading.segmenting import segment_alone, segment_main_ink, segment_page, survey_alone
 from wenyuan.reading.stops import with_stops
 from wenyuan.reading.survey import Survey
+from wenyuan.records.drafts import Draft
 
 # A detection is offered the punctuation marks if the detector is this sure that it is one.
 _SURE_STOP = 0.8
@@ -67,7 +70,13 @@ def decode(page: PageInks[Classified]) -> Draft:
         page = _classified(replace(page, model=model).each(lambda ink: ink.segmentation))
     if page.text is None:
         page = _without_show_through(_in_better_direction(page))
-    return assemble(page.each(lambda ink: decode_ink(ink, page.model.drafting, page.request.direction)))
+    is_handwritten, second_reader = handwriting.is_handwritten(page), page.request.model.second_reader
+    if is_handwritten and second_reader:
+        page = _with_lines_read(page, second_reader)
+    decoded = page.each(lambda ink: decode_ink(ink, page.model.drafting, page.request.direction))
+    if second_reader:
+        decoded = decoded.each(partial(with_doubts_read, reader=second_reader))
+    return assemble(decoded, is_handwritten)
 
 
 STAGES: tuple[Callable[[Any], Any], ...] = (segment, normalize, features, classify, decode)
@@ -80,6 +89,13 @@ def draft_page(request: PageRequest) -> Draft:
 
 def _classified(page: PageInks[Segmentation]) -> PageInks[Classified]:
     return classify(features(normalize(page)))
+
+
+def _with_lines_read(page: PageInks[Classified], reader: SecondReader) -> PageInks[Classified]:
+    assert page.main
+    main = handwriting.with_lines_read(page.main.segmentation, page.request.load(1).pixels, reader)
+    model = handwriting.agreeing_model(main, page.request.model)
+    return _classified(replace(page.each(lambda ink: ink.segmentation), main=main, model=model))
 
 
 def _in_better_direction(page: PageInks[Classified]) -> PageInks[Classified]:

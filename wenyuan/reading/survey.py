@@ -13,7 +13,7 @@ from wenyuan.layout.detector import shipped_detector
 from wenyuan.layout.scales import find_at_any_scale
 from wenyuan.layout.typeset.latin import latin_turns
 from wenyuan.layout.views import ENOUGH_GLYPHS, View, best_view
-from wenyuan.models import Model
+from wenyuan.models.reading import Model
 from wenyuan.reading.orientation import best_trial, sample_glyphs
 
 Item = TypeVar("Item")

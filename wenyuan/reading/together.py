@@ -4,23 +4,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.compiled import compiled
-from wenyuan.drafts import Cuts
 from wenyuan.glyphs.packing import unpack
 from wenyuan.glyphs.recognizer import Scores, log_sum
 from wenyuan.language.chain import Chain, local_costs
+from wenyuan.language.context import ContextModel
 from wenyuan.language.ngrams import STEP, Tables
-from wenyuan.models import Model
+from wenyuan.models.reading import Model
+from wenyuan.models.second_reader import SecondReader
 from wenyuan.reading import proportions
 from wenyuan.reading.confidence import calibrated
 from wenyuan.reading.neighbours import Neighbours, blended, context_gains, find_neighbours, votes
+from wenyuan.reading.prose import prose_gains
+from wenyuan.reading.second_opinion import second_log_probs, with_their_classes
 from wenyuan.reading.stops import SMALL_GLYPH, with_stops
+from wenyuan.records.drafts import Cuts, SecondReadings
+from wenyuan.runtime.compiled import compiled
 
 # Shape offers this many characters. The language narrows them to fewer, of which those within so many nats take part.
 _OFFERED, _NARROWED, _WITHIN = 32, 12, 11.0
 # So many are kept for each glyph.
 CANDIDATES = 5
 _SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.9, 0.7, 0.4, 0.9
+# That of the context network, which shares much of its evidence with the trigrams.
+_PROSE_WEIGHT = 0.5
+# That of a second reader, which is at home in the lines of modern pages.
+_SECOND_WEIGHT, _SECOND_WEIGHT_IN_LINES = 1.0, 2.5
 # Where shape prefers a variant form by less than this, the standard form is written.
 _VARIANT_COST = 6.0
 # Type has its forms exactly, so there the language's habits count for this share. But its glyphs are nearer to those
@@ -50,34 +58,54 @@ class _Alphabet(NamedTuple):
     names: np.ndarray  # equal for the forms of one character
     is_variant: np.ndarray
     is_untrained: np.ndarray
+    context_tokens: np.ndarray
 
 
-def read_together(cuts: Cuts, is_typeset: np.ndarray, model: Model, from_ink: bool) -> Decisions:
+class _Glyphs(NamedTuple):
+    """The glyphs of a section, text by text, with what their shapes say."""
+
+    classes: np.ndarray  # [N, K]
+    scores: np.ndarray  # [N, K]
+    texts: np.ndarray  # [N]: a number for the body, its notes and each other region; -1 for a sign
+    is_typeset: np.ndarray
+    neighbours: Neighbours
+
+
+def read_together(
+    cuts: Cuts, is_typeset: np.ndarray, model: Model, from_ink: bool, second_reader: SecondReader | None = None
+) -> Decisions:
     """Decide the characters of consecutive pages of one book, from their embeddings or their stored ink.
 
-    `is_typeset` [N] tells the glyphs of modern pages.
+    `is_typeset` [N] tells the glyphs of modern pages. `second_reader` is the one whose readings the cuts hold.
     """
     # The body, the notes and each other region are read as texts of their own, one after another.
-    order = np.argsort(np.where(cuts.region == 0, cuts.note > 0, 1 + cuts.region), kind="stable")
-    extents = cuts.extent[order]
-    shapes, neighbours = _shapes(_embeddings(cuts, order, model, from_ink), extents, model)
-    given = cuts.given[order]
+    texts = np.where(cuts.region == 0, cuts.note > 0, 1 + cuts.region)
+    order = np.argsort(texts, kind="stable")
+    extents, given, is_typeset = cuts.extent[order], cuts.given[order], is_typeset[order]
+    second = SecondReadings(cuts.second_points, cuts.second_probabilities).take(order) if second_reader else None
+    shapes, neighbours = _shapes(_embeddings(cuts, order, model, from_ink), extents, second, model)
     alphabet, labels = _alphabet(model, given)
     classes, scores = shapes.classes.astype(np.int64), _by_shape(shapes, extents, model)
+    if second and second_reader:
+        weights = np.where(is_typeset, _SECOND_WEIGHT_IN_LINES, _SECOND_WEIGHT)[:, None]
+        scores += weights * second_log_probs(model.points[classes], second, second_reader.points)
     is_given = given > 0
     classes[is_given, 0] = labels[is_given]
     scores[is_given] = np.where(np.arange(scores.shape[1]) == 0, 0, _MERGED)
     if model.language is None:
         probabilities = np.exp(scores - log_sum(scores))
     else:
-        classes, probabilities = _by_language(
-            classes, scores, is_typeset[order], neighbours, alphabet, model.language.tables
-        )
+        glyphs = _Glyphs(classes, scores, np.where(is_given, -1, texts[order]), is_typeset, neighbours)
+        classes, probabilities = _by_language(glyphs, alphabet, model.language.tables, model.context)
     classes, probabilities = _best_first(probabilities, classes, probabilities)
     if model.language is None:
         confidence = np.minimum(1, probabilities[:, 0] * np.exp(log_sum(shapes.log_probs)[:, 0]))
     else:
-        confidence = calibrated(probabilities[:, 0], classes[:, 0], shapes, neighbours, alphabet.names)
+        support = None
+        if second and second_reader:
+            chosen = np.pad(model.points, (0, len(alphabet.names) - len(model.points)))[classes[:, :1]]
+            support = np.where(second.are_seen, second_log_probs(chosen, second, second_reader.points)[:, 0], np.nan)
+        confidence = calibrated(probabilities[:, 0], classes[:, 0], shapes, neighbours, alphabet.names, support)
         probabilities = np.sqrt(probabilities) / np.sqrt(probabilities).sum(1, keepdims=True)
     confidence[is_given] = probabilities[is_given, 0] = cuts.given_probability[order][is_given]
     back = np.argsort(order)
@@ -98,6 +126,7 @@ def _alphabet(model: Model, given: np.ndarray) -> tuple[_Alphabet, np.ndarray]:
         names=np.append(model.names, len(model.names) + np.arange(len(added))),
         is_variant=np.pad(model.is_variant, (0, len(added))),
         is_untrained=np.pad(model.is_untrained, (0, len(added))),
+        context_tokens=np.pad(model.context_tokens, (0, len(added))) if model.context else np.empty(0, int),
     )
     return alphabet, len(model.names) + labels
 
@@ -108,12 +137,13 @@ def _embeddings(cuts: Cuts, order: np.ndarray, model: Model, from_ink: bool) -> 
     return np.multiply(cuts.embedding[order], cuts.embedding_scale[order], dtype=np.float32)
 
 
-def _shapes(embeddings: np.ndarray, extents: np.ndarray, model: Model) -> tuple[Scores, Neighbours]:
+def _shapes(embeddings: np.ndarray, extents: np.ndarray, second: SecondReadings | None, model: Model) -> tuple[Scores, Neighbours]:
     """What each glyph looks like, once it has been blended with its neighbours; and those neighbours."""
     parts = [slice(start, start + _GLYPHS_AT_ONCE) for start in range(0, len(embeddings), _GLYPHS_AT_ONCE)]
     offered = np.concatenate([model.recognizer.score(embeddings[part], _OFFERED).classes for part in parts])
     neighbours = find_neighbours(embeddings, offered)
     embeddings = blended(embeddings, neighbours)
+    offered = with_their_classes(offered, second, model) if second else offered
     scored = [model.recognizer.score_among(embeddings[part], offered[part]) for part in parts]
     shapes = Scores(*map(np.concatenate, zip(*scored, strict=True)))
     del scored
@@ -136,14 +166,10 @@ def _by_shape(shapes: Scores, extents: np.ndarray, model: Model) -> np.ndarray:
 
 
 def _by_language(
-    classes: np.ndarray,
-    scores: np.ndarray,
-    is_typeset: np.ndarray,
-    neighbours: Neighbours,
-    alphabet: _Alphabet,
-    tables: Tables,
+    glyphs: _Glyphs, alphabet: _Alphabet, tables: Tables, context: ContextModel | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The candidates that remain, and their probabilities."""
+    classes, scores, texts, is_typeset, neighbours = glyphs
     token_of, form_costs = alphabet.tokens, alphabet.form_costs
     habit = np.where(is_typeset, _HABIT_IN_TYPE, 1)[:, None]
     scores = scores - habit * _LANGUAGE_WEIGHT * form_costs[classes]
@@ -159,6 +185,10 @@ def _by_language(
     chain = Chain(tokens, (merits >= merits[:, :1] - _WITHIN).sum(1), tables)
     probabilities = chain.posteriors(scores, _LANGUAGE_WEIGHT)
     fitness = np.where(probabilities > 0, np.log(probabilities + 1e-300) - scores + rarity[classes], np.nan)
+    if context:
+        suiting = _PROSE_WEIGHT * prose_gains(alphabet.context_tokens[classes], probabilities, texts, context)
+        scores += suiting
+        fitness += suiting
     gains = _CONTEXT_WEIGHT * context_gains(names, fitness, probabilities.argmax(1), neighbours)
     scores += gains.clip(-_MOST_FROM_CONTEXTS, _MOST_FROM_CONTEXTS)
     probabilities = chain.posteriors(scores, _LANGUAGE_WEIGHT)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from wenyuan.models import Model
+from wenyuan.models.reading import Model
 from wenyuan.reading.pages import PageRequest
 from wenyuan.reading.stages import draft_page
 from wenyuan.scans.images import Decoded

@@ -8,8 +8,8 @@ from PIL import Image
 from pydantic import TypeAdapter
 
 from wenyuan.archive.corrections import Entry
-from wenyuan.errors import InputError
 from wenyuan.pipeline.turning import read_turned
+from wenyuan.records.errors import InputError
 from wenyuan.review import history
 from wenyuan.review.editing import check_state, edit_of
 from wenyuan.review.lines import whole_page_edit

@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
-from wenyuan.errors import WenyuanError
+from wenyuan.records.errors import WenyuanError
 from wenyuan.review import actions, views
 from wenyuan.review.requests import StaleError
 from wenyuan.review.users import Users

@@ -8,8 +8,8 @@ import numpy as np
 
 from wenyuan.archive.book_files import read_book_file
 from wenyuan.edition.collation import Finding
-from wenyuan.errors import InputError
-from wenyuan.records import Box
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import Box
 from wenyuan.search.hits import Answer, glyph_answer, seen
 from wenyuan.search.index import Index
 from wenyuan.search.pages import IndexedPage

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from wenyuan.archive.applying import place_of
 from wenyuan.archive.edits import Edit, Neighbour, Slot
-from wenyuan.errors import InputError
-from wenyuan.records import Box
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import Box
 from wenyuan.review.requests import Correction, StaleError
 from wenyuan.search.hits import seen
 from wenyuan.search.pages import IndexedPage

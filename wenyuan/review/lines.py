@@ -6,8 +6,8 @@ import numpy as np
 
 from wenyuan.archive.applying import Flow
 from wenyuan.archive.edits import Edit, Slot
-from wenyuan.errors import InputError
-from wenyuan.records import Box, NoteHalf
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import Box, NoteHalf
 from wenyuan.review.editing import place_on, with_own_boxes
 from wenyuan.review.requests import PageChange
 from wenyuan.search.pages import IndexedPage

@@ -3,7 +3,7 @@
 from itertools import count
 
 from wenyuan.archive.page_row import Key
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 from wenyuan.search.index import Index
 
 

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from cachetools import LRUCache
 
-from wenyuan.errors import InputError
-from wenyuan.records import Box
-from wenyuan.scan import Scan
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import Box
+from wenyuan.records.scan import Scan
 from wenyuan.scans.images import load_scan
 from wenyuan.search.pages import Facts
 

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from wenyuan.errors import InputError
-from wenyuan.records import Box
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import Box
 
 _LONGEST_READING = 16
 _SELECTOR = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]")

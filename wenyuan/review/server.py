@@ -8,7 +8,7 @@ from pathlib import Path
 
 import uvicorn
 
-from wenyuan.errors import InputError, WenyuanError
+from wenyuan.records.errors import InputError, WenyuanError
 from wenyuan.review.app import create_app
 from wenyuan.review.requests import Author
 from wenyuan.review.users import TEAM_PORT, Users

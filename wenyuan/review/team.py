@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from wenyuan.archive.corrections import Entry
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 from wenyuan.review.requests import Author, Claim, StaleError
 from wenyuan.search import journal
 from wenyuan.search.index import Index

@@ -5,8 +5,8 @@ import json
 import secrets
 from pathlib import Path
 
-from wenyuan.errors import ArchiveError, InputError
-from wenyuan.files import replacing
+from wenyuan.io.files import replacing
+from wenyuan.records.errors import ArchiveError, InputError
 
 # Personal links name a port, so a team's server has a usual one.
 TEAM_PORT = 8470

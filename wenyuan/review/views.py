@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import TypeAdapter
 
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 from wenyuan.review import editing
 from wenyuan.review.differences import open_differences
 from wenyuan.review.requests import Author, OnPage, Sides

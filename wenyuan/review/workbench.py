@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from wenyuan.archive.corrections import Entry
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 from wenyuan.review.numbering import Numbering
 from wenyuan.review.pictures import Pictures
 from wenyuan.review.requests import OnPage

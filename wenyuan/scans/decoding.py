@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from PIL import Image, UnidentifiedImageError
 
-from wenyuan.errors import InputError, PassingError
+from wenyuan.records.errors import InputError, PassingError
 
 # A double leaf of 60 x 45 cm at 600 dpi has 151 million pixels.
 MAX_PIXELS = 175_000_000

@@ -6,7 +6,7 @@ from functools import lru_cache
 import djvu_rs
 from PIL import Image
 
-from wenyuan.scan import Scan
+from wenyuan.records.scan import Scan
 from wenyuan.scans.decoding import check_size
 from wenyuan.scans.zips import open_scan
 

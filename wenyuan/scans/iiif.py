@@ -14,9 +14,9 @@ from typing import Any
 
 from PIL import Image
 
-from wenyuan import progress, web
-from wenyuan.errors import InputError
-from wenyuan.files import clear_partials, replacing
+from wenyuan.io import progress, web
+from wenyuan.io.files import clear_partials, replacing
+from wenyuan.records.errors import InputError
 from wenyuan.scans.decoding import naming_the_cause
 from wenyuan.scans.iiif_images import Picture, fetch_picture
 from wenyuan.scans.iiif_manifests import Manifest, page_name, read_document

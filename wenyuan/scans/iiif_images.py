@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from PIL import Image
 
-from wenyuan import web
-from wenyuan.errors import InputError
+from wenyuan.io import web
+from wenyuan.records.errors import InputError
 from wenyuan.scans.decoding import check_size, naming_the_cause
 
 _MAX_IMAGE_BYTES, _MAX_INFO_BYTES = 500 << 20, 1 << 20

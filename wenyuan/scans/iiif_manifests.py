@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
-from wenyuan import web
-from wenyuan.errors import InputError
-from wenyuan.files import read_text
+from wenyuan.io import web
+from wenyuan.io.files import read_text
+from wenyuan.records.errors import InputError
+from wenyuan.records.han import HAN
 from wenyuan.scans.iiif_images import Picture, image_api_version
-from wenyuan.script import HAN
 
 _MAX_BYTES = 50 << 20
 _NOT_IIIF = "it is not a IIIF Presentation 2 or 3 manifest or collection"

@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
-from wenyuan.errors import InputError
-from wenyuan.own_text import OwnText
-from wenyuan.scan import DJVU_SUFFIXES, FOREIGN_SUFFIXES, HEIF_SUFFIXES, ZIP_SUFFIXES, Scan
+from wenyuan.records.errors import InputError
+from wenyuan.records.own_text import OwnText
+from wenyuan.records.scan import DJVU_SUFFIXES, FOREIGN_SUFFIXES, HEIF_SUFFIXES, ZIP_SUFFIXES, Scan
 from wenyuan.scans import zips
 from wenyuan.scans.decoding import check_size, naming_the_cause
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from wenyuan import remote
-from wenyuan.scan import Scan
+from wenyuan.io import remote
+from wenyuan.records.scan import Scan
 from wenyuan.scans import images
 from wenyuan.scans.decoding import naming_the_cause
 

@@ -11,7 +11,7 @@ import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from wenyuan.own_text import UNTOLD, OwnText
+from wenyuan.records.own_text import UNTOLD, OwnText
 
 # Text that is fainter than this, of 255, or leans by more degrees than this, is a watermark.
 _FAINTEST, _MOST_LEAN = 128, 20

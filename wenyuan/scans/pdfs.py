@@ -13,9 +13,9 @@ import numpy as np
 import pypdfium2 as pdfium
 from PIL import Image
 
-from wenyuan.errors import InputError
-from wenyuan.own_text import OwnText
-from wenyuan.scan import Scan
+from wenyuan.records.errors import InputError
+from wenyuan.records.own_text import OwnText
+from wenyuan.records.scan import Scan
 from wenyuan.scans.decoding import check_size, naming_the_cause
 from wenyuan.scans.pdf_layers import Layers, find_layers, hide_text
 from wenyuan.scans.pdf_text import own_text, shown_over

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from wenyuan import remote
-from wenyuan.errors import InputError
-from wenyuan.naming import free_name, natural_key
-from wenyuan.scan import BOUND_SUFFIXES, FRAMED_SUFFIXES, IMAGE_SUFFIXES, SUFFIXES, ZIP_SUFFIXES, Scan
+from wenyuan.io import remote
+from wenyuan.records.errors import InputError
+from wenyuan.records.naming import free_name, natural_key
+from wenyuan.records.scan import BOUND_SUFFIXES, FRAMED_SUFFIXES, IMAGE_SUFFIXES, SUFFIXES, ZIP_SUFFIXES, Scan
 from wenyuan.scans import images, zips
 from wenyuan.scans.decoding import naming_the_cause
 

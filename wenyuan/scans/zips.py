@@ -6,10 +6,10 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from wenyuan import remote
-from wenyuan.errors import InputError
-from wenyuan.files import guess_encoding
-from wenyuan.scan import SUFFIXES, Scan
+from wenyuan.io import remote
+from wenyuan.io.files import guess_encoding
+from wenyuan.records.errors import InputError
+from wenyuan.records.scan import SUFFIXES, Scan
 
 MAX_MEMBER_BYTES = 2**30
 MAX_UNPACKED_BYTES = 100 * 2**30

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wenyuan.compiled import compiled_allocating
+from wenyuan.runtime.compiled import compiled_allocating
 
 # Lloyd and Max's four levels for a normal variable, in standard deviations, and the share of its variance they keep.
 _EDGES, _LEVELS, _KEPT = (-0.9816, 0, 0.9816), (-1.510, -0.4528, 0.4528, 1.510), 0.8825

@@ -9,17 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from wenyuan import remote
 from wenyuan.archive.applying import apply, still_unread
 from wenyuan.archive.book_files import book_file, read_book_file
 from wenyuan.archive.corrections import Entry
 from wenyuan.archive.edits import Slot
 from wenyuan.archive.page_row import relocated
-from wenyuan.drafts import NOTE_HALVES
 from wenyuan.edition.leaves import Sheet, label_pages, opening_juan
 from wenyuan.edition.record import kept_record, read_record, toml_of
-from wenyuan.errors import InputError
-from wenyuan.records import REGIONS, Box
+from wenyuan.io import remote
+from wenyuan.records.drafts import NOTE_HALVES
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import REGIONS, Box
 from wenyuan.search import journal, traits
 from wenyuan.search.pages import GLYPH, Facts, IndexedPage, Text
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from wenyuan.records import REGIONS
+from wenyuan.records.page import REGIONS
 from wenyuan.search.index import Index
 from wenyuan.search.pages import IndexedPage
 from wenyuan.search.phrases import DocumentHit, PageHit

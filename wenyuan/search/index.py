@@ -8,12 +8,12 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
-from wenyuan import progress
 from wenyuan.archive.commits import MANIFEST
 from wenyuan.archive.corrections import Log
 from wenyuan.archive.store import Store
-from wenyuan.errors import ArchiveError, InputError
-from wenyuan.naming import natural_key
+from wenyuan.io import progress
+from wenyuan.records.errors import ArchiveError, InputError
+from wenyuan.records.naming import natural_key
 from wenyuan.search import database, deriving, journal, sections
 from wenyuan.search.pages import IndexedPage
 from wenyuan.search.traits import Volume

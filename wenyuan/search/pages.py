@@ -13,9 +13,9 @@ import numpy as np
 from wenyuan.archive.applying import Flow
 from wenyuan.archive.edits import Slot
 from wenyuan.archive.page_row import PageRow, relocated
-from wenyuan.drafts import NOTE_HALVES
-from wenyuan.records import REGIONS, Box, quarter_turns
-from wenyuan.scan import Scan
+from wenyuan.records.drafts import NOTE_HALVES
+from wenyuan.records.page import REGIONS, Box, quarter_turns
+from wenyuan.records.scan import Scan
 
 GLYPH = np.dtype(
     [

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from wenyuan.archive.store import Store
-from wenyuan.compiled import compiled_allocating
-from wenyuan.errors import InputError
 from wenyuan.language.variants import search_folding
+from wenyuan.records.errors import InputError
+from wenyuan.runtime.compiled import compiled_allocating
 from wenyuan.search.index import Index
 from wenyuan.search.traits import ASIDE, CODE_POINTS, NOTE
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.compiled import compiled_allocating
+from wenyuan.runtime.compiled import compiled_allocating
 from wenyuan.search.index import Index
 from wenyuan.search.traits import ASIDE, CHECKED, CODE_POINTS, DOUBTS, Volume
 

@@ -14,7 +14,7 @@ from wenyuan.archive.page_row import Key, PageRow
 from wenyuan.archive.store import Store
 from wenyuan.edition.book import aspect_of
 from wenyuan.glyphs.neural import unit
-from wenyuan.records import REGIONS
+from wenyuan.records.page import REGIONS
 from wenyuan.search import codes
 from wenyuan.search.pages import GLYPH, Facts, Text
 from wenyuan.search.traits import points_of

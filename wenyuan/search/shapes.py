@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from wenyuan.archive import rows
 from wenyuan.archive.page_row import Key
-from wenyuan.errors import InputError
 from wenyuan.glyphs.ink import as_glyph
 from wenyuan.glyphs.neural import unit
-from wenyuan.models import load_model
+from wenyuan.models.reading import load_model
 from wenyuan.pipeline.model_choice import ModelChoice
+from wenyuan.records.errors import InputError
 from wenyuan.search import codes
 from wenyuan.search.index import Index
 from wenyuan.search.pages import IndexedPage

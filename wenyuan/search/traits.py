@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from wenyuan.script import UNENCODED
+from wenyuan.records.han import UNENCODED
 
 TRAITS = np.dtype([("point", "u4"), ("kind", "u1"), ("doubt", "u1"), ("oddness", "u1")])
 # The bits of `kind`.

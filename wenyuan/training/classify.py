@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.errors import InputError
 from wenyuan.glyphs.recognizer import Recognizer, log_sum
+from wenyuan.records.errors import InputError
 from wenyuan.training.sets import Sample, in_batches
 
 # Loose glyphs are not running text, so most of the favour shown to common characters is taken back.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from wenyuan.compiled import compiled_allocating
 from wenyuan.layout.outputs import GLYPH, MARK, OFFSET_UNIT, RULE, SIZE_UNIT, STRIDE, Role
+from wenyuan.runtime.compiled import compiled_allocating
 from wenyuan.training.synthesis.sheet import LabelledPage
 
 # A glyph's heat is a Gaussian of this share of its sides, and of at least so many pixels.

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from wenyuan.errors import InputError, ModelError
 from wenyuan.glyphs.neural import NeuralRecognizer
-from wenyuan.models import Model
+from wenyuan.models.reading import Model
+from wenyuan.records.errors import InputError, ModelError
 from wenyuan.training.sets import labelled, read_set
 from wenyuan.training.synthesis.impression import impress
 from wenyuan.training.synthesis.shapes import Font, draw_fields

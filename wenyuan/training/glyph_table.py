@@ -9,9 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wenyuan.errors import InputError
-from wenyuan.files import replacing
+from wenyuan.io.files import replacing
 from wenyuan.layout.detector import Detector, shipped_detector
+from wenyuan.models.reading import load_model
+from wenyuan.records.errors import InputError
+from wenyuan.training.aligned_pages import aligned_glyphs, has_page_texts
 from wenyuan.training.real_pages import read_real_book
 from wenyuan.training.sets import labelled, read_set
 
@@ -20,8 +22,13 @@ _SCHEMA = pa.schema([("char", pa.string()), ("image", pa.binary())])
 _BORDER = 4
 
 
-def cut_book(book: Path, out: Path, detector: Path | None = None) -> int:
-    """Cut and label a transcribed book's glyphs, and store them. Returns their number."""
+def cut_book(book: Path, out: Path, detector: Path | None = None, model: str = "classical") -> int:
+    """Cut and label a transcribed book's glyphs, and store them. Returns their number.
+
+    The `detector` finds those of a book whose lines are boxed. The `model` reads one that has only page texts.
+    """
+    if has_page_texts(book):
+        return write_glyphs(aligned_glyphs(book, load_model(model)), out)
     pages = read_real_book(book, Detector.load(detector) if detector else shipped_detector())
     return write_glyphs((glyph for page in pages for glyph in page.glyphs()), out)
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from wenyuan.files import replacing
+from wenyuan.io.files import replacing
 
 _DECAY = 0.04
 _WARM_UP_STEPS, _CHECKPOINT_STEPS = 40, 100

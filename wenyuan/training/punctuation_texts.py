@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from wenyuan.edition.punctuator import FIRST_CHARACTER, MARKS, Vocabulary, pair_keys
-from wenyuan.errors import InputError
-from wenyuan.files import read_text
+from wenyuan.io.files import read_text
 from wenyuan.language.variants import fold_for_search, search_folding
+from wenyuan.records.errors import InputError
 
 # A character or a pair that is rarer than this is not learned.
 _FEWEST_CHARACTERS, _FEWEST_PAIRS = 8, 14

@@ -13,16 +13,16 @@ import numpy as np
 import pyarrow.parquet as pq
 from PIL import Image
 
-from wenyuan.errors import InputError
-from wenyuan.files import read_text
 from wenyuan.glyphs.cutting import CUT_SIDE, cut_glyph
+from wenyuan.io.files import read_text
 from wenyuan.layout import boxes as geometry
 from wenyuan.layout.detector import Detections, Detector
 from wenyuan.layout.outputs import Role
-from wenyuan.scan import IMAGE_SUFFIXES
+from wenyuan.records.errors import InputError
+from wenyuan.records.han import is_han
+from wenyuan.records.scan import IMAGE_SUFFIXES
 from wenyuan.scans.images import to_pixels
 from wenyuan.scans.ink import is_negative, separate
-from wenyuan.script import is_han
 from wenyuan.training.synthesis.sheet import LabelledPage
 
 _WORKING_SIZE = 25
@@ -66,7 +66,7 @@ def read_real_book(path: Path, detector: Detector) -> Iterator[RealPage]:
             _lined_page(_darkness(io.BytesIO(row["image"])), row["lines"], detector) for row in rows if row["lines"]
         )
     else:
-        raise InputError(f"{path} is neither a folder of scans with .box files nor Parquet with `image` and `lines`")
+        raise InputError(f"{path} has no boxes: neither .box files beside scans, nor the columns `image` and `lines`")
     return (page for page in pages if page.characters)
 
 

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from PIL import Image
 
-from wenyuan.errors import InputError
 from wenyuan.glyphs.ink import as_glyph
-from wenyuan.naming import natural_key
-from wenyuan.scan import IMAGE_SUFFIXES
+from wenyuan.records.errors import InputError
+from wenyuan.records.naming import natural_key
+from wenyuan.records.scan import IMAGE_SUFFIXES
 from wenyuan.scans.decoding import naming_the_cause
 from wenyuan.scans.images import to_pixels
 

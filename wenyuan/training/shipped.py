@@ -14,8 +14,8 @@ from wenyuan.glyphs.products import ByteVectors
 from wenyuan.language import ngrams
 from wenyuan.language.variants import variant_groups
 from wenyuan.layout.typeset.reader import LineReader
-from wenyuan.models import load_model, save_parts
-from wenyuan.script import is_han
+from wenyuan.models.reading import load_model, save_parts
+from wenyuan.records.han import is_han
 from wenyuan.training import texts
 from wenyuan.training.curriculum import Curriculum
 from wenyuan.training.extend import network_of
@@ -28,7 +28,7 @@ from wenyuan.training.typesetting.strips import Compositor
 
 NETWORK_SAMPLES = {"classical": 3_840_000, "modern": 960_000, "modern-print": 1_600_000}
 _FEATURES: FeatureKind = "maps+pixels"
-PUNCTUATOR_PASSES = 2.0
+PUNCTUATOR_PASSES, _CONTEXT_PASSES = 2.0, 1.2
 LINE_STEPS = 17_000
 # The word list has no punctuation, digits or letters; each is drawn as if it were this share of a text.
 _MARK_SHARE = 0.004
@@ -58,6 +58,11 @@ def _simplified_texts(build: Build) -> list[str]:
     return texts.simplified_texts(build.prose, build.sources, build.punctuated)
 
 
+def _traditional_texts(build: Build) -> list[str]:
+    editions = texts.punctuated_texts(build.punctuated) if build.punctuated else []
+    return texts.classical_texts(build.texts) + editions
+
+
 @lru_cache(maxsize=1)
 def scribe_for(build: Build) -> tuple[Scribe, np.ndarray]:
     """The scribe, and how often each of its characters stands in the texts."""
@@ -77,9 +82,18 @@ def build_language(build: Build) -> None:
     if build.name == "modern":
         language = ngrams.fit(_simplified_texts(build), (), 2)
     else:
-        editions = texts.punctuated_texts(build.punctuated) if build.punctuated else []
-        language = ngrams.fit(texts.classical_texts(build.texts) + editions, variant_groups(), 2)
+        language = ngrams.fit(_traditional_texts(build), variant_groups(), 2)
     save_parts(build.out / f"{build.name}-language.npz", language=language, mappable=build.name == "classical")
+
+
+def build_context(build: Build) -> None:
+    """Train the network that predicts a character from both its sides, going on from its checkpoint."""
+    from wenyuan.training import context
+
+    written = _traditional_texts(build)
+    vocabulary = ngrams.fit(written, variant_groups(), 2)
+    trained = context.train(written, vocabulary, _CONTEXT_PASSES, build.work / "context.checkpoint")
+    save_parts(build.out / f"{build.name}-context.npz", context=trained)
 
 
 def build_network(build: Build, samples: int) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wenyuan.layout.detector import Detector
-from wenyuan.script import is_han
+from wenyuan.records.han import is_han
 from wenyuan.training.real_pages import read_real_book
 from wenyuan.training.shipped import Build, character_counts
 from wenyuan.training.synthesis.typecase import draw_typecase

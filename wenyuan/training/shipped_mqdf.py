@@ -8,7 +8,7 @@ import numpy as np
 
 from wenyuan.glyphs.cutting import CUT_SIDE
 from wenyuan.language.variants import fold
-from wenyuan.models import save_parts
+from wenyuan.models.reading import save_parts
 from wenyuan.training import statistical
 from wenyuan.training.glyph_table import read_glyphs
 from wenyuan.training.shipped import Build, scribe_for

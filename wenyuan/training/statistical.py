@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from wenyuan.errors import InputError
 from wenyuan.glyphs.features import FeatureKind, describe
 from wenyuan.glyphs.lda import LDA
 from wenyuan.glyphs.mqdf import MQDF
 from wenyuan.glyphs.normalization import Normalization
 from wenyuan.glyphs.recognizer import log_sum
 from wenyuan.glyphs.statistical import StatisticalRecognizer
+from wenyuan.records.errors import InputError
 from wenyuan.training.sets import Sample
 
 _MOST_HELD_OUT = 4000

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from wenyuan.errors import InputError
-from wenyuan.files import read_text
+from wenyuan.io.files import read_text
 from wenyuan.language.variants import is_traditional
-from wenyuan.script import HAN
+from wenyuan.records.errors import InputError
+from wenyuan.records.han import HAN
 from wenyuan.training.synthesis.shapes import find_file
 
 _MODERN_WORDS, _WORD_POWER = 1_200_000, 0.7

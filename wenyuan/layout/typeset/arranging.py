@@ -19,7 +19,7 @@ from wenyuan.layout.typeset.outputs import CIRCLED, HAN
 from wenyuan.layout.typeset.parting import at_corridors, at_rules
 from wenyuan.layout.typeset.phrases import Phrase
 from wenyuan.layout.typeset.rows import Passage, Row, clusters, rows_of
-from wenyuan.records import BlockKind, Cell
+from wenyuan.records.page import BlockKind, Cell
 
 # A line begins another block if its size differs by this factor, or if it is so many ems further off than is usual.
 _OTHER_SIZE, _SET_OFF = 1.13, 0.6

@@ -25,9 +25,9 @@ from wenyuan.layout.typeset.rows import Passage
 from wenyuan.layout.typeset.ruby import without_ruby
 from wenyuan.layout.typeset.strips import StripCutter
 from wenyuan.layout.views import WORKING_SIZE, View, upright
-from wenyuan.own_text import UNTOLD, OwnText
-from wenyuan.records import BLOCK_KINDS, NO_CELL, REGION_OF_KIND, REGIONS, Direction
-from wenyuan.script import is_han
+from wenyuan.records.han import is_han
+from wenyuan.records.own_text import UNTOLD, OwnText
+from wenyuan.records.page import BLOCK_KINDS, NO_CELL, REGION_OF_KIND, REGIONS, Direction
 
 _INKED = 60
 # Columns are tried as typeset if this share of the detections are marks. They are so if this share reads as stops.

@@ -14,7 +14,7 @@ from wenyuan.layout.typeset.leaders import has_leader, without_leaders
 from wenyuan.layout.typeset.outputs import CLASSES, CLOSING, FOREIGN, HAN, OPENING, STOPS
 from wenyuan.layout.typeset.signs import spell
 from wenyuan.layout.typeset.strips import Items, StripCutter
-from wenyuan.script import is_han
+from wenyuan.records.han import is_han
 
 # An item is read from this score on. A Han glyph is offered to the recognizer sooner, since that has the last word.
 _FAINTEST_SIGN, _FAINTEST_HAN = 0.35, 0.2

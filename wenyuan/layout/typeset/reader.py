@@ -7,11 +7,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wenyuan.compiled import compiled
 from wenyuan.layout.typeset import outputs
 from wenyuan.layout.typeset.outputs import EM, FRAME, HEIGHT
-from wenyuan.modelfile import read_arrays, write_arrays
-from wenyuan.runtime import session
+from wenyuan.runtime.compiled import compiled
+from wenyuan.runtime.modelfile import read_arrays, write_arrays
+from wenyuan.runtime.networks import session
 
 # A frame with less claim than this to be a middle is passed over.
 _FAINTEST = 0.1

@@ -9,7 +9,7 @@ from wenyuan.layout import boxes as geometry
 from wenyuan.layout.frames import in_frame
 from wenyuan.layout.outputs import Role
 from wenyuan.layout.typeset.phrases import Phrase
-from wenyuan.records import BlockKind, Cell
+from wenyuan.records.page import BlockKind, Cell
 
 # In ems: the phrases of a line lie this near its axis. The halves of a note are smaller, and at least this far off it.
 _ON_AXIS, _NOTE_SIZE, _NOTE_ASIDE = 0.5, 0.75, 0.12

@@ -75,7 +75,7 @@ class StripCutter:
     def _read(self, track: Track, beyond: float) -> Items:
         step = track.em / EM
         along = np.arange(track.start - beyond * track.em, track.end + beyond * track.em, step) + step / 2
-        strip = self._cut(track, along)
+        strip = self.cut(track, along)
         strip[: _ruby_rows(strip[:, (along > track.start) & (along < track.end)])] = 0
         inked = np.flatnonzero(strip[(HEIGHT - EM) // 2 : (HEIGHT + EM) // 2].max(0) > _INKED)
         first, last = (inked[0], inked[-1]) if len(inked) else (0, 0)
@@ -88,7 +88,8 @@ class StripCutter:
         boxes[:, 1::2] += axis[:, None]
         return Items(track.horizontal, boxes, axis, scores, probabilities, track.em)
 
-    def _cut(self, track: Track, along: np.ndarray) -> np.ndarray:
+    def cut(self, track: Track, along: np.ndarray) -> np.ndarray:
+        """The darkness [HEIGHT, W] at these places [W] along a track."""
         step = track.em / EM
         darkness, to_ink = self._level(step)
         if not track.horizontal:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wenyuan.layout import boxes as geometry
-from wenyuan.records import Cell
+from wenyuan.records.page import Cell
 
 # All lengths are in ems. Rules this near meet, or are the two lines of one.
 _NEAR = 0.6

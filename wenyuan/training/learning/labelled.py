@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from PIL import Image
 
-from wenyuan.errors import InputError
-from wenyuan.files import replacing
+from wenyuan.io.files import replacing
+from wenyuan.records.errors import InputError
 from wenyuan.scans.images import load_scan
 from wenyuan.training.learning.lessons import Lesson
 

@@ -11,15 +11,15 @@ import numpy as np
 from wenyuan.archive import rows
 from wenyuan.archive.reader import Archive, Reading
 from wenyuan.archive.section import Section
-from wenyuan.drafts import Draft
 from wenyuan.edition.alignment import Alignment
 from wenyuan.edition.collation import AlignedPage
-from wenyuan.errors import InputError
 from wenyuan.glyphs.packing import unpack
-from wenyuan.models import Model
+from wenyuan.models.reading import Model
 from wenyuan.pipeline.evaluation import compare
 from wenyuan.reading.finish import finish_pages
-from wenyuan.records import Box, Glyph
+from wenyuan.records.drafts import Draft
+from wenyuan.records.errors import InputError
+from wenyuan.records.page import Box, Glyph
 from wenyuan.training.extend import add_characters, network_of
 from wenyuan.training.learning.tuning import fit_hand
 
@@ -94,7 +94,7 @@ def learn(model: Model, lessons: Sequence[Lesson]) -> Model:
         raise InputError("no labelled glyph has stored features to learn from")
     glyphs, labels, weights = zip(*examples, strict=True)
     hand = fit_hand(network_of(model), glyphs, labels, np.array(weights))
-    return Model(hand, model.language, model.drafting.recognizer)
+    return Model(hand, model.language, model.drafting.recognizer, context=model.context)
 
 
 def _examples(lessons: Sequence[Lesson]) -> Iterator[tuple[np.ndarray, str, float]]:

@@ -7,12 +7,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from wenyuan import progress
 from wenyuan.glyphs.features import describe
 from wenyuan.glyphs.ink import crop
 from wenyuan.glyphs.neural import MARGIN, NeuralRecognizer
 from wenyuan.glyphs.recognizer import log_sum
-from wenyuan.threads import cores
+from wenyuan.io import progress
+from wenyuan.runtime.threads import cores
 from wenyuan.training.graph import from_graph, to_graph
 from wenyuan.training.learning import backprop
 from wenyuan.training.synthesis import surroundings

@@ -5,8 +5,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from wenyuan.compiled import compiled_allocating
 from wenyuan.glyphs.ink import crop
+from wenyuan.runtime.compiled import compiled_allocating
 from wenyuan.training.synthesis.shapes import EM, FIELD_SIDE, LEVELS_PER_PIXEL, OUTLINE
 
 _CANVAS = 1.45  # ems

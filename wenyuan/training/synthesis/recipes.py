@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from string import ascii_letters, digits
 
-from wenyuan.errors import InputError
 from wenyuan.language.variants import is_traditional
-from wenyuan.script import is_han
+from wenyuan.records.errors import InputError
+from wenyuan.records.han import is_han
 from wenyuan.training.synthesis.shapes import Font
 
 Range = tuple[float, float]

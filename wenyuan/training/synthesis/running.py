@@ -6,7 +6,7 @@ The pen's path is a sum of movements from corner to corner, each of which begins
 
 import numpy as np
 
-from wenyuan.compiled import compiled_allocating
+from wenyuan.runtime.compiled import compiled_allocating
 from wenyuan.training.synthesis.shorthand import ALONG, FREE, TIED
 
 

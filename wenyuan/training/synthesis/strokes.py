@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wenyuan.compiled import compiled_allocating
+from wenyuan.runtime.compiled import compiled_allocating
 from wenyuan.training.synthesis.shapes import EM, FIELD_SIDE, LEVELS_PER_PIXEL, OUTLINE, find_file
 
 _STEP = 0.035

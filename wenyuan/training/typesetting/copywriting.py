@@ -8,7 +8,7 @@ from string import ascii_letters, digits
 import numpy as np
 
 from wenyuan.layout.typeset import outputs as signs
-from wenyuan.script import HAN
+from wenyuan.records.han import HAN
 from wenyuan.training.synthesis.sheet import pick
 
 KANA = "".join(map(chr, [*range(0x3042, 0x3094), *range(0x30A2, 0x30F4)]))

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from wenyuan.layout.typeset import outputs as signs
-from wenyuan.script import is_han
+from wenyuan.records.han import is_han
 from wenyuan.training.synthesis.sheet import pick
 from wenyuan.training.typesetting.copywriting import BLANK, BOPOMOFO, KANA, LEADER
 from wenyuan.training.typesetting.faces import EM, Face, Sort

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -22,8 +23,9 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
 }
 _NOT_ALLOCATING: dict[str, Any] = _OPTIONS | {"_nrt": False}
-# Compiled code takes its functions and constants from these packages alone.
-_COMPILED_FROM = ("glyphs", "language", "layout", "reading", "search", "training/synthesis")
+# Only these packages compile code. It takes its functions and constants from its own file, and from those it imports.
+_COMPILING = ("glyphs", "language", "layout", "reading", "search", "training")
+_IMPORT = re.compile(rb"from wenyuan\.([\w.]+) import")
 
 
 def compiled(function: Function) -> Function:
@@ -69,10 +71,14 @@ def cache_folder() -> Path:
 
     Numba notices a change only in a function's own file, and would keep a caller's copy of a function in another.
     """
-    package = Path(__file__).parent
-    digest = hashlib.sha256(Path(__file__).read_bytes())
-    for path in sorted(path for folder in _COMPILED_FROM for path in (package / folder).glob("*.py")):
-        digest.update(path.read_bytes())
+    package = Path(__file__).parents[1]
+    files = (path for folder in _COMPILING for path in (package / folder).rglob("*.py"))
+    sources = {path: source for path in files if b"@compiled" in (source := path.read_bytes())}
+    imported = {name.decode() for source in sources.values() for name in _IMPORT.findall(source)}
+    for path in (package / f"{name.replace('.', '/')}.py" for name in imported):
+        if path.exists():
+            sources[path] = path.read_bytes()
+    digest = hashlib.sha256(b"".join(sources[path] for path in sorted(sources)))
     return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("wenyuan")) / digest.hexdigest()[:16]
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from statistics import median, mode
 from typing import Literal, NamedTuple, get_args
 
-from wenyuan.scan import Scan
+from wenyuan.records.scan import Scan
 
 Direction = Literal["vertical", "horizontal"]
 # `strip` is the centre strip of a leaf, `margin` lies outside the frame, and `red` is the layer of red ink.

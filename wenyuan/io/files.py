@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]
 # What declares one of these usually has characters that only its superset holds.

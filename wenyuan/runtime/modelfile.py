@@ -10,8 +10,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wenyuan.errors import ModelError
-from wenyuan.files import replacing
+from wenyuan.io.files import replacing
+from wenyuan.records.errors import ModelError
 
 Purpose = Literal["reading", "detecting", "lines", "punctuating", "texts"]
 FORMAT_VERSIONS = {"reading": 1, "detecting": 1, "lines": 1, "punctuating": 1, "texts": 2}

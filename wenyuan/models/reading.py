@@ -11,14 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wenyuan.errors import ModelError
 from wenyuan.glyphs.neural import NeuralRecognizer
 from wenyuan.glyphs.recognizer import Recognizer
 from wenyuan.glyphs.statistical import StatisticalRecognizer
+from wenyuan.language.context import ContextModel
 from wenyuan.language.ngrams import UNKNOWN, LanguageModel, code_points, cost
 from wenyuan.language.variants import fold
-from wenyuan.modelfile import read_arrays, write_arrays
-from wenyuan.script import HAN
+from wenyuan.models.second_reader import SecondReader, load_second_reader
+from wenyuan.records.errors import ModelError
+from wenyuan.records.han import HAN
+from wenyuan.runtime.modelfile import read_arrays, write_arrays
 
 # A shipped model's recognizer and language model lie in separate files, so that two models can share one.
 SHIPPED: dict[str, tuple[str, ...]] = {
@@ -50,6 +52,8 @@ class Model:
     # embeddings. So an archive's features stay valid, and the tuned one reads their ink.
     cutter: Recognizer | None = None
     name: str = ""
+    context: ContextModel | None = None  # it helps the language model where a glyph is in doubt
+    second_reader: SecondReader | None = None  # it serves the alternatives too
     # Loads the models for the pages that this one does not suit. Most books need none.
     load_alternatives: "Callable[[], list[Model]] | None" = None
 
@@ -94,6 +98,17 @@ class Model:
         return Encoding(tokens, costs)
 
     @cached_property
+    def context_tokens(self) -> np.ndarray:
+        """Of each of the recognizer's classes."""
+        assert self.context is not None
+        return self.context.encode(self._alphabet)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """The code point of each of the recognizer's classes; 0 for one whose name is longer."""
+        return code_points(self._alphabet)
+
+    @cached_property
     def labels(self) -> dict[str, int]:
         """The class of each of the recognizer's characters."""
         return {character: label for label, character in enumerate(self.recognizer.characters)}
@@ -107,7 +122,7 @@ class Model:
     @cached_property
     def is_variant(self) -> np.ndarray:
         """Which classes are other forms of a standard character."""
-        return self._standard_forms != code_points(self._alphabet)
+        return self._standard_forms != self.points
 
     @cached_property
     def is_untrained(self) -> np.ndarray:
@@ -124,7 +139,7 @@ class Model:
         if self.language is None:
             return code_points(standard)
         is_one = self.language.encode(standard)[0] == self.encoding.tokens
-        return np.where(is_one, code_points(standard), code_points(self._alphabet))
+        return np.where(is_one, code_points(standard), self.points)
 
     @cached_property
     def _alphabet(self) -> str:
@@ -137,7 +152,7 @@ class Model:
         return self.language is not None and self.language.encode("，")[0][0] != UNKNOWN
 
     def save(self, path: Path) -> None:
-        save_parts(path, self.recognizer, self.language, self.cutter)
+        save_parts(path, self.recognizer, self.language, self.cutter, self.context)
 
 
 def save_parts(
@@ -145,11 +160,13 @@ def save_parts(
     recognizer: Recognizer | None = None,
     language: LanguageModel | None = None,
     cutter: Recognizer | None = None,
+    context: ContextModel | None = None,
     name: str | None = None,
     mappable: bool = False,
 ) -> None:
     manifest: dict[str, Any] = {"language": language is not None, "name": name or path.stem}
     arrays = {f"language.{name}": array for name, array in language.arrays().items()} if language else {}
+    arrays |= {f"context.{name}": array for name, array in context.arrays().items()} if context else {}
     for role, part in zip(_ROLES, (recognizer, cutter), strict=True):
         if part is not None:
             manifest[role] = {
@@ -191,9 +208,16 @@ def check_model(model: str | Path) -> None:
         _load.__wrapped__(tuple((path, 0) for path in model_files(model))).members  # noqa: B018 - loading raises
 
 
-def load_model(model: str | Path = DEFAULT) -> Model:
+def load_model(model: str | Path = DEFAULT, second_reader: str | Path | None = None) -> Model:
     """Load a shipped model by name, or a model file. The last two are kept in memory."""
-    return _load(tuple((path.resolve(), path.stat().st_mtime_ns) for path in model_files(model)))
+    files = tuple((path.resolve(), path.stat().st_mtime_ns) for path in model_files(model))
+    reader = load_second_reader(second_reader)
+    return _load(files) if reader is None else _seconded(files, reader)
+
+
+@lru_cache(maxsize=2)
+def _seconded(files: tuple[tuple[Path, int], ...], reader: SecondReader) -> Model:
+    return replace(_load(files), second_reader=reader)
 
 
 @lru_cache(maxsize=2)
@@ -207,6 +231,8 @@ def _load(files: tuple[tuple[Path, int], ...]) -> Model:
             models.append(Model(parts["recognizer"], None, parts.get("cutter"), manifest.get("name", path.stem)))
         if not models:
             raise ModelError(f"{path} holds a language model but no recognizer")
+        if context := _section("context.", arrays):
+            models[-1].context = ContextModel.from_arrays(context)
         if manifest["language"]:
             language = LanguageModel.from_arrays(_section("language.", arrays))
             return _with_others([replace(model, language=language) for model in models], files[count:])

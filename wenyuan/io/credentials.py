@@ -5,7 +5,7 @@ import os
 import re
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from wenyuan.errors import InputError
+from wenyuan.records.errors import InputError
 
 _LOGIN = re.compile(r"(?<=://)([^\s/]*:[^\s/]*)@|(?<=http://)([^\s/]*)@|(?<=https://)([^\s/]*)@", re.IGNORECASE)
 _WITH_QUERY = re.compile(r"(https?://[^\s?]*)\?(\S+?)(?=[)'\":;,]*(?:\s|$))", re.IGNORECASE)

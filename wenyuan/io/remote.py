@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from wenyuan.errors import InputError, PassingError
+from wenyuan.records.errors import InputError, PassingError
 
 # The web's addresses name manifests and feeds, which are fetched more politely.
 _ADDRESS = re.compile(r"(?!https?://)[a-z][a-z0-9+.-]+://", re.IGNORECASE)

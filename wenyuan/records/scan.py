@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from wenyuan.naming import natural_key
+from wenyuan.records.naming import natural_key
 
 # Images that may hold several pages, and then all images.
 FRAMED_SUFFIXES = frozenset((".tif", ".tiff", ".gif"))

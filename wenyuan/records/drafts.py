@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from wenyuan.records import BLOCK_KINDS, REGIONS, Box, Cell, Direction, Glyph, Line, Mark, NoteHalf, Page, Setting
+from wenyuan.records.page import BLOCK_KINDS, REGIONS, Box, Cell, Direction, Glyph, Line, Mark, NoteHalf, Page, Setting
 
 # Raised whenever the same scan and model would be cut differently, which makes stored features stale.
 LAYOUT_VERSION = 4
@@ -14,6 +14,8 @@ NOTE_HALVES: tuple[NoteHalf | None, ...] = (None, "right", "left")
 MARKS = "○、"
 # Line elements are stored in a byte each, in units of one over this.
 LINE_ELEMENT_SCALE = 400
+# So many of a second reader's characters are kept for a glyph.
+SECOND_READINGS = 8
 _WIDTHS = {
     "box": (4,),
     "extent": (2,),
@@ -21,7 +23,27 @@ _WIDTHS = {
     "embedding_scale": (1,),
     "line_elements": (256,),
     "cell": (4,),
+    "second_points": (SECOND_READINGS,),
+    "second_probabilities": (SECOND_READINGS,),
 }
+
+
+class SecondReadings(NamedTuple):
+    """What a second reader made of some glyphs, best first. The rows of one that it was not shown are 0."""
+
+    points: np.ndarray  # [N, SECOND_READINGS] of code points
+    probabilities: np.ndarray
+
+    @classmethod
+    def none(cls, count: int) -> Self:
+        return cls(np.zeros((count, SECOND_READINGS), np.int32), np.zeros((count, SECOND_READINGS), np.float32))
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(self.points[rows], self.probabilities[rows])
+
+    @property
+    def are_seen(self) -> np.ndarray:
+        return self.points[:, 0] > 0
 
 
 class Cuts(NamedTuple):
@@ -44,6 +66,8 @@ class Cuts(NamedTuple):
     cell: np.ndarray  # [N, 4]: the fields of a Cell; -1 outside tables
     given: np.ndarray  # [N]: the code point of a sign, or of a PDF's own text; 0 for a glyph that the model is to read
     given_probability: np.ndarray  # [N]
+    second_points: np.ndarray  # [N, SECOND_READINGS]: the fields of a SecondReadings
+    second_probabilities: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -61,6 +85,7 @@ class Draft:
     # How many of the body's glyphs are expected to be missing, and to be out of their order.
     missed: float = 0.0
     misplaced: float = 0.0
+    is_handwritten: bool = False  # in a running hand, with the punctuation and digits of a modern page
 
 
 class PageReading(NamedTuple):

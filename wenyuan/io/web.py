@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from wenyuan.credentials import without_secrets
-from wenyuan.errors import InputError
+from wenyuan.io.credentials import without_secrets
+from wenyuan.records.errors import InputError
 
 if TYPE_CHECKING:
     import httpx

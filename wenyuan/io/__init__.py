@@ -1,0 +1,1 @@
+"""Files, addresses and the web, and which of their failures may pass."""

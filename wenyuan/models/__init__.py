@@ -1,0 +1,1 @@
+"""The models that read a page: our own, and a second reader."""

@@ -1,0 +1,45 @@
+"""How what a second reader made of a glyph counts for each of the first reader's candidates."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from wenyuan.language.ngrams import code_points
+from wenyuan.language.variants import fold, fold_for_search
+from wenyuan.models.reading import Model
+from wenyuan.records.drafts import SecondReadings
+
+# So many of its characters are added to those that the first reader offers.
+_ADDED = 3
+# It may see a simplified form where a traditional one stands. That counts for this share.
+_OTHER_SCRIPT = 0.5
+# No character is less likely than this by its account. One that it does not know is taken to be this likely.
+_FLOOR, _UNKNOWN = 5e-3, 0.03
+
+
+def with_their_classes(offered: np.ndarray, second: SecondReadings, model: Model) -> np.ndarray:
+    """The classes [N, K], of which the last give way to those of the second reader's best characters."""
+    offered, seen = offered.copy(), np.flatnonzero(second.are_seen)
+    for rank in range(min(_ADDED, offered.shape[1] - 1)):
+        theirs = np.array([model.labels.get(chr(point), -1) for point in second.points[seen, rank].tolist()], int)
+        is_new = (theirs >= 0) & (offered[seen] != theirs[:, None]).all(1)
+        offered[seen[is_new], -1 - rank] = theirs[is_new]
+    return offered
+
+
+def second_log_probs(points: np.ndarray, second: SecondReadings, known: np.ndarray) -> np.ndarray:
+    """Of candidates with these code points [N, K], by a reader that knows those [C]. They are 0 for a glyph unseen."""
+    seen = np.flatnonzero(second.are_seen)
+    ours, theirs = points[seen], second.points[seen]
+    is_same = _folded(ours, fold)[:, :, None] == _folded(theirs, fold)[:, None]
+    is_akin = _folded(ours, fold_for_search)[:, :, None] == _folded(theirs, fold_for_search)[:, None]
+    shares = np.where(is_same, 1, _OTHER_SCRIPT * is_akin).astype(np.float32)
+    floors = np.where(np.isin(_folded(ours, fold), _folded(known, fold)), _FLOOR, _UNKNOWN)
+    log_probs = np.zeros(points.shape, np.float32)
+    log_probs[seen] = np.log(np.einsum("nkr,nr->nk", shares, second.probabilities[seen]) + floors)
+    return log_probs
+
+
+def _folded(points: np.ndarray, folding: Callable[[str], str]) -> np.ndarray:
+    distinct, places = np.unique(points, return_inverse=True)
+    return code_points(folding("".join(map(chr, distinct.tolist()))))[places].reshape(points.shape)

@@ -1,0 +1,1 @@
+"""What the other packages pass between them: pages, drafts, scans, names and errors."""

@@ -1,0 +1,1 @@
+"""How computing is done: compiled loops, threads, networks and the files that hold them."""
