@@ -9,7 +9,7 @@ from prefect import flow
 from pydantic import Field
 
 from wenyuan.archive.store import Store
-from wenyuan.corpus.collection import Collector, Intake
+from wenyuan.corpus.collection import Collector
 from wenyuan.corpus.documents import Layout
 from wenyuan.corpus.evaluation import Confusion
 from wenyuan.corpus.examples import Examples, for_training
@@ -20,9 +20,10 @@ from wenyuan.corpus.sources import read_documents
 from wenyuan.corpus.terms import Analyzer
 from wenyuan.corpus.weighting import WEIGHTINGS, Weighting
 from wenyuan.io.credentials import revealed, without_secrets
+from wenyuan.runtime.modelfile import check_model_output
 from wenyuan.tasks import corpus
 from wenyuan.tasks.artifacts import publish_table
-from wenyuan.tasks.runs import fail_unless, named_for, sole_writer
+from wenyuan.tasks.runs import ending, named_for, sole_writer
 from wenyuan.tasks.workers import workers as start_workers
 
 
@@ -45,7 +46,7 @@ def ingest_corpus(
     id_column: str | None = None,
     encoding: str | None = None,
     timeout: Annotated[float, Field(gt=0)] = 30,
-) -> Intake:
+) -> Any:
     """Take the new documents of files, folders and feeds into an archive.
 
     Args:
@@ -67,8 +68,7 @@ def ingest_corpus(
             corpus.store_shard(collector, shard)
         intake = collector.finish()
     corpus.publish_intake(intake)
-    fail_unless(intake.new + intake.known + intake.unchanged_sources, intake.failures, intake)
-    return intake
+    return ending(intake, intake.new + intake.known, intake.failures)
 
 
 @flow(name="train text classifier", flow_run_name=named_for("train on", "source"), persist_result=False)
@@ -85,6 +85,7 @@ def train_corpus(
     """Tokenize, weigh, fit and calibrate; save the model, with its vocabulary and features beside it."""
     roster = Roster()
     examples = Examples(roster, keeps_texts=encoder is not None)
+    check_model_output(Path(out))
     Path(out).parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".counts-", dir=Path(out).parent) as work:
         with start_workers(workers) as pool:

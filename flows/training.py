@@ -8,6 +8,7 @@ from prefect import flow
 
 from wenyuan.io import progress
 from wenyuan.models.reading import Model
+from wenyuan.runtime.modelfile import check_model_output
 from wenyuan.tasks import training
 from wenyuan.tasks.runs import named_for
 from wenyuan.tasks.workers import workers as start_workers
@@ -29,6 +30,7 @@ def train_glyphs(
     workers: int | None = None,
 ) -> int:
     """Extract features in shards, fit LDA and MQDF to them, and save the model. Returns its number of characters."""
+    check_model_output(Path(out))
     Path(out).parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".features-", dir=Path(out).parent) as work, start_workers(workers) as pool:
         batches = enumerate(in_batches(labelled(read_set(glyph_set)), _SHARD_GLYPHS))

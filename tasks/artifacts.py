@@ -2,21 +2,15 @@
 
 import logging
 import re
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import timedelta
 from typing import Any
-from uuid import UUID
 
 import httpx
-from prefect import artifacts
+from prefect import artifacts, get_client, runtime
+from prefect.client.schemas.filters import ArtifactFilter
 
-from wenyuan.io import progress
 from wenyuan.io.credentials import without_secrets
-from wenyuan.tasks.common import log
-
-_UPDATE_SECONDS = 15
 
 logger = logging.getLogger(__name__)
 
@@ -55,34 +49,10 @@ def publish_table(key: str, title: str, rows: Iterable[Mapping[str, Any]]) -> No
     publish(key, title, markdown_table(rows))
 
 
-class Progress:
-    """Tells the command line, the run's log and its progress artifact how many of so many pages are done."""
-
-    def __init__(self, total: int) -> None:
-        self._total, self._done, self._fresh = total, 0, 0
-        self._started = self._updated = time.monotonic()
-        self._id: Any = None
-        if total:
-            progress.report("pages", 0, total)
-            with best_effort():
-                self._id = artifacts.create_progress_artifact(0, "progress", f"0 of {total:,} pages")
-
-    def advance(self, pages: int, is_fresh: bool = True) -> None:
-        """Pages that an earlier run did are not fresh, and do not count toward the rate."""
-        if not pages:
-            return
-        self._done += pages
-        self._fresh += pages * is_fresh
-        progress.report("pages", self._done, self._total)
-        now = time.monotonic()
-        if not is_fresh:
-            log(f"Going on from {pages:,} pages that an earlier run had cut.")
-        if now - self._updated < _UPDATE_SECONDS and self._done < self._total:
-            return
-        self._updated, rate = now, max(1, self._fresh) / (now - self._started)
-        left = timedelta(seconds=round((self._total - self._done) / rate))
-        text = f"{self._done:,} of {self._total:,} pages, {rate:.1f} pages a second, {left} left"
-        log(text)
-        if isinstance(self._id, UUID):
-            with best_effort():
-                artifacts.update_progress_artifact(self._id, 100 * self._done / self._total, text)
+def clear_artifacts() -> None:
+    """Delete those that the present flow run has from an earlier attempt."""
+    if runtime.flow_run.run_count > 1:
+        own = ArtifactFilter.model_validate({"flow_run_id": {"any_": [runtime.flow_run.id]}})
+        with best_effort(), get_client(sync_client=True) as client:
+            for artifact in client.read_artifacts(artifact_filter=own):
+                client.delete_artifact(artifact.id)

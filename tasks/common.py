@@ -9,11 +9,11 @@ from prefect.logging import get_run_logger
 from prefect.utilities.annotations import quote
 
 from wenyuan.io.credentials import without_secrets
-from wenyuan.records.errors import PassingError
+from wenyuan.io.failures import may_pass
 
 
 def _may_pass(task: Task, task_run: Any, state: Any) -> bool:
-    return isinstance(state.result(raise_on_failure=False), OSError | MemoryError | PassingError)
+    return may_pass(state.result(raise_on_failure=False))
 
 
 # For a task that is safe to repeat, and that a disk, a network or a shortage of memory may fail for a moment.

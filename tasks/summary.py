@@ -5,8 +5,7 @@ import io
 
 from PIL import Image
 
-from wenyuan.pipeline.jobs import Outcome
-from wenyuan.pipeline.plan import Plan
+from wenyuan.pipeline.outcome import Outcome
 from wenyuan.records.errors import InputError
 from wenyuan.records.page import DoubtfulPage
 from wenyuan.scans.images import load_scan
@@ -18,17 +17,19 @@ _WORST_PAGES = 4
 _THUMBNAIL = (320, 320)
 
 
-def summarize(plan: Plan, outcome: Outcome) -> None:
+def summarize(outcome: Outcome) -> None:
     """Each book's expected accuracy; the failed, doubtful and changed pages; and thumbnails of the worst."""
-    failures = outcome.failures + plan.left
+    failures = outcome.failures + outcome.left
     counts = {
         "from_scans": outcome.pages_read,
         "from_stored_features": outcome.pages_reread,
-        "up_to_date": plan.up_to_date,
-        "waiting": plan.waiting,
+        "up_to_date": outcome.up_to_date,
+        "waiting": outcome.waiting,
         "failed": len(failures),
     }
     log("Pages: " + ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items()) + ".")
+    for notice in outcome.notices()[:_MOST_ROWS]:
+        log(notice)
     models = ", ".join(f"{name} ({count:,})" for name, count in outcome.models.items() if name)
     log(f"{outcome.characters:,} characters; {outcome.pages_doubtful:,} doubtful pages. Models: {models or 'none'}.")
     others = {"characters": outcome.characters, "characters_changed": outcome.characters_changed, "models": models}
@@ -45,8 +46,8 @@ def summarize(plan: Plan, outcome: Outcome) -> None:
             {"page": page.name} | {name: value for name, value in page._asdict().items() if name != "name"}
             for page in outcome.most_changed
         ],
-        ("corrections-set-aside", "Corrections that were made on a scan that has been replaced"): [
-            {"page": page, "corrections": count} for page, count in outcome.set_aside.most_common(_MOST_ROWS)
+        ("known-pages", "Pages that the archive had before"): [
+            {"what": each} for each in outcome.notices()[:_MOST_ROWS]
         ],
         ("books", "The expected accuracy of what was read of each book, worst first"): _books(outcome)[:_MOST_ROWS],
     }

@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
@@ -13,6 +14,7 @@ from prefect import Task
 from prefect.utilities.annotations import quote
 from prefect_dask import DaskTaskRunner
 
+from wenyuan.pipeline.executors import WorkerLostError
 from wenyuan.records.errors import ServerError
 from wenyuan.runtime.threads import ONE_THREAD, cores
 
@@ -52,6 +54,8 @@ class Workers:
     def __init__(self, count: int | None, address: str | None, stack: ExitStack) -> None:
         self._count, self._address, self._stack = count or cores(), address, stack
         self._runner: DaskTaskRunner | None = None
+        self._assigned: dict[distributed.Future, str] = {}  # on a cluster, the worker that has each task
+        self._lost: set[distributed.Future] = set()
 
     @property
     def count(self) -> int:
@@ -72,25 +76,48 @@ class Workers:
         named = task.with_options(task_run_name=title.replace("{", "{{").replace("}", "}}"))
         parameters = dict(zip(inspect.signature(task.fn).parameters, map(_Quoted, arguments), strict=False))
         # Dask names a pure task by a hash of its arguments, which costs more than sending them.
-        return self._started().client.submit(named, parameters=parameters, return_type="state", pure=False)
+        options: dict[str, Any] = {"parameters": parameters, "return_type": "state", "pure": False}
+        if self.are_local:
+            return self._started().client.submit(named, **options)
+        # A cluster's scheduler would hand a task that kills its worker to three more, so each is bound to one.
+        worker = self._least_busy()
+        future = self._started().client.submit(named, workers=[worker], **options)
+        self._assigned[future] = worker
+        return future
 
     def result(self, future: distributed.Future) -> Any:
-        """What a task returned, which the cluster then forgets. A worker's death is a KilledWorker."""
+        """What a task returned, which the cluster then forgets."""
+        self._assigned.pop(future, None)
         try:
+            if future in self._lost:
+                self._lost.remove(future)
+                raise WorkerLostError
             return future.result().result()
+        except distributed.KilledWorker:
+            raise WorkerLostError from None
         finally:
             future.release()
 
     def finished(self, futures: Iterable[distributed.Future], timeout: float = 1) -> list[distributed.Future]:
-        """Wait for one of the futures, and return all that are done."""
+        """Wait for one of the futures, and return all that are done or have lost their worker."""
         futures = list(futures)
         try:
             with self._started().client.as_current():
                 distributed.wait(futures, timeout, "FIRST_COMPLETED")
         except TimeoutError:
             self._revive()
-            return []
-        return [future for future in futures if future.done()]
+        if self._assigned:
+            alive = self._started().client.nthreads()
+            self._lost |= {future for future, worker in self._assigned.items() if worker not in alive}
+        return [future for future in futures if future.done() or future in self._lost]
+
+    def _least_busy(self) -> str:
+        """The address of a cluster's worker. If there is none just now, one is waited for."""
+        client = self._started().client
+        while not (threads := client.nthreads()):
+            client.wait_for_workers(1)
+        busy = Counter(self._assigned.values())
+        return min(threads, key=lambda worker: busy[worker] / threads[worker])
 
     def map(self, task: Task, jobs: Iterable[tuple]) -> Iterator[Any]:
         """The result of each (title, *arguments) in order, with few in flight at once."""
@@ -103,8 +130,13 @@ class Workers:
         for job in chain(first, jobs):
             running.append(self.submit(task, *job))
             if len(running) > 2 * self.count:
-                yield self.result(running.pop(0))
-        yield from map(self.result, running)
+                yield self._awaited(running.pop(0))
+        yield from map(self._awaited, running)
+
+    def _awaited(self, future: distributed.Future) -> Any:
+        while not self.finished([future]):
+            pass
+        return self.result(future)
 
     def _revive(self) -> None:
         """Replace local workers that Dask has given up on, as it does when one dies just as it starts."""

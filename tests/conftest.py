@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import contextmanager
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -144,51 +145,48 @@ def prefect(served):
 
 @pytest.fixture(scope="session")
 def sample_archive(tmp_path_factory):
-    """The sample book, digitized by the library's own steps in this process. Copy it before changing it."""
+    """The sample book, digitized in this process. Copy it before changing it."""
     folder = tmp_path_factory.mktemp("sample")
     shutil.copytree(SAMPLE_BOOK, folder / "鈔書")
     digitize_here(folder / "archive", folder / "鈔書")
     return folder / "archive"
 
 
-def digitize_here(archive, *sources, model="classical", **options):
+@contextmanager
+def running(archive, model=None, **options):
+    """A run as the flows make it, but in this process."""
     from wenyuan.archive.store import Store
-    from wenyuan.pipeline.desk import Desk, carry_out_here
-    from wenyuan.pipeline.model_choice import ModelChoice
-    from wenyuan.pipeline.planning import plan_digitization
+    from wenyuan.pipeline.runs import Run
 
     store = Store.create(archive)
     with store.writing("scans") as writer:
-        models = ModelChoice(store, model)
-        plan = plan_digitization(writer, list(map(str, sources)), models, **options)
-        writer.commit(manifest=models.as_default())
-        return plan, carry_out_here(plan, Desk(store, writer), models)
+        yield Run(store, writer, model and str(model), **options)
 
 
-def reprocess_here(archive, model=None, finish=True, **selected):
-    """Unless it is to `finish`, the run stops as if it had been interrupted after its last section."""
-    from wenyuan.archive.store import Store
-    from wenyuan.pipeline import previous
-    from wenyuan.pipeline.desk import Desk, carry_out_here
-    from wenyuan.pipeline.model_choice import ModelChoice
-    from wenyuan.pipeline.reprocessing import Selection, plan_reprocessing
-
-    store, selection = Store(archive), Selection(**selected)
-    with store.writing("scans") as writer:
-        models = ModelChoice(store, model and str(model))
-        plan = plan_reprocessing(models, selection)
-        outcome = carry_out_here(plan, Desk(store, writer, previous.begin(store, writer)), models)
-        if finish:
-            previous.end(store, writer, models.after_reprocessing(selection.books))
-    return plan, outcome
+def digitize_here(archive, *sources, model="classical", second_reader=None, **options):
+    with running(archive, model, second_reader=second_reader) as run:
+        return run.digitize(list(map(str, sources)), **options)
 
 
-def restore_here(archive):
-    from wenyuan.archive.store import Store
-    from wenyuan.pipeline import previous
+def reprocess_here(archive, model=None, second_reader=None, **selected):
+    from wenyuan.pipeline.reprocessing import Selection
 
-    with Store(archive).writing("scans") as writer:
-        return previous.restore(Store(archive), writer)
+    with running(archive, model, second_reader=second_reader) as run:
+        return run.reprocess(Selection(**selected))
+
+
+def restore_here(archive, step=None):
+    from wenyuan.pipeline.undoing import restore
+
+    with running(archive) as run:
+        return restore(run.store, run.writer, step)
+
+
+def remove_here(archive, book, *pages):
+    from wenyuan.pipeline.undoing import remove
+
+    with running(archive) as run:
+        return remove(run.store, run.writer, book, pages)
 
 
 @pytest.fixture

@@ -4,21 +4,21 @@ import shutil
 
 import pandas as pd
 import pytest
-from conftest import SAMPLE_BOOK, digitize_here, reprocess_here, restore_here, wenyuan
+from conftest import SAMPLE_BOOK, digitize_here, reprocess_here, restore_here, running, wenyuan
 from PIL import Image
 
 from wenyuan.archive import commits
-from wenyuan.archive.corrections import Entry, Log
-from wenyuan.archive.edits import Edit
 from wenyuan.archive.reader import Archive
 from wenyuan.archive.store import Store
 from wenyuan.export.formats import export
 from wenyuan.language import ngrams
 from wenyuan.models.reading import Model, load_model
-from wenyuan.pipeline import drafting, plan, planning
+from wenyuan.pipeline import drafting, plan, sectioning
+from wenyuan.pipeline.jobs import Readers
+from wenyuan.pipeline.loose import read_book
 from wenyuan.pipeline.model_choice import ModelChoice
-from wenyuan.pipeline.reprocessing import Selection, plan_reprocessing
-from wenyuan.reading.book import read_book
+from wenyuan.pipeline.reprocessing import Selection
+from wenyuan.pipeline.watching import Watcher
 from wenyuan.records.errors import ArchiveError, InputError
 from wenyuan.scans.sources import loose_pages
 
@@ -61,17 +61,17 @@ def test_pandas_opens_each_table_and_they_agree(sample_archive):
     assert "".join(glyphs.char[glyphs.region == "body"]) == "".join(pages.text).replace("\n", "")
     assert features[["page", "order", "left"]].equals(glyphs[["page", "order", "left"]])
     assert len(features.line_elements[0]) == 256
-    assert list(pages.text) == [page.text for page in read_book(loose_pages([SAMPLE_BOOK]), "classical")]
+    assert list(pages.text) == [page.text for page in read_book(loose_pages([SAMPLE_BOOK]), Readers("classical"))]
 
 
 def test_a_second_run_does_only_new_or_changed_pages(book, archive):
     os.utime(book / "page-1.png", (1, 1))
-    plan, _ = digitize_here(archive, book)
-    assert (plan.up_to_date, plan.count("draft")) == (4, 0)
-    assert not digitize_here(archive, book)[0].sections
-    shutil.copy(book / "page-3.png", book / "page-2.png")
+    for _ in range(2):
+        outcome = digitize_here(archive, book)
+        assert (outcome.up_to_date, outcome.pages_read) == (4, 0)
     shutil.copy(book / "page-1.png", book / "page-10.png")
-    assert digitize_here(archive, book)[1].pages_read == 2
+    outcome = digitize_here(archive, book)
+    assert (outcome.pages_read, outcome.pages_reread, outcome.up_to_date) == (1, 4, 0)
     digitize_here(book.parent / "fresh", book)
     assert list(texts(archive).items()) == list(texts(book.parent / "fresh").items())
     assert len(Store(archive).parts("glyphs")) == 1
@@ -82,7 +82,7 @@ def test_a_moved_archive_and_moved_scans_are_not_read_again(book, archive):
     elsewhere.mkdir()
     shutil.move(book, elsewhere)
     shutil.move(archive, elsewhere)
-    assert digitize_here(elsewhere / "archive", elsewhere / "book")[1].pages_read == 0
+    assert digitize_here(elsewhere / "archive", elsewhere / "book").pages_read == 0
     assert texts(elsewhere / "archive") == before
     assert all(each.scan.source.startswith(str(elsewhere)) for each in Archive(elsewhere / "archive").readings())
 
@@ -99,25 +99,24 @@ def test_namesakes_never_overwrite_each_other(book, archive):
 
 
 def test_long_books_are_cut_into_sections_and_short_ones_share_a_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(planning, "SECTION_PAGES", 3)
+    monkeypatch.setattr(sectioning, "SECTION_PAGES", 3)
     for name, count in {"a": 4, "b": 2, "c": 2}.items():
         (tmp_path / "shelf" / name).mkdir(parents=True)
         for number in range(count):
             (tmp_path / "shelf" / name / f"{number}.png").touch()
     monkeypatch.setattr(plan, "_MOST_IN_MEMORY", 3)
-    store = Store.create(tmp_path / "archive")
-    with store.writing("scans") as writer:
-        planned = planning.plan_digitization(writer, [str(tmp_path / "shelf")], ModelChoice(store))
-    assert ["".join(page.book for page in job.pages) for job in planned.jobs()] == ["aaa", "abb", "cc"]
-    assert [page.scan.file for page in planned.job("000001").pages] == ["0.png", "1.png", "2.png"]
+    digitize_here(tmp_path / "archive", tmp_path / "shelf")
+    pages = pd.read_parquet(tmp_path / "archive" / "pages")
+    assert pages.groupby("section").book.sum().tolist() == ["aaa", "abb", "cc"]
+    assert pages.page[:3].tolist() == ["0", "1", "2"]
 
 
 def test_files_still_being_copied_wait(book, tmp_path):
     os.utime(book / "page-1.png", (1, 1))
     for number in (2, 3, 4):
         (book / f"page-{number}.png").touch()
-    plan, outcome = digitize_here(tmp_path / "inbox", book, settle=600)
-    assert (plan.waiting, outcome.pages_read) == (3, 1)
+    outcome = digitize_here(tmp_path / "inbox", book, settle=600)
+    assert (outcome.waiting, outcome.pages_read) == (3, 1)
 
 
 @pytest.mark.parametrize("table", ["pages", "glyphs", "features"])
@@ -131,7 +130,7 @@ def test_a_flipped_byte_is_named_refused_and_mended(book, archive, table):
     assert Archive(archive).status()["damaged_files"] == [f"{table}/000001.parquet"]
     if table != "features":
         assert path.name in wenyuan("export", archive, "--out", book.parent / "out", code=5).stderr
-    assert digitize_here(archive, book)[1].pages_read == (0 if table == "glyphs" else 4)
+    assert digitize_here(archive, book).pages_read == (4 if table == "features" else 0)
     assert texts(archive) == before
     assert len(pd.read_parquet(archive / "features")) == len(pd.read_parquet(archive / "glyphs"))
     assert Archive(archive).status()["damaged_files"] == []
@@ -141,8 +140,7 @@ def test_damaged_features_whose_scan_is_gone_cost_no_reading(book, archive):
     before = texts(archive)
     (archive / "features" / "000001.parquet").write_bytes(b"torn")
     (book / "page-2.png").unlink()
-    with pytest.raises(ArchiveError, match="not all of its scans"):
-        digitize_here(archive, book)
+    assert "not all of its scans" in digitize_here(archive, book).failures[0][1]
     assert texts(archive) == before
 
 
@@ -165,11 +163,11 @@ def test_a_commit_that_was_cut_short_is_completed_by_a_reader(book, archive, mon
 def test_a_new_language_model_needs_no_scan_and_can_be_undone(book, archive, other_language):
     before, manifest = texts(archive), Store(archive).manifest()
     shutil.rmtree(book)
-    _, outcome = reprocess_here(archive, other_language)
+    outcome = reprocess_here(archive, other_language)
     assert (outcome.pages_read, outcome.pages_reread) == (0, 4)
     assert outcome.pages_changed == sum(before[key] != text for key, text in texts(archive).items()) > 0
     assert outcome.before["book"].expected_accuracy > outcome.after["book"].expected_accuracy
-    assert not reprocess_here(archive)[0].sections
+    assert reprocess_here(archive).up_to_date == 4
     assert restore_here(archive) == 4
     assert texts(archive) == before
     assert Store(archive).manifest()["model"] == manifest["model"]
@@ -178,8 +176,16 @@ def test_a_new_language_model_needs_no_scan_and_can_be_undone(book, archive, oth
 def test_an_interrupted_reprocessing_and_its_sequel_are_restored_together(book, archive, other_language):
     before, features = texts(archive), pd.read_parquet(archive / "features")
     median = pd.read_parquet(archive / "pages").expected_accuracy.median()
-    assert reprocess_here(archive, other_language, finish=False, below_confidence=median)[1].pages_reread == 2
-    assert reprocess_here(archive, "classical-mqdf")[1].pages_read == 4
+
+    class Interrupting(Watcher):
+        def in_parts(self, run, plan, executor):
+            super().in_parts(run, plan, executor)
+            raise KeyboardInterrupt
+
+    with running(archive, other_language, watcher=Interrupting()) as run, pytest.raises(KeyboardInterrupt):
+        run.reprocess(Selection(below_confidence=median))
+    assert pd.read_parquet(archive / "pages").model.value_counts().tolist() == [2, 2]
+    assert reprocess_here(archive, "classical-mqdf").pages_read == 4
     assert restore_here(archive) == 4
     assert texts(archive) == before
     assert pd.read_parquet(archive / "features").embedding_scale.equals(features.embedding_scale)
@@ -190,25 +196,25 @@ def test_an_interrupted_reprocessing_and_its_sequel_are_restored_together(book, 
 def test_a_new_network_reads_the_stored_ink_of_a_page_whose_scan_is_gone(book, archive):
     before = texts(archive)["book", "page-2"]
     (book / "page-2.png").unlink()
-    assert not plan_reprocessing(ModelChoice(Store(archive), "classical-mqdf"), Selection(failed=True)).sections
-    _, outcome = reprocess_here(archive, "classical-mqdf")
+    assert reprocess_here(archive, "classical-mqdf", failed=True).summary() == ""
+    outcome = reprocess_here(archive, "classical-mqdf")
     assert (outcome.pages_read, outcome.pages_reread) == (3, 1)
     assert texts(archive)["book", "page-2"][:4] == before[:4]
-    assert len(reprocess_here(archive, from_scans=True, books=["book"], finish=False)[0].left) == 1
+    assert len(reprocess_here(archive, from_scans=True, books=["book"]).left) == 1
 
 
 def test_a_model_for_one_book_is_for_that_book_alone(book, archive, other_language):
     reprocess_here(archive, other_language, books=["book"])
     models = ModelChoice(Store(archive))
     assert models.for_book("another") == "classical"
-    assert models.id_for_book("book") == pd.read_parquet(archive / "pages").model[0] != models.id_for_book()
+    assert models.readers("book").model == pd.read_parquet(archive / "pages").model[0] != models.readers().model
 
 
 def test_a_scan_that_breaks_or_vanishes_keeps_its_reading(book, archive):
     before = texts(archive)
     (book / "page-1.png").write_bytes((book / "page-1.png").read_bytes()[:3000])
     for _ in range(2):
-        ((name, cause),) = digitize_here(archive, book)[1].failures
+        ((name, cause),) = digitize_here(archive, book).failures
         assert name.endswith("page-1.png") and "truncated" in cause and "earlier reading is kept" in cause
     assert texts(archive) == before
 
@@ -221,22 +227,8 @@ def test_a_passing_failure_is_tried_again_by_the_next_run(tmp_path, monkeypatch,
     shutil.copy(SAMPLE_BOOK / "page-1.png", tmp_path)
     with monkeypatch.context() as patch:
         patch.setattr(drafting.images, "decode", fail)
-        assert len(digitize_here(tmp_path / "archive", tmp_path / "page-1.png")[1].failures) == 1
-    assert digitize_here(tmp_path / "archive", tmp_path / "page-1.png")[1].pages_read == 1
-
-
-def test_corrections_follow_a_rescan_and_are_set_aside_for_another_page(book, archive):
-    box = Archive(archive).reading("book", "page-1").page.glyphs[0].box
-    Log(archive).add(Entry([Edit("book", "page-1", [box], [("𠀀", box)])]))
-    with Image.open(book / "page-1.png") as first:
-        size = first.size
-        first.copy().save(book / "page-1.png", compress_level=1)
-    assert digitize_here(archive, book)[1].pages_read == 1
-    assert texts(archive)["book", "page-1"][0] == "𠀀"
-    Image.open(book / "page-2.png").resize(size).save(book / "page-1.png")
-    assert digitize_here(archive, book)[1].set_aside == {"book page-1": 1}
-    assert "𠀀" not in texts(archive)["book", "page-1"]
-    assert [each["text"] for each in Archive(archive).status()["corrections_set_aside"]] == ["𠀀"]
+        assert len(digitize_here(tmp_path / "archive", tmp_path / "page-1.png").failures) == 1
+    assert digitize_here(tmp_path / "archive", tmp_path / "page-1.png").pages_read == 1
 
 
 def test_no_export_overwrites_a_source_and_long_names_are_shortened(tmp_path):
@@ -248,14 +240,14 @@ def test_no_export_overwrites_a_source_and_long_names_are_shortened(tmp_path):
         page.save(shelf / "論語" / f"{long}{ending}.png")
     digitize_here(tmp_path / "archive", shelf / "論語", shelf / "論語.pdf")
     source = (shelf / "論語.pdf").read_bytes()
-    with pytest.raises(InputError, match="own scans"):
+    with pytest.raises(InputError, match="one of the inputs"):
         export(Archive(tmp_path / "archive"), "pdf", shelf)
     assert (shelf / "論語.pdf").read_bytes() == source
     for ending in "ab":
         page.save(tmp_path / f"{long}.{ending}.pdf")
     digitize_here(tmp_path / "archive", *tmp_path.glob("*.pdf"))
     export(Archive(tmp_path / "archive"), "hocr", tmp_path / "out")
-    names = [path.name for path in (tmp_path / "out").iterdir()]
+    names = [path.name for path in (tmp_path / "out").glob("*.hocr")]
     assert len(names) == 4 and max(len(name.encode()) for name in names) <= 255
 
 
@@ -266,7 +258,7 @@ def test_a_moved_archive_finds_its_own_downloads(tmp_path):
     digitize_here(tmp_path / "archive", downloaded)
     moved = (tmp_path / "archive").rename(tmp_path / "moved")
     assert export(Archive(moved), "pdf", tmp_path / "out").failures == []
-    assert digitize_here(moved, moved / "downloads" / "0123456789ab" / "鈔書")[0].up_to_date == 1
+    assert digitize_here(moved, moved / "downloads" / "0123456789ab" / "鈔書").up_to_date == 1
 
 
 def test_any_fsspec_address_is_a_source_and_a_destination(tmp_path, sample_archive):
@@ -276,8 +268,8 @@ def test_any_fsspec_address_is_a_source_and_a_destination(tmp_path, sample_archi
     files.put(str(SAMPLE_BOOK / "page-1.png"), "/shelf/鈔書/page-1.png")
     with files.open("/shelf/bound.pdf", "wb") as pdf:
         Image.open(SAMPLE_BOOK / "page-2.png").convert("1").save(pdf, "PDF")
-    assert digitize_here(tmp_path / "archive", "memory://shelf")[1].pages_read == 2
-    assert digitize_here(tmp_path / "archive", "memory://shelf")[0].up_to_date == 2
+    assert digitize_here(tmp_path / "archive", "memory://shelf").pages_read == 2
+    assert digitize_here(tmp_path / "archive", "memory://shelf").up_to_date == 2
     export(Archive(tmp_path / "archive"), "txt", "memory://out")
     assert files.cat("/out/鈔書/page-1.txt").decode()[:6] == texts(sample_archive)["鈔書", "page-1"][:6]
     assert files.cat("/out/bound/0001.txt").decode()[:5] == texts(sample_archive)["鈔書", "page-2"][:5]

@@ -137,7 +137,7 @@ def test_tei_values(reading):
 
 def as_pdf(reading):
     with TemporaryDirectory() as folder:
-        delivery = Delivery(edition_of(reading), Destination(folder, ()), Options(), [])
+        delivery = Delivery(edition_of(reading), Destination(folder), Options(), [])
         pdf.write(delivery)
         assert delivery.failures == []
         return (Path(folder) / "書.pdf").read_bytes()

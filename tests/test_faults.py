@@ -72,12 +72,14 @@ def trial(tmp_path, served, prefect):
     assert prefect("/task_runs/count", flow_runs=own, task_runs=running) == 0
 
 
-def test_ctrl_c_then_sigkill_then_a_killed_worker(trial, expected):
+def test_ctrl_c_then_sigkill_then_a_killed_worker(trial, expected, prefect):
     run, _ = trial.start_and_hold()
     assert "another run" in trial.run(code=5).stderr
     os.killpg(run.pid, signal.SIGINT)
     assert run.wait(60) == 130
     until(lambda: not trial.processes(), 30)
+    (stopped,) = prefect("/flow_runs/filter", flow_runs={"name": {"any_": [f"digitize {trial.book.name}"]}})
+    assert stopped["state_type"] == "CANCELLED"
 
     run, _ = trial.start_and_hold()
     run.kill()
@@ -113,6 +115,12 @@ def test_a_full_disk_then_a_cluster_that_sees_neither_scans_nor_archive(trial, e
     blind = trial.env | {"DO_NOT_TRACK": "1", "WENYUAN_TEST_UNSEEN": f"{trial.book}{os.pathsep}{trial.archive}"}
     cluster = [subprocess.Popen([*dask, *command, *quiet], env=blind) for command in commands]
     trial.run("--cluster", f"tcp://127.0.0.1:{port}")
+    # A page that kills its worker does so once in its shard, and twice alone.
+    (trial.folder / "deadly").mkdir()
+    Image.new("1", (64, 64), 1).save(trial.folder / "deadly" / "crash.png")
+    arguments = trial.folder / "deadly", "--archive", trial.folder / "other", "--cluster", f"tcp://127.0.0.1:{port}"
+    assert "crashed its worker" in wenyuan("digitize", *arguments, env=trial.env, code=3).stderr
+    assert len(list(trial.folder.glob("crashed-*"))) == 3
     for process in reversed(cluster):
         process.terminate()
         process.wait(30)
@@ -136,7 +144,7 @@ def test_a_stopped_run_goes_on_from_its_drafts_whatever_ran_since(trial, expecte
     (trial.folder / "reading-crashes").touch()
     assert "its section could not be read" in trial.run("--model", "auto", code=3).stderr
     (trial.folder / "reading-crashes").unlink()
-    assert digitize_here(trial.archive, trial.book, model="auto")[1].pages_read == 17
+    assert digitize_here(trial.archive, trial.book, model="auto").pages_read == 17
     assert not any((trial.archive / "work/scans/drafts").iterdir())
 
 

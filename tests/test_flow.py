@@ -39,6 +39,7 @@ def test_digitize_status_and_export(tmp_path, served, prefect, sample_archive):
     assert sorted(shards) == ["shelf worn", "鈔書 page-1 to page-3", "鈔書 page-4 to torn"]
     assert {names[stage] for stage in ("segment", "normalize", "features", "classify", "decode")} == {len(shards)}
     assert {run["state_type"]} | {task["state_type"] for task in tasks} == {"COMPLETED"}
+    assert run["state_name"] == "CompletedWithFailures"
     artifacts = {each["key"]: each["data"] for each in prefect("/artifacts/filter", **own)}
     assert artifacts["progress"] == 100
     assert "torn.png" in artifacts["failed-pages"]
@@ -49,6 +50,10 @@ def test_digitize_status_and_export(tmp_path, served, prefect, sample_archive):
         assert told in logged
 
     assert "5 up to date, 1 failed" in wenyuan("digitize", book.parent, "--archive", archive, env=served, code=3).stdout
+    (book / "new.png").write_bytes(b"junk")
+    wenyuan("digitize", book, "--archive", archive, env=served, code=3)
+    (run,) = prefect("/flow_runs/filter", flow_runs={"name": {"any_": ["digitize 鈔書"]}})
+    assert run["state_type"] == "FAILED"
 
 
 def test_a_large_task_reaches_its_worker_without_a_warning(served):
@@ -93,6 +98,14 @@ def test_the_form_refuses_what_the_command_line_does():
         with pytest.raises(ParameterTypeError):
             flow.validate_parameters({"archive": "a"} | wrong)
         assert "classical-mqdf" in str(flow.parameters.properties["model"]["anyOf"][0]["enum"])
+        tabs = [each["title"] for each in flow.parameters.properties["model"]["anyOf"]]
+        assert tabs == ["Shipped model", "Model file", "As before"]
+
+
+def test_more_runs_than_the_server_gives_at_once_are_all_found():
+    from wenyuan.tasks.runs import all_of
+
+    assert all_of(lambda offset: list(range(450))[offset : offset + 200]) == list(range(450))
 
 
 def test_a_server_in_a_profile_is_used_and_its_password_is_named(tmp_path, home, website):

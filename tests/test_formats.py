@@ -1,15 +1,16 @@
-"""What users stored in format 1 must open in every later version. The fixtures are never rebuilt."""
+"""What users stored in formats 1 and 2 must open in every later version. The fixtures are never rebuilt."""
 
 import shutil
 
 import numpy as np
 import pandas as pd
-from conftest import ROOT, reprocess_here, restore_here, sample
+from conftest import ROOT, digitize_here, reprocess_here, restore_here, sample
 from reviewing import reviewing
 
 import wenyuan
 from wenyuan.archive.section import Section
 from wenyuan.corpus.sources import read_documents
+from wenyuan.edition.book import Edition
 from wenyuan.models.reading import load_model
 from wenyuan.pipeline.verify import verify
 
@@ -32,13 +33,13 @@ def test_the_archive_is_upgraded_searched_reprocessed_and_restored_without_its_s
     assert before.flags == ("read by an earlier version",)
     with reviewing(path) as app:
         assert app.get("similar", page=0, box=",".join(map(str, before.glyphs[1].box)))["glyphs"]
-    assert reprocess_here(path, "auto")[1].pages_reread == 1
+    assert reprocess_here(path, "auto").pages_reread == 1
     after = wenyuan.open_archive(path).reading("book", "page").page
     assert (after.lines[0].text, after.model) == ("抄書小記卷一", "classical")
     assert len(pd.read_parquet(path / "glyphs")) == len(before.glyphs)
     assert restore_here(path) == 1
     assert wenyuan.open_archive(path).reading("book", "page").page == before
-    assert wenyuan.open_archive(path).status()["format_version"] == 2
+    assert wenyuan.open_archive(path).status()["format_version"] == 3
     assert all(each.is_sound for each in verify(wenyuan.open_archive(path).store))
 
 
@@ -47,3 +48,37 @@ def test_the_models_still_work():
     assert load_model(model).language.cost("鈔書") < load_model(model).language.cost("書鈔")
     assert wenyuan.read(np.ascontiguousarray(sample(1)[0]), model).lines[0].text == "鈔書小記卷一"
     assert wenyuan.TextModel.load(FIXTURES / "texts.model").predict(["球队进球"])[0].label == "sports"
+
+
+def test_an_archive_of_format_2_keeps_its_work_when_its_pages_are_renamed(tmp_path):
+    """It has a correction, a checked page, an e-text's labels and a reprocess that can be undone."""
+    path = shutil.copytree(FIXTURES.with_name("format-2") / "archive", tmp_path / "archive")
+    scans = shutil.copytree(FIXTURES.with_name("format-2") / "scans", tmp_path / "scans")
+
+    def work():
+        archive = wenyuan.open_archive(path)
+        labels = {book: Edition(archive, book).leaves for book in archive.books}
+        return [
+            (
+                each.page.lines[0].text,
+                all(glyph.corrected for glyph in each.page.glyphs),
+                labels[each.book][each.name].side,
+            )
+            for each in archive.readings()
+        ]
+
+    before = work()
+    assert before == [("抄書小記卷一", False, "2a"), ("鈔書小記卷一", True, "1a")]
+    (scans / "book" / "1.png").rename(scans / "book" / "7.png")
+    (scans / "bound.pdf").rename(scans / "renamed.pdf")
+    outcome = digitize_here(path, scans, model=None)
+    assert (outcome.pages_moved, outcome.pages_read) == (2, 0)
+    assert wenyuan.open_archive(path).books == ["book", "renamed"]
+    assert restore_here(path) == 2
+    assert work() == before
+    assert wenyuan.open_archive(path).page_names("book") == ["7"]
+    assert all(each.is_sound for each in verify(wenyuan.open_archive(path).store))
+    assert (
+        wenyuan.TextModel.load(FIXTURES.with_name("format-2") / "texts.model").predict(["球队进球"])[0].label
+        == "sports"
+    )

@@ -68,6 +68,19 @@ def manifest(body, label="書", **more):
     return {"type": "Manifest", "label": {"none": [label]}, "items": [canvas]} | more
 
 
+def test_canvases_that_come_and_go_move_their_images(library, website):
+    def book_of(names):
+        canvases = [manifest({"id": f"@@/{name}.png"})["items"][0] | {"id": f"@@/{name}"} for name in names]
+        (book,), failures = library(manifest({}) | {"items": canvases})
+        assert failures == []
+        return [width for _, width in sizes(book)]
+
+    for name, width in {"a": 10, "b": 20, "c": 30}.items():
+        website.routes[f"/{name}.png"] = lambda _, width=width: (200, {}, encoded(IMAGE.resize((width, 9))))
+    assert [book_of(names) for names in ("ac", "abc", "cb", "abc")] == [[10, 30], [10, 20, 30], [30, 20], [10, 20, 30]]
+    assert sorted(path for path in website.requests if path.endswith(".png")) == ["/a.png", "/b.png", "/c.png"]
+
+
 def sizes(book):
     return [load_scan(scan).shape[:2] for scan in book.scans]
 

@@ -8,7 +8,7 @@ import sys
 
 import pandas as pd
 import pytest
-from conftest import ROOT, SAMPLE_BOOK, SAMPLE_CORPUS, digitize_here, reprocess_here, restore_here
+from conftest import ROOT, SAMPLE_BOOK, SAMPLE_CORPUS, digitize_here, remove_here, reprocess_here, restore_here
 from PIL import Image
 
 from wenyuan.archive.corrections import Entry, Log
@@ -69,7 +69,9 @@ def ingest(archive):
         collector.finish()
 
 
-@pytest.mark.parametrize("name", ["digitize", "reprocess", "restore", "correct", "ingest", "upgrade"])
+@pytest.mark.parametrize(
+    "name", ["digitize", "reprocess", "restore", "correct", "ingest", "upgrade", "renumber", "remove"]
+)
 def test_a_kill_leaves_the_old_state_or_the_new(tmp_path, name):
     book, start = tmp_path / "book", tmp_path / "start"
     book.mkdir()
@@ -79,13 +81,18 @@ def test_a_kill_leaves_the_old_state_or_the_new(tmp_path, name):
         shutil.copytree(ROOT / "tests/fixtures/format-1/archive", start)
     else:
         digitize_here(start, book)
-    column.save(book / "2.png")
+    if name == "renumber":
+        (book / "1.png").rename(book / "2.png")
+    else:
+        column.save(book / "2.png")
     if name in ("reprocess", "restore"):
         reprocess_here(start, "classical-mqdf")
     command = {
         "digitize": lambda archive: digitize_here(archive, book),
         "reprocess": lambda archive: reprocess_here(archive, "classical"),
         "upgrade": lambda archive: reprocess_here(archive, "classical"),
+        "renumber": lambda archive: digitize_here(archive, book),
+        "remove": lambda archive: remove_here(archive, "book"),
         "restore": restore_here,
         "correct": correct,
         "ingest": ingest,
@@ -104,7 +111,7 @@ def test_a_kill_leaves_the_old_state_or_the_new(tmp_path, name):
             command(archive)
             assert state(archive) == new, point
             assert not any((archive / "work").rglob("*.partial")), point
-        if name in ("reprocess", "upgrade") and point % 2:
+        if name in ("reprocess", "upgrade", "remove") and point % 2:
             restore_here(archive)
             assert state(archive) == old, point
         shutil.rmtree(archive)

@@ -58,7 +58,7 @@ def test_learning_teaches_a_character_that_the_model_lacks(archive, tmp_path):
     store = Store(archive)
     for name in ("base", "m"):
         model = str(tmp_path / name)
-        assert reprocess_here(store.path, model)[1].pages_reread == 4
+        assert reprocess_here(store.path, model).pages_reread == 4
         assert ("藏書之室" in text_of(archive, "page-4")) == (name == "m")
 
     (tmp_path / "e.txt").write_text("天地玄黃宇宙洪荒" * 50, "utf-8")
@@ -82,5 +82,5 @@ def test_corrections_alone_teach_a_form_and_spoil_nothing(archive, tmp_path):
         load_model(), lessons.with_features(opened, list(lessons.gather(align_pages(opened, None, None))))
     ).save(tmp_path / "m")
     store, model = Store(archive), str(tmp_path / "m")
-    assert reprocess_here(store.path, model)[1].pages_reread == 4
+    assert reprocess_here(store.path, model).pages_reread == 4
     assert text_of(archive, "page-4").replace("畫", "書") == before != text_of(archive, "page-4")

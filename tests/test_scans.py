@@ -165,8 +165,8 @@ def test_a_name_that_is_not_text_fails_alone(tmp_path):
     (tmp_path / "book").mkdir()
     for name in ("1.png", "\udcc2\udcdb.png"):
         IMAGE.save(tmp_path / "book" / name)
-    plan, outcome = digitize_here(tmp_path / "out", tmp_path / "book")
-    assert (outcome.pages_read, ["rename" in cause for _, cause in plan.left]) == (1, [True])
+    outcome = digitize_here(tmp_path / "out", tmp_path / "book")
+    assert (outcome.pages_read, ["rename" in cause for _, cause in outcome.left]) == (1, [True])
 
 
 def test_djvu():
@@ -185,7 +185,7 @@ def test_nothing_that_looks_like_a_source_is_passed_over(tmp_path):
     with zipfile.ZipFile(shelf / "twins.zip", "w") as twins:
         twins.writestr("1.png", encoded())
         twins.writestr("1.png", encoded(IMAGE.rotate(180)))
-    plan, outcome = digitize_here(tmp_path / "out", shelf)
+    outcome = digitize_here(tmp_path / "out", shelf)
     assert (outcome.pages_read, sorted(name.rpartition("/")[2] for name, _ in outcome.failures)) == (
         3,
         ["a.rar", "loop.png"],
@@ -252,7 +252,7 @@ def test_a_pdf_that_is_mended_replaces_its_failure(tmp_path):
     from wenyuan.archive.reader import Archive
 
     (tmp_path / "a.pdf").write_bytes(b"%PDF-1.4 torn")
-    assert len(digitize_here(tmp_path / "out", tmp_path / "a.pdf")[1].failures) == 1
+    assert len(digitize_here(tmp_path / "out", tmp_path / "a.pdf").failures) == 1
     IMAGE.save(tmp_path / "a.pdf", save_all=True, append_images=[IMAGE])
     digitize_here(tmp_path / "out", tmp_path / "a.pdf")
     assert Archive(tmp_path / "out").table("pages")[["page", "status"]].values.tolist() == [

@@ -1,3 +1,5 @@
+import os
+import signal
 import subprocess
 
 import pandas as pd
@@ -81,9 +83,17 @@ def test_a_killed_serve_is_taken_up_again_and_an_inbox_gives_way(tmp_path, serve
         assert ending(start("tray")) == "Skipped"
         for process in trial.processes():
             process.kill()
+        for marker in tmp_path.glob("holding-*"):
+            marker.unlink()
+        serving = serve()
+        assert ending(lost) == "Crashed"
+        stopped = start("shelf")
+        until(lambda: any(tmp_path.glob("holding-*")), 180)
+        os.killpg(serving.pid, signal.SIGINT)
+        serving.wait(120)
+        assert ending(stopped) == "Cancelled"
         trial.release()
         serve()
-        assert ending(lost) == "Crashed"
         assert ending(start("shelf")) == "Completed"
     finally:
         for process in trial.processes():

@@ -46,11 +46,12 @@ def test_a_long_run_is_split_into_subflows(tmp_path, served, prefect):
         )
     program = """
 from wenyuan.cli import launch, main
-from wenyuan.pipeline import planning
+from wenyuan.pipeline import sectioning
 load = launch.load_flow
 def load_with_short_runs(name):
     flow = load(name)
-    planning.SECTION_PAGES = flow.fn.__globals__["SECTIONS_PER_RUN"] = 1
+    from wenyuan.tasks import watcher
+    sectioning.SECTION_PAGES = watcher.SECTIONS_PER_RUN = 1
     return flow
 launch.load_flow = load_with_short_runs
 main.main()

@@ -9,13 +9,15 @@ from PIL import Image
 from wenyuan.archive import reader
 from wenyuan.export.overlay import draw_overlay
 from wenyuan.models.reading import DEFAULT, load_model
-from wenyuan.reading.book import read_book as read_scans
+from wenyuan.pipeline.guards import Failure
+from wenyuan.pipeline.jobs import Readers
+from wenyuan.pipeline.loose import read_book as read_scans
 from wenyuan.reading.finish import finish_pages
 from wenyuan.reading.pages import PageRequest
 from wenyuan.reading.stages import draft_page
 from wenyuan.records.errors import InputError
 from wenyuan.records.page import Direction, Page
-from wenyuan.scans.images import Decoded, load_scan, to_pixels
+from wenyuan.scans.images import Decoded, decode, load_scan, to_pixels
 from wenyuan.scans.sources import loose_pages
 
 Picture = str | Path | Image.Image | np.ndarray
@@ -30,10 +32,15 @@ class Archive(reader.Archive):
         return draw_overlay(load_scan(reading.scan), reading.page)
 
 
-def read(image: Picture, model: str | Path = DEFAULT, direction: Direction | None = None) -> Page:
+def read(
+    image: Picture,
+    model: str | Path = DEFAULT,
+    direction: Direction | None = None,
+    second_reader: str | Path | None = None,
+) -> Page:
     """Read one page from a file, a Pillow image, or a grey or RGB array."""
-    scan = Decoded.whole(_pixels(image))
-    loaded = load_model(model)
+    scan = _decoded(image)
+    loaded = load_model(model, second_reader)
     draft = draft_page(PageRequest(lambda _: scan, loaded, direction))
     return finish_pages([draft], loaded)[0].page()
 
@@ -43,33 +50,34 @@ def read_book(
     model: str | Path = DEFAULT,
     direction: Direction | None = None,
     workers: int = 1,
+    second_reader: str | Path | None = None,
 ) -> list[Page]:
     """Read files and folders as one book. Pages that are read together are read better."""
     scans, pages = loose_pages([sources] if isinstance(sources, str | Path) else sources), []
-    for scan, page in zip(scans, read_scans(scans, model, direction, workers), strict=True):
-        if isinstance(page, InputError):
-            raise InputError(f"{scan}: {page}")
+    readers = Readers(str(model), str(second_reader) if second_reader else None)
+    for scan, page in zip(scans, read_scans(scans, readers, direction, workers), strict=True):
+        if isinstance(page, Failure):
+            raise InputError(f"{scan}: {page.cause}")
         pages.append(page.page())
     return pages
 
 
 def show(image: Picture, page: Page | None = None) -> Image.Image:
     """The image with a reading drawn on it: `page`, or a new one."""
-    pixels = _pixels(image)
-    return draw_overlay(pixels, page or read(pixels))
+    return draw_overlay(_decoded(image).pixels, page or read(image))
 
 
 def open_archive(path: str | Path) -> Archive:
     return Archive(path)
 
 
-def _pixels(image: Picture) -> np.ndarray:
+def _decoded(image: Picture) -> Decoded:
     if not isinstance(image, str | Path):
-        return to_pixels(Image.fromarray(image) if isinstance(image, np.ndarray) else image)
+        return Decoded.whole(to_pixels(Image.fromarray(image) if isinstance(image, np.ndarray) else image))
     scans = loose_pages([image])
     if len(scans) > 1:
         raise InputError(f"{image} holds {len(scans)} pages: use read_book")
     try:
-        return load_scan(scans[0])
+        return decode(scans[0])
     except InputError as error:
         raise InputError(f"{image}: {error}") from None

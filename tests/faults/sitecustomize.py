@@ -19,6 +19,7 @@ def misbehave(event, arguments):
     if any(path.is_relative_to(folder) for folder in UNSEEN):
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
     if path.name == "crash.png" or (path.name.startswith("blank-") and (FOLDER / "blanks-crash").exists()):
+        (FOLDER / f"crashed-{os.getpid()}").touch()
         os.abort()
     # A worker looks its own version up only while it reads a section together.
     is_version = path.name == "METADATA" and path.parent.name.startswith("wenyuan")

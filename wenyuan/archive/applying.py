@@ -35,15 +35,19 @@ class Flow(NamedTuple):
         return (-right, down) if self.vertical else (down, right)
 
 
-def apply(read: Sequence[Slot], edits: Iterable[tuple[str, Edit]], flow: Flow) -> list[Slot]:
-    """The model's glyphs after some edits, each of which comes with the id of its entry."""
+def apply(read: Sequence[Slot], edits: Iterable[tuple[str, Edit]], flow: Flow, unsure: float = 0.0) -> list[Slot]:
+    """The model's glyphs after some edits, each of which comes with the id of its entry.
+
+    A corrected glyph has the confidence 1. One that is neither corrected nor the model's is as sure as `unsure`.
+    """
     slots = list(read)
     for entry, edit in edits:
         if edit.whole is None:
             slots = _spliced(slots, entry, edit, flow)
         else:
             slots = [_with_source(slot, read, entry if edit.checked else "") for slot in edit.whole]
-    return slots
+    confidences = {slot.source: slot.confidence for slot in read} | {-1: unsure}
+    return [slot._replace(confidence=1.0 if slot.entry else confidences[slot.source]) for slot in slots]
 
 
 def place_of(slots: Sequence[Slot], box: Box, flow: Flow) -> tuple[int, int]:
@@ -56,22 +60,22 @@ def place_of(slots: Sequence[Slot], box: Box, flow: Flow) -> tuple[int, int]:
 
 
 def corrected(page: Page, edits: Sequence[tuple[str, Edit]]) -> Page:
-    """The page after the edits. A corrected glyph has the confidence 1 and no other candidate."""
+    """The page after the edits. A corrected glyph has no other candidate."""
     if not edits:
         return page
     glyphs = page.glyphs
     placed = ((glyph, number, line.region) for number, line in enumerate(page.lines) for glyph in line.glyphs)
     read = [
-        Slot(glyph.char, glyph.box, line, region, glyph.note, glyph.gap, "", source)
+        Slot(glyph.char, glyph.box, line, region, glyph.note, glyph.gap, "", source, glyph.confidence)
         for source, (glyph, line, region) in enumerate(placed)
     ]
-    slots = apply(read, edits, Flow(page.direction == "vertical", quarter_turns(page.skew)))
+    slots = apply(read, edits, Flow(page.direction == "vertical", quarter_turns(page.skew)), page.expected_accuracy)
 
     def glyph(slot: Slot) -> Glyph:
         if slot.source >= 0 and not slot.entry:
             return replace(glyphs[slot.source], box=slot.box, note=slot.half, gap=slot.gap)
-        confidence = 1.0 if slot.entry else page.expected_accuracy
-        return Glyph(slot.char, slot.box, confidence, slot.half, ((slot.char, confidence),), bool(slot.entry), slot.gap)
+        candidates = ((slot.char, slot.confidence),)
+        return Glyph(slot.char, slot.box, slot.confidence, slot.half, candidates, bool(slot.entry), slot.gap)
 
     homes = [line for line in page.lines for _ in line.glyphs]
     lines = list[Line]()

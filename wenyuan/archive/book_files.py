@@ -3,13 +3,14 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from wenyuan.io.files import replacing
 from wenyuan.records.errors import ArchiveError
 
 # The catalogue record and labels that came with the scans; the labels of an e-text; the differences from one.
 Kind = Literal["record", "leaves", "collation"]
+BOOK_FILES: tuple[Kind, ...] = get_args(Kind)
 
 
 def book_file(archive: Path, book: str, kind: Kind) -> Path:
@@ -29,4 +30,8 @@ def read_book_file(archive: Path, book: str, kind: Kind) -> dict[str, Any]:
 
 def write_book_file(archive: Path, book: str, kind: Kind, content: dict[str, Any]) -> None:
     with replacing(book_file(archive, book, kind)) as partial:
-        partial.write_text(json.dumps({"book": book} | content, ensure_ascii=False), "utf-8")
+        partial.write_bytes(encode_book_file(book, content))
+
+
+def encode_book_file(book: str, content: dict[str, Any]) -> bytes:
+    return json.dumps(content | {"book": book}, ensure_ascii=False).encode()

@@ -8,11 +8,15 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from wenyuan.archive.corrections import Log
-from wenyuan.archive.page_row import Key, PageRow, page_rows
+from wenyuan.archive.page_row import PageRow, page_rows
+from wenyuan.archive.rescans import ScanHistory, on_present_scan
 from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.store import Store
 
 _JUDGED = ("book", "page", "status", "characters", "confidence", "expected_accuracy")
+_OF_SCANS = ("source_sha256", "scan_id", "earlier_scans", "set_aside", "width", "height")
+# The key of `lost_books` in the manifest.
+LOST = "books_lost"
 
 
 @dataclass
@@ -58,7 +62,13 @@ def damaged_tables(store: Store, section: str) -> list[str]:
 
 
 def read_pages(store: Store, section: str, columns: Sequence[str] | None = None) -> list[PageRow]:
-    return page_rows(store.read("pages", section, columns), store.path)
+    """These columns of the pages that have not been removed."""
+    return [row for row in read_rows(store, section, columns) if row.status != "removed"]
+
+
+def read_rows(store: Store, section: str, columns: Sequence[str] | None = None) -> list[PageRow]:
+    wanted = columns and list(dict.fromkeys([*columns, "status", "id"]))
+    return page_rows(store.read("pages", section, wanted), store.path)
 
 
 def all_pages(store: Store, columns: Sequence[str]) -> Iterator[PageRow]:
@@ -72,12 +82,11 @@ def status(store: Store) -> dict[str, Any]:
     """The figures that `wenyuan status` prints."""
     books, whole = defaultdict[str, Totals](Totals), Totals()
     models: dict[str | None, None] = {}
-    set_aside: set[tuple[Key, str]] = set()
-    failures = []
-    for row in all_pages(store, [*_JUDGED, "error", "model", "set_aside"]):
+    failures, rescanned = [], []
+    for row in all_pages(store, [*_JUDGED, "error", "model", *_OF_SCANS]):
         books[row.book].count(row)
         models[row.model] = None
-        set_aside.update((row.key, entry) for entry in row.set_aside or ())
+        rescanned += [row] if row.set_aside or row.earlier_scans else []
         if row.status == "failed":
             failures.append({"book": row.book, "page": row.page, "error": row.error})
     for totals in books.values():
@@ -93,12 +102,25 @@ def status(store: Store) -> dict[str, Any]:
         ],
         "books": [{"book": book} | totals.figures() for book, totals in books.items()],
         "failures": failures,
-        "corrections_set_aside": [
-            {"book": edit.book, "page": edit.page, "id": entry, "text": "".join(char for char, _ in edit.glyphs)}
-            for entry, edit in (Log(store.path).edits() if set_aside else ())
-            if ((edit.book, edit.page), entry) in set_aside
-        ],
+        "corrections_set_aside": set_aside(store, rescanned),
+        "books_lost": lost_books(store),
     }
+
+
+def set_aside(store: Store, rows: Sequence[PageRow]) -> list[dict[str, str]]:
+    """The corrections of these pages that were made on another scan, and have no place on the present one."""
+    edits = Log(store.path).by_page() if rows else {}
+    return [
+        {"book": row.book, "page": row.page, "id": entry, "text": "".join(char for char, _ in edit.glyphs)}
+        for row in rows
+        for entry, edit in edits.get(row.id, ())
+        if on_present_scan(entry, edit, ScanHistory.of(row)) is None
+    ]
+
+
+def lost_books(store: Store) -> list[str]:
+    """Those that lost pages with a page table which could not be mended, and have not been digitized since."""
+    return store.manifest().get(LOST) or []
 
 
 def page_report(store: Store) -> list[dict[str, Any]]:

@@ -44,7 +44,7 @@ class Writer:
         """At one stroke add what was staged, remove these files or folders, and change the manifest."""
         journal = {"generation": self.generation + 1, "remove": list(remove), "manifest": manifest or {}}
         _write(self._staging / _JOURNAL, json.dumps(journal).encode())
-        self._staging.rename(self.work / "committed")
+        self._staging.rename(committed(self.archive, self.half))
         complete(self.archive, self.half)
 
     def record(self, name: str) -> None:
@@ -62,16 +62,17 @@ class Writer:
         clear_partials(self.archive, older_than=3600, within=False)
 
 
-def is_interrupted(archive: Path, half: str) -> bool:
-    return (archive / "work" / half / "committed").exists()
+def committed(archive: Path, half: str) -> Path:
+    """The folder of a commit that has not been carried out, if there is one."""
+    return archive / "work" / half / "committed"
 
 
 def complete(archive: Path, half: str) -> None:
     """Carry out a commit. Any step may be repeated."""
-    committed = archive / "work" / half / "committed"
-    journal = committed / _JOURNAL
-    for source in sorted(path for path in committed.rglob("*") if path.is_file() and path != journal):
-        target = archive / source.relative_to(committed)
+    folder = committed(archive, half)
+    journal = folder / _JOURNAL
+    for source in sorted(path for path in folder.rglob("*") if path.is_file() and path != journal):
+        target = archive / source.relative_to(folder)
         target.parent.mkdir(parents=True, exist_ok=True)
         source.replace(target)
     if journal.exists():
@@ -83,7 +84,7 @@ def complete(archive: Path, half: str) -> None:
             manifest = _manifest(archive) | changes["manifest"]
             manifest["generations"] = manifest.get("generations", {}) | {half: changes["generation"]}
             _write(archive / MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False).encode())
-    shutil.rmtree(committed, ignore_errors=True)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _manifest(archive: Path) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """Corrections: an append-only log of what stands at which place on a scan."""
 
 import json
+import math
 import os
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,10 +12,15 @@ from typing import Any, Literal, Self
 
 from filelock import FileLock
 
+from wenyuan.archive.commits import MANIFEST
 from wenyuan.archive.edits import Edit
-from wenyuan.archive.page_row import Key
+from wenyuan.archive.page_row import id_of_name
+from wenyuan.records.errors import ArchiveError
 
 LOG = "corrections.jsonl"
+# In the manifest: from this offset on, any whole line that is no entry is damage. Formats 1 and 2 kept a line that
+# a crash had cut short.
+STRICT_FROM = "log_is_strict_from"
 
 
 @dataclass(frozen=True)
@@ -28,15 +34,16 @@ class Entry:
     redo: str | None = None  # the withdrawn entry that it repeats
     act: Literal["confirm", "take"] | None = None
     pages: Sequence[str] = ()  # what `act` is done to: a book, its first page and its last
+    page_id: str = ""  # of the page that it confirms
     id: str = field(default_factory=lambda: os.urandom(8).hex())
     at: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
 
     @property
-    def keys(self) -> set[Key]:
-        """The pages whose text or standing it changes."""
+    def targets(self) -> set[str]:
+        """The ids of the pages whose text or standing it changes."""
         if self.act == "confirm":
-            return {(self.pages[0], self.pages[1])}
-        return {(edit.book, edit.page) for edit in self.edits}
+            return {self.page_id or id_of_name(self.pages[0], self.pages[1])}
+        return {edit.target for edit in self.edits}
 
     def encode(self) -> bytes:
         fields = {name: value for name, value in vars(self).items() if value}
@@ -62,6 +69,7 @@ class Log:
         self.lock = FileLock(archive / ".corrections.lock")
         self._standing: dict[str, Entry] = {}
         self._read = 0
+        self._strict_from = json.loads((archive / MANIFEST).read_bytes()).get(STRICT_FROM, math.inf)
 
     def since(self, offset: int) -> Iterator[tuple[Entry | None, int]]:
         """Each whole line after so many bytes, with the offset of its end."""
@@ -72,6 +80,8 @@ class Log:
                     entry = Entry.decode(line)
                     # A last line that makes no sense may still be being written.
                     if entry or line.endswith(b"\n"):
+                        if not entry and self._is_damage(line, offset):
+                            raise self._damage(offset)
                         offset += len(line)
                         yield entry, offset
 
@@ -88,25 +98,40 @@ class Log:
         """Each edit that stands, with the id of its entry."""
         return ((entry.id, edit) for entry in self.entries() for edit in entry.edits)
 
-    def by_page(self) -> dict[Key, list[tuple[str, Edit]]]:
+    def by_page(self) -> dict[str, list[tuple[str, Edit]]]:
+        """Those edits by the ids of their pages."""
         edits = defaultdict(list)
         for entry, edit in self.edits():
-            edits[edit.book, edit.page].append((entry, edit))
+            edits[edit.target].append((entry, edit))
         return edits
 
     def is_sound(self) -> bool:
-        """Whether every line that was written to its end is an entry."""
-        return all(Entry.decode(line) or not line.endswith(b'"}') for line in self.path.read_bytes().splitlines())
+        try:
+            self.entries()
+        except ArchiveError:
+            return False
+        return True
 
     def add(self, entry: Entry) -> None:
-        """The entry is on disk when this returns."""
+        """The entry is on disk when this returns. It takes the place of a last line that a crash cut short."""
         with self.lock, self.path.open("a+b") as log:
             log.seek(max(0, log.tell() - 1))
-            log.write((b"" if log.read(1) in (b"", b"\n") else b"\n") + entry.encode() + b"\n")
+            if log.read(1) not in (b"", b"\n"):
+                log.seek(0)
+                last = log.read().rpartition(b"\n")[2]
+                if Entry.decode(last) or last.endswith(b'"}'):
+                    log.write(b"\n")
+                else:
+                    log.truncate(log.tell() - len(last))
+            log.write(entry.encode() + b"\n")
             log.flush()
             os.fsync(log.fileno())
 
+    def _is_damage(self, line: bytes, offset: int) -> bool:
+        is_cut_short = line.startswith(b"{") and not line.rstrip().endswith(b'"}')
+        return bool(line.strip()) and (offset >= self._strict_from or not is_cut_short)
 
-def in_force(edits: Iterable[tuple[str, Edit]], set_aside: Container[str] | None) -> list[tuple[str, Edit]]:
-    """A page's edits, but for those of the entries that were made on another scan."""
-    return [(entry, edit) for entry, edit in edits if entry not in (set_aside or ())]
+    def _damage(self, offset: int) -> ArchiveError:
+        number = self.path.read_bytes()[:offset].count(b"\n") + 1
+        remedy = "mend it, take the file from a backup, or delete the line and lose its correction"
+        return ArchiveError(f"line {number} of {self.path} is damaged: {remedy}")

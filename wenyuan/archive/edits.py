@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+from wenyuan.archive.page_row import id_of_name
 from wenyuan.records.page import Box, NoteHalf, Region
 
 
@@ -18,6 +19,10 @@ class Slot(NamedTuple):
     gap: int = 0
     entry: str = ""  # the id of the correction that set or confirmed it
     source: int = -1  # the model's glyph that it is, by its place on the page; -1 if a proofreader cut it
+    confidence: float = 1.0
+
+
+_LOGGED_FIELDS = Slot._fields.index("source")
 
 
 class Neighbour(NamedTuple):
@@ -39,12 +44,18 @@ class Edit:
     page: str
     replaces: Sequence[Box] = ()
     glyphs: Sequence[tuple[str, Box]] = ()
-    scan: str = ""  # its SHA-256
+    scan: str = ""  # the id of that on which its boxes lie
     saw: Sequence[str] = ()  # the characters that it replaces
     previous: Neighbour | None = None
     following: Neighbour | None = None
     whole: Sequence[Slot] | None = None
     checked: bool = False
+    page_id: str = ""
+
+    @property
+    def target(self) -> str:
+        """The id of its page. `book` and `page` are only what that was called at the time."""
+        return self.page_id or id_of_name(self.book, self.page)
 
     @property
     def is_relabelling(self) -> bool:
@@ -58,7 +69,7 @@ class Edit:
     def fields(self) -> dict[str, Any]:
         """As the log holds it."""
         fields = {name: value for name, value in vars(self).items() if value or name in ("replaces", "glyphs")}
-        return fields if self.whole is None else fields | {"whole": [slot[:-1] for slot in self.whole]}
+        return fields if self.whole is None else fields | {"whole": [slot[:_LOGGED_FIELDS] for slot in self.whole]}
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Self:

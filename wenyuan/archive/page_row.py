@@ -1,11 +1,12 @@
 """A row of the page table. docs/archive.md describes each field."""
 
+import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, TypedDict
 
 import pyarrow as pa
 
@@ -15,13 +16,30 @@ from wenyuan.records.scan import Scan
 
 Key = tuple[str, str]  # book and page
 _DOWNLOADED = re.compile(r".*[/\\](downloads[/\\][0-9a-f]{12})([/\\].*)", re.DOTALL)
+# The fields that say which page it is and where it lies. All others belong to its reading.
+PLACE = (
+    *("id", "book", "page", "section", "origin", "source", "member", "frame"),
+    *("source_size", "source_modified", "source_sha256", "image", "scan_id", "earlier_scans", "set_aside"),
+)
+
+
+class EarlierScan(TypedDict):
+    """One that a rescan replaced. Each anchor is a glyph's box on it, and then that glyph's on the next scan."""
+
+    scan_id: str
+    anchors: list[list[int]]
+
+
+def id_of_name(book: str, page: str) -> str:
+    """The id of the first page that has had a name."""
+    return hashlib.sha256(f"{book}\0{page}".encode(errors="replace")).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
 class PageRow:
     book: str
     page: str
-    status: Literal["done", "failed"] = "done"
+    status: Literal["done", "failed", "removed"] = "done"
     error: str | None = None
     text: str | None = None
     characters: int = 0
@@ -58,6 +76,17 @@ class PageRow:
     forced_turns: int | None = None
     handwritten: bool | None = None
     second_reader: str | None = None
+    id: str = ""
+    image: str | None = None
+    scan_id: str = ""
+    earlier_scans: list[EarlierScan] | None = None
+
+    def __post_init__(self) -> None:
+        """A row from before pages were known by their content is known by its name and its file."""
+        if not self.id:
+            object.__setattr__(self, "id", id_of_name(self.book, self.page))
+            object.__setattr__(self, "scan_id", self.source_sha256 or "")
+            object.__setattr__(self, "image", None if self.member or self.frame else self.source_sha256)
 
     @property
     def key(self) -> Key:
@@ -77,6 +106,13 @@ class PageRow:
         if self.confidence is None:
             return 1.0, (BLANK,)
         return round(self.confidence, 4), ("read by an earlier version",)
+
+    def has_image(self, digest: str | None, file_digest: str | None) -> bool:
+        """Whether it was read from this image. Format 2 knew one among many in a file only by that file."""
+        return digest == self.image if self.image else bool(file_digest) and file_digest == self.source_sha256
+
+    def with_reading_of(self, other: "PageRow") -> "PageRow":
+        return replace(other, **{name: getattr(self, name) for name in PLACE})
 
     def found_at(self, origin: str, scan: Scan) -> Self:
         file = {"source": scan.source, "member": scan.member, "frame": scan.frame}

@@ -13,6 +13,7 @@ from wenyuan.archive import catalogue, corrections, rows
 from wenyuan.archive.applying import corrected
 from wenyuan.archive.edits import Edit
 from wenyuan.archive.page_row import PageRow
+from wenyuan.archive.rescans import ScanHistory, in_force
 from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.section import Section
 from wenyuan.archive.store import Store
@@ -33,6 +34,11 @@ class Reading(NamedTuple):
     number: int  # its place in the book, from 1
     scan: Scan
     page: Page
+    id: str = ""  # the page's, which outlasts its name
+
+    @property
+    def is_gap(self) -> bool:
+        return self.number == 0
 
 
 class _Listed(NamedTuple):
@@ -71,6 +77,12 @@ class Archive:
             raise InputError(f"the archive has no book named {book}: `wenyuan status` lists them")
         return [name for name, listed in self._listing[book].items() if listed.number or failed]
 
+    def failures(self, book: str) -> list[PageRow]:
+        """The rows of a book's pages that could not be read."""
+        failed = {name: listed.section for name, listed in self._listing[book].items() if not listed.number}
+        recorded = (row for name in dict.fromkeys(failed.values()) for row in catalogue.read_pages(self.store, name))
+        return [row for row in recorded if row.book == book and row.page in failed]
+
     def origin_of(self, book: str) -> str:
         """The folder or file from which a book was last read."""
         return list(self._listing[book].values())[-1].origin
@@ -80,11 +92,11 @@ class Archive:
         for section, names in groupby(self.page_names(book, failed=True), lambda name: self.section_of(book, name)):
             recorded = {row.key: row for row in catalogue.read_pages(self.store, section)}
             for row in (recorded[book, name] for name in names):
-                is_corrected = row.status == "done" and row.key in self._edits
+                is_corrected = row.status == "done" and row.id in self._edits
                 yield row, self.reading(*row.key).page.text if is_corrected else row.text or ""
 
     @cached_property
-    def _edits(self) -> dict[tuple[str, str], list[tuple[str, Edit]]]:
+    def _edits(self) -> dict[str, list[tuple[str, Edit]]]:
         return corrections.Log(self.store.path).by_page()
 
     def section_of(self, book: str, name: str) -> str:
@@ -98,14 +110,21 @@ class Archive:
         section = self._section(listed.section)
         row = section.pages[book, name]
         page = rows.to_page(row, section.glyphs.get((book, name)))
-        edits = corrections.in_force(self._edits.get((book, name), ()), row.set_aside)
-        return Reading(book, name, listed.number, row.scan, corrected(page, edits))
+        edits = in_force(self._edits.get(row.id, ()), ScanHistory.of(row))
+        return Reading(book, name, listed.number, row.scan, corrected(page, edits), row.id)
 
     def readings(self, books: Sequence[str] | None = None) -> Iterator[Reading]:
         """Every page in order, with only a few sections in memory."""
         for book in books or self.books:
             for name in self.page_names(book):
                 yield self.reading(book, name)
+
+    def readings_and_gaps(self, book: str) -> Iterator[Reading]:
+        """A book's pages in order, with an empty one, whose number is 0, for each that could not be read."""
+        failed = {row.page: row for row in self.failures(book)}
+        for name in self.page_names(book, failed=True):
+            row = failed.get(name)
+            yield Reading(book, name, 0, row.scan, rows.to_page(row, None), row.id) if row else self.reading(book, name)
 
     def status(self) -> dict[str, Any]:
         return catalogue.status(self.store)
@@ -115,4 +134,5 @@ class Archive:
         parts = [self.store.read(name, part) for part in self.store.parts(name)]
         if not parts and name not in TABLES:
             raise InputError(f"the archive has no table named {name}")
-        return pa.concat_tables(parts or [TABLES[name].empty_table()]).to_pandas()
+        table = pa.concat_tables(parts or [TABLES[name].empty_table()]).to_pandas()
+        return table[table.status != "removed"].reset_index(drop=True) if name == "pages" else table

@@ -60,6 +60,13 @@ def by_page(table: pa.Table) -> Iterator[tuple[Key, pa.Table]]:
         yield (table["book"][start].as_py(), table["page"][start].as_py()), table.slice(start, end - start)
 
 
+def named(table: pa.Table, key: Key) -> pa.Table:
+    """A page's rows of a glyph or feature table, under another name."""
+    for column, name in enumerate(key):
+        table = table.set_column(column, table.field(column), pa.repeat(name, len(table)))
+    return table
+
+
 def feature_rows(key: Key, cuts: Cuts) -> pa.Table:
     vectors = {name: _lists(getattr(cuts, name)) for name in ("extent", "embedding", "line_elements")}
     others = {"embedding_scale": cuts.embedding_scale[:, 0], "ink": cuts.ink.tolist()}

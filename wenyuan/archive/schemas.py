@@ -56,6 +56,10 @@ PAGES = pa.schema(
         ("forced_turns", pa.int32()),
         ("handwritten", pa.bool_()),
         ("second_reader", pa.string()),
+        ("id", pa.string()),
+        ("image", pa.string()),
+        ("scan_id", pa.string()),
+        ("earlier_scans", pa.list_(pa.struct([("scan_id", pa.string()), ("anchors", pa.list_(pa.list_(pa.int32())))]))),
     ]
 )
 

@@ -8,9 +8,9 @@ from typing import Self
 import pyarrow as pa
 
 from wenyuan.archive.page_row import Key, PageRow, page_rows, page_table
-from wenyuan.archive.rows import by_page
+from wenyuan.archive.rows import by_page, named
 from wenyuan.archive.schemas import TABLES
-from wenyuan.archive.store import Store
+from wenyuan.archive.store import SPARE, Store
 from wenyuan.archive.tables import decode_table, encode_table
 
 BOTH = ("glyphs", "features")
@@ -49,7 +49,8 @@ class Section:
             held = self.glyphs if table == "glyphs" else self.features
             parts = [held[key].cast(TABLES[table]) for key in order if key in held]
             whole[table] = pa.concat_tables([TABLES[table].empty_table(), *parts])
-        return {f"{within}{table}/{self.name}.parquet": encode_table(rows) for table, rows in whole.items()}
+        files = {f"{within}{table}/{self.name}.parquet": encode_table(rows) for table, rows in whole.items()}
+        return files if within else files | {f"{SPARE}/{self.name}.parquet": files[f"pages/{self.name}.parquet"]}
 
     def copy(self) -> Self:
         return type(self)(self.name, dict(self.pages), dict(self.glyphs), dict(self.features))
@@ -59,11 +60,18 @@ class Section:
         books = {book: rank for rank, book in enumerate(dict.fromkeys(book for book, _ in self.pages))}
         return sorted(self.pages, key=lambda key: (books[key[0]], self.pages[key].scan.order))
 
-    def take(self, other: "Section", key: Key, tables: Iterable[str] = BOTH) -> None:
-        """Make a page what it is in another section: its row, and its rows in these tables."""
-        self.pages[key] = other.pages[key]
+    def by_id(self) -> dict[str, PageRow]:
+        return {row.id: row for row in self.pages.values()}
+
+    def put(self, row: PageRow, other: "Section", key: Key, tables: Iterable[str] = BOTH) -> None:
+        """Set a page's row, and give it the rows that the page of this `key` has in these tables of another section."""
+        self.pages[row.key] = row
         for table in tables:
             own, theirs = (self.glyphs, other.glyphs) if table == "glyphs" else (self.features, other.features)
-            own.pop(key, None)
+            own.pop(row.key, None)
             if key in theirs:
-                own[key] = theirs[key]
+                own[row.key] = theirs[key] if key == row.key else named(theirs[key], row.key)
+
+    def drop(self, key: Key) -> None:
+        for table in (self.pages, self.glyphs, self.features):
+            table.pop(key, None)

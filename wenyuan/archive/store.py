@@ -14,19 +14,27 @@ from filelock import FileLock, Timeout
 from wenyuan.archive import commits
 from wenyuan.archive.checksums import Checksum
 from wenyuan.archive.commits import MANIFEST, Writer
+from wenyuan.archive.corrections import LOG, STRICT_FROM
 from wenyuan.archive.tables import decode_table
 from wenyuan.io.files import replacing
 from wenyuan.records.errors import ArchiveError, BusyError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+# The folder of a second copy of each page table, without which a section's other tables would be of no use.
+SPARE = "spare"
 # Scans and texts are written independently.
 Half = Literal["scans", "corpus"]
 _FOLDERS: dict[Half, tuple[str, ...]] = {
-    "scans": ("pages", "glyphs", "features", "previous"),
+    "scans": ("pages", "glyphs", "features", SPARE, "previous"),
     "corpus": ("documents", "sources"),
 }
 # A file and its checksum are replaced one after the other, so a reader that falls between them looks again.
 _ATTEMPTS, _PAUSE = 3, 0.1
+
+
+def _half(name: str) -> Half:
+    """That to which a table or a file belongs."""
+    return "corpus" if name.partition("/")[0] in _FOLDERS["corpus"] else "scans"
 
 
 def is_archive(path: Path) -> bool:
@@ -42,7 +50,7 @@ class Store:
         if version > FORMAT_VERSION:
             raise ArchiveError(f"{path} has archive format {version}: upgrade Wenyuan to open it")
         for half in _FOLDERS:
-            if commits.is_interrupted(self.path, half):
+            if commits.committed(self.path, half).exists():
                 with suppress(Timeout, PermissionError), self._lock(half).acquire(timeout=0):
                     commits.complete(self.path, half)
 
@@ -54,7 +62,7 @@ class Store:
             if path.is_file() or any(not entry.name.startswith(".") for entry in path.glob("*")):
                 raise ArchiveError(f"{path} exists and is not an archive: name a new or empty folder")
             with replacing(path / MANIFEST) as partial:
-                partial.write_text(json.dumps({"format_version": FORMAT_VERSION}))
+                partial.write_text(json.dumps({"format_version": FORMAT_VERSION, STRICT_FROM: 0}))
         return cls(path)
 
     def manifest(self) -> dict[str, Any]:
@@ -66,10 +74,11 @@ class Store:
             raise ArchiveError(f'{self.path / MANIFEST} is damaged: replace it with {{"format_version": 1}}') from None
 
     def file(self, table: str, part: str) -> Path:
-        return self.path / table / f"{part}.parquet"
+        return self._latest(f"{table}/{part}.parquet")
 
     def parts(self, table: str) -> list[str]:
-        return sorted(path.stem for path in (self.path / table).glob("[!._]*.parquet"))
+        folders = commits.committed(self.path, _half(table)), self.path
+        return sorted({path.stem for folder in folders for path in (folder / table).glob("[!._]*.parquet")})
 
     def read(self, table: str, part: str, columns: Sequence[str] | None = None) -> pa.Table:
         try:
@@ -80,19 +89,20 @@ class Store:
     def content(self, table: str, part: str) -> bytes:
         """A file's bytes, which have been checked against its checksum."""
         for _ in range(_ATTEMPTS):
-            try:
-                content = self.file(table, part).read_bytes()
-            except FileNotFoundError:
-                break
-            checksum = Checksum.load(self.path, f"{table}/{part}.parquet")
-            if checksum is None or checksum.holds_for(content):
-                return content
+            with suppress(FileNotFoundError):
+                content, checksum = self.file(table, part).read_bytes(), self.checksum(table, part)
+                if checksum is None or checksum.holds_for(content):
+                    return content
             time.sleep(_PAUSE)
         raise self._damage(table, part)
 
+    def checksum(self, table: str, part: str) -> Checksum | None:
+        name = f"{table}/{part}.parquet"
+        return Checksum.load(commits.committed(self.path, _half(table)), name) or Checksum.load(self.path, name)
+
     def is_sound(self, table: str, part: str, thorough: bool = False) -> bool:
         """Whether a file is as it was written. Unless the check is `thorough`, one that is untouched is not read."""
-        checksum = Checksum.load(self.path, f"{table}/{part}.parquet")
+        checksum = self.checksum(table, part)
         try:
             status = self.file(table, part).stat()
             if checksum is None:
@@ -131,13 +141,25 @@ class Store:
                 yield path.parent.relative_to(self.path).as_posix(), path.stem
 
     def _upgrade(self, writer: Writer, half: Half) -> None:
-        """Give the sound files of format 1 their checksums. No table changes, so this can stop at any point."""
-        if half in self.manifest().get("generations", ()):
+        """Give the sound files of format 1 their checksums, and mark the format. This can stop at any point.
+
+        No table changes: a row that has no id is known by its name until it is next written.
+        """
+        manifest = self.manifest()
+        if half not in manifest.get("generations", ()):
+            for table, part in self.stored_files(half):
+                if self.is_sound(table, part):
+                    writer.record(f"{table}/{part}.parquet")
+        elif manifest["format_version"] == FORMAT_VERSION:
             return
-        for table, part in self.stored_files(half):
-            if self.is_sound(table, part):
-                writer.record(f"{table}/{part}.parquet")
-        writer.commit(manifest={"format_version": FORMAT_VERSION})
+        log = self.path / LOG
+        strict_from = manifest.get(STRICT_FROM, log.stat().st_size if log.exists() else 0)
+        writer.commit(manifest={"format_version": FORMAT_VERSION, STRICT_FROM: strict_from})
+
+    def _latest(self, name: str) -> Path:
+        """A file that has been committed counts, though its writer has not yet moved it into place."""
+        moving = commits.committed(self.path, _half(name)) / name
+        return moving if moving.exists() else self.path / name
 
     def _lock(self, half: Half) -> FileLock:
         return FileLock(self.path / f".{half}.lock")

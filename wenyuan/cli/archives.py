@@ -7,12 +7,13 @@ from typing import Annotated, Any
 import typer
 
 from wenyuan.cli import options
-from wenyuan.cli.console import counted, fail_if_any, print_table, tell
+from wenyuan.cli.console import fail_if_any, print_table
 from wenyuan.cli.doubts import tell_doubts, tell_models
 from wenyuan.cli.launch import run_flow
 from wenyuan.io import remote
 from wenyuan.io.web import is_address
 from wenyuan.records.errors import ArchiveError, InputError
+from wenyuan.records.naming import counted
 
 app = typer.Typer()
 Sources = Annotated[
@@ -32,6 +33,7 @@ def digitize(
     cluster: options.Cluster = None,
     direction: options.ForcedDirection = None,
     page_timeout: options.PageTimeout = 300,
+    second_reader: options.SecondReader = None,
 ) -> None:
     """Read new and changed pages into an archive, as a Prefect flow."""
     from wenyuan.archive.store import Store
@@ -39,7 +41,7 @@ def digitize(
     sources, model, started = _located(sources), options.model_path(model), time.monotonic()
     with Store.create(archive).writing("scans"):
         pass  # An archive that is in use is refused before any server starts.
-    report = run_flow(
+    outcome = run_flow(
         "digitize:digitize",
         sources=sources,
         archive=str(archive.resolve()),
@@ -48,8 +50,9 @@ def digitize(
         cluster=cluster,
         direction=direction,
         page_timeout=page_timeout,
+        second_reader=options.second_reader_path(second_reader),
     )
-    _summarize(report, time.monotonic() - started)
+    _summarize(outcome, time.monotonic() - started)
 
 
 @app.command()
@@ -67,6 +70,7 @@ def reprocess(
     cluster: options.Cluster = None,
     direction: options.ForcedDirection = None,
     page_timeout: options.PageTimeout = 300,
+    second_reader: options.SecondReader = None,
 ) -> None:
     """Redo what a new model, setting or scan has made stale."""
     from wenyuan.archive.store import Store
@@ -74,17 +78,21 @@ def reprocess(
     store, model, started = Store(archive), options.model_path(model), time.monotonic()
     if dry_run:
         from wenyuan.pipeline.model_choice import ModelChoice
-        from wenyuan.pipeline.reprocessing import Selection, plan_reprocessing
+        from wenyuan.pipeline.recorded import Recorded
+        from wenyuan.pipeline.reprocessing import Selection, changed_origins, plan_reprocessing
 
         selection = Selection(books or (), below_confidence, failed, direction, from_scans)
-        plan = plan_reprocessing(ModelChoice(store, model), selection)
+        recorded, models = Recorded(store), ModelChoice(store, model, options.second_reader_path(second_reader))
+        for origin in changed_origins(recorded, selection):
+            print(f"Would first take in the scans that have changed in {origin}.")
+        plan = plan_reprocessing(recorded, models, selection)
         print(
             f"Would read {counted(plan.count('draft'), 'page')} from scans "
             f"and {plan.count('reread'):,} from stored features."
         )
-        print(f"{plan.up_to_date:,} are up to date, and {len(plan.left):,} cannot be redone.")
+        print(f"{plan.outcome.up_to_date:,} are up to date, and {len(plan.outcome.left):,} cannot be redone.")
         return
-    report = run_flow(
+    outcome = run_flow(
         "digitize:reprocess",
         archive=str(store.path),
         model=model,
@@ -96,12 +104,13 @@ def reprocess(
         cluster=cluster,
         direction=direction,
         page_timeout=page_timeout,
+        second_reader=options.second_reader_path(second_reader),
     )
-    _summarize(report, time.monotonic() - started)
+    _summarize(outcome, time.monotonic() - started)
 
 
-def _summarize(report: Any, seconds: float) -> None:
-    outcome, failures = report.outcome, report.outcome.failures + report.left
+def _summarize(outcome: Any, seconds: float) -> None:
+    failures = outcome.failures + outcome.left
     reread = f" and {outcome.pages_reread:,} from stored features" if outcome.pages_reread else ""
     print(
         f"Read {counted(outcome.pages_read, 'page')} from scans{reread}: "
@@ -111,24 +120,12 @@ def _summarize(report: Any, seconds: float) -> None:
         print(
             f"{counted(outcome.characters_changed, 'character')} changed on {counted(outcome.pages_changed, 'page')}."
         )
-    waiting = f", {report.waiting:,} waiting" if report.waiting else ""
-    print(f"{report.up_to_date:,} up to date, {len(failures):,} failed{waiting}.", flush=True)
-    for page, count in outcome.set_aside.items():
-        tell(f"{page} is now another scan: set aside {counted(count, 'correction')}, which `status` lists.")
+    waiting = f", {outcome.waiting:,} waiting" if outcome.waiting else ""
+    print(f"{outcome.up_to_date:,} up to date, {len(failures):,} failed{waiting}.", flush=True)
+    print("".join(f"{notice}\n" for notice in outcome.notices()), end="", flush=True)
     tell_models(outcome.models)
     tell_doubts(outcome.worst, outcome.pages_doubtful)
     fail_if_any(failures, "page")
-
-
-@app.command()
-def restore(archive: options.ArchivePath) -> None:
-    """Put back the reading that the last reprocess replaced."""
-    from wenyuan.archive.store import Store
-    from wenyuan.pipeline import previous
-
-    store = Store(archive)
-    with store.writing("scans") as writer:
-        print(f"Restored {counted(previous.restore(store, writer), 'page')}.")
 
 
 @app.command()
@@ -147,13 +144,19 @@ def verify(archive: options.ArchivePath) -> None:
 
 @app.command()
 def estimate(
-    sources: Sources, model: options.Model = "auto", workers: options.Workers = None, as_json: options.Json = False
+    sources: Sources,
+    model: options.Model = "auto",
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+    second_reader: options.SecondReader = None,
 ) -> None:
     """Estimate the pages, hours, disk and accuracy of a digitization, from a sample."""
     from wenyuan.pipeline.estimate import estimate
+    from wenyuan.pipeline.jobs import Readers
     from wenyuan.runtime.threads import cores
 
-    found = estimate(_located(sources), model, workers or cores())._asdict()
+    readers = Readers(model, options.second_reader_path(second_reader))
+    found = estimate(_located(sources), readers, workers or cores())._asdict()
     if as_json:
         print(json.dumps(found))
     else:
@@ -189,6 +192,10 @@ def status(
         print_table([{name: value for name, value in found.items() if not isinstance(value, list)}])
         print_table(found["books"][:200], "Books" if len(found["books"]) <= 200 else "The first 200 books")
         print_table(found["failures"][:200], "Failed pages (--json lists all)")
-        print_table(found["corrections_set_aside"][:200], "Corrections set aside, as their scan was replaced")
+        print_table(found["corrections_set_aside"][:200], "Corrections that have no place on their page's new scan")
     if found["damaged_files"]:
         raise ArchiveError(f"damaged: {', '.join(found['damaged_files'])}. Run digitize again to redo their pages")
+    if found["books_lost"]:
+        raise ArchiveError(
+            f"pages of {', '.join(found['books_lost'])} were lost with a damaged table: digitize them again"
+        )

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from wenyuan.cli.console import counted
 from wenyuan.cli.launch import run_flow
 from wenyuan.records.errors import InputError
+from wenyuan.records.naming import counted
 
 app = typer.Typer()
 _BOOK_HELP = "Scans with Tesseract .box files, or Parquet with the columns `image` and `lines`."

@@ -60,6 +60,7 @@ def _deployment(name: str, table: Any, path: Path) -> Deployment:
     if isinstance(parameters.get("sources"), str | list):
         sources = parameters["sources"]
         parameters["sources"] = [located(source) for source in ([sources] if isinstance(sources, str) else sources)]
-    for key in parameters.keys() & {"archive", "model"}:
-        parameters[key] = parameters[key] if key == "model" and parameters[key] in SHIPPED else located(parameters[key])
+    names = {"archive": (), "model": tuple(SHIPPED), "second_reader": ("ppocr", "none")}
+    for key in parameters.keys() & names.keys():
+        parameters[key] = parameters[key] if parameters[key] in names[key] else located(parameters[key])
     return Deployment(name, flow, parameters, **schedule)

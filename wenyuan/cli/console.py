@@ -8,6 +8,7 @@ from typing import Any
 from wenyuan.io import progress
 from wenyuan.io.credentials import without_secrets
 from wenyuan.records.errors import IncompleteError
+from wenyuan.records.naming import counted
 
 _MOST_LISTED = 50
 
@@ -45,10 +46,6 @@ def fail_if_any(failures: Sequence[tuple[str, str]], what: str) -> None:
     if failures:
         unlisted = f" ({_MOST_LISTED} are listed)" if len(failures) > _MOST_LISTED else ""
         raise IncompleteError(f"{counted(len(failures), what)} could not be read{unlisted}")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @contextmanager

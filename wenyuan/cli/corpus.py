@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from wenyuan.cli import options
-from wenyuan.cli.console import counted, fail_if_any, print_table, tell
+from wenyuan.cli.console import fail_if_any, print_table, tell
 from wenyuan.cli.launch import run_flow
 from wenyuan.corpus.documents import Document, Layout
-from wenyuan.io.files import read_text, replacing
-from wenyuan.io.web import is_address, without_secrets
+from wenyuan.io.credentials import without_secrets
+from wenyuan.io.files import read_text
+from wenyuan.io.outputs import check_output, output_file
+from wenyuan.io.web import is_address
 from wenyuan.records.errors import InputError
+from wenyuan.records.naming import counted
 
 if TYPE_CHECKING:
     from wenyuan.corpus.model import Verdict
@@ -57,7 +60,7 @@ def _analyzer(terms: str, ngrams: int, dictionary: Path | None) -> "Analyzer":
 
 
 def _write_lines(out: Path, results: Iterable[Mapping[str, Any]]) -> None:
-    with replacing(out) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace") as lines:
+    with output_file(out) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace") as lines:
         lines.writelines(json.dumps(result, ensure_ascii=False) + "\n" for result in results)
 
 
@@ -152,6 +155,7 @@ def classify(
     from wenyuan.corpus.model import TextModel
     from wenyuan.corpus.sources import read_documents
 
+    check_output(out, [source, model])
     classifier, failures = TextModel.load(model), []
     unlike = Counter[bool]()
 
@@ -210,6 +214,8 @@ def evaluate(
         raise InputError("the weightings play no part in --classifier encoder")
     if plot and plot.suffix.lower() != ".svg":
         raise InputError("--plot writes SVG: give a name that ends in .svg")
+    if plot:
+        check_output(plot)
     common = {"source": _absolute(source), "layout": Layout(text_column, label_column, None, encoding)}
     if model:
         result = run_flow("corpus:evaluate_corpus", **common, model=str(model.resolve()))
@@ -218,7 +224,7 @@ def evaluate(
         result = run_flow("corpus:compare_weightings", **common, **recipe, train=train and _absolute(train))
     confusion = result.confusion
     if plot:
-        with replacing(plot) as partial:
+        with output_file(plot) as partial:
             picture = confusion.svg()
             partial.write_text(
                 charts.stacked(charts.comparison(result.weightings), picture) if compare else picture, "utf-8"
@@ -253,6 +259,7 @@ def cluster(
     from wenyuan.corpus import clustering
     from wenyuan.corpus.sources import read_documents
 
+    check_output(out, [source])
     documents = read_documents([source], Layout(text_column, None, id_column, encoding))
     found = clustering.cluster(documents, clusters, _analyzer(terms, ngrams, dictionary))
     if clusters is None:
@@ -289,6 +296,7 @@ def report(
     from wenyuan.corpus.report import Glimpse, report_page
     from wenyuan.corpus.sources import read_documents
 
+    check_output(out, [source])
     layout, analyzer = Layout(text_column, label_column, None, encoding), _analyzer(terms, 2, None)
     glimpses: list[Glimpse] = []
 
@@ -304,7 +312,7 @@ def report(
             "corpus:compare_weightings", source=_absolute(source), train=None, layout=layout, analyzer=analyzer
         )
         weightings, confusion = compared.weightings, compared.confusion
-    with replacing(out) as partial:
+    with output_file(out) as partial:
         partial.write_text(
             "".join(report_page(Path(without_secrets(source)).name, glimpses, found, weightings, confusion)), "utf-8"
         )
@@ -340,7 +348,9 @@ def language(
     from wenyuan.corpus.matrix import Roster
     from wenyuan.corpus.sources import read_documents
     from wenyuan.models.reading import load_model
+    from wenyuan.runtime.modelfile import check_model_output
 
+    check_model_output(out, [model])
     roster = Roster()
     documents = roster.readable(read_documents(sources, Layout(text_column, encoding=encoding)), need_labels=False)
     learned, characters = learn_language(documents, load_model(model))

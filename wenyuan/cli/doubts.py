@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from wenyuan.cli.console import counted, tell
+from wenyuan.cli.console import tell
+from wenyuan.records.naming import counted
 from wenyuan.records.page import DoubtfulPage
 
 _MOST_NAMED = 20

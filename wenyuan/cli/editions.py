@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 import typer
 
 from wenyuan.cli import options
-from wenyuan.cli.console import counted, fail_if_any, tell
+from wenyuan.cli.console import fail_if_any, tell
 from wenyuan.io.web import is_address
 from wenyuan.records.errors import InputError
+from wenyuan.records.naming import counted
 
 app = typer.Typer()
 Format = Literal[
@@ -49,7 +50,7 @@ def export(
     print(f"Wrote {counted(written, 'page')} to {out}.")
     if format == "iiif" and not base_url:
         tell(f"Its addresses begin with {chosen.base_url}: give --base-url for the place where it will be served.")
-    fail_if_any(failures, "scan")
+    fail_if_any(failures, "page")
 
 
 @app.command()
@@ -60,7 +61,8 @@ def punctuate(
 ) -> None:
     """Add punctuation to classical Chinese, and change nothing else."""
     from wenyuan.edition.punctuation import punctuate
-    from wenyuan.io.files import read_text, replacing
+    from wenyuan.io.files import read_text
+    from wenyuan.io.outputs import output_file
 
     if not file.exists() or file.is_dir():
         raise InputError(f"{file} is not a file")
@@ -68,7 +70,7 @@ def punctuate(
     if out is None:
         print(punctuated, end="")
         return
-    with replacing(out) as partial:
+    with output_file(out, [file]) as partial:
         partial.write_bytes(punctuated.encode())
 
 
@@ -84,14 +86,16 @@ def collate(
     from wenyuan.edition import collation
     from wenyuan.edition.transcripts import read_transcript
     from wenyuan.export import differences
+    from wenyuan.io.outputs import OutputFolder
     from wenyuan.models.reading import load_model
 
     opened, text = Archive(archive), read_transcript(transcript)
     collated = collation.collate(opened, text, books, load_model("classical"))
     if not collated.aligned:
         raise InputError(f"no page aligns with {transcript}: it seems to be another text")
-    differences.write_table(out / "collation.csv", collated.findings, opened)
-    failures = differences.write_page(out, collated.findings, opened)
+    with OutputFolder(out, [transcript]).staging("collation") as folder:
+        differences.write_table(folder / "collation.csv", collated.findings, opened)
+        failures = differences.write_page(folder, collated.findings, opened)
     print(f"Aligned {collated.aligned:,} of {counted(collated.pages, 'page')}; {collated.labelled:,} took its labels.")
     verdicts = Counter(each.verdict for each in collated.findings).most_common()
     print(f"{out / 'index.html'} shows {counted(len(collated.findings), 'difference')}.")

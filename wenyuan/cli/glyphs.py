@@ -8,9 +8,10 @@ from typing import Annotated, Literal
 import typer
 
 from wenyuan.cli import options
-from wenyuan.cli.console import counted, fail_if_any, print_table
+from wenyuan.cli.console import fail_if_any, print_table
 from wenyuan.cli.launch import run_flow
 from wenyuan.records.errors import InputError
+from wenyuan.records.naming import counted
 
 app = typer.Typer(help="Train, apply and measure recognizers on single glyphs.", no_args_is_help=True)
 GlyphSet = Annotated[
@@ -38,13 +39,13 @@ def train(
 @app.command()
 def classify(glyph_set: GlyphSet, out: options.LinesOut, model: options.Model = "classical") -> None:
     """Write a JSON line with the id, label and confidence of each glyph."""
-    from wenyuan.io.files import replacing
+    from wenyuan.io.outputs import output_file
     from wenyuan.models.reading import load_model
     from wenyuan.training.classify import classify
     from wenyuan.training.sets import read_set
 
     failures = []
-    with replacing(out) as partial, partial.open("w", encoding="utf-8") as lines:
+    with output_file(out, [glyph_set, model]) as partial, partial.open("w", encoding="utf-8") as lines:
         for sample, label, confidence, error in classify(read_set(glyph_set), load_model(model).recognizer):
             result = {"id": sample.id, "label": label, "confidence": confidence} | ({"error": error} if error else {})
             print(json.dumps(result, ensure_ascii=False, default=str), file=lines)
@@ -81,8 +82,10 @@ def add(
 ) -> None:
     """Add characters to a model from a font or a few samples, without retraining."""
     from wenyuan.models.reading import load_model
+    from wenyuan.runtime.modelfile import check_model_output
     from wenyuan.training.extend import add_characters, from_font, from_samples
 
+    check_model_output(out, [model])
     wanted = list(dict.fromkeys("".join(characters.split())))
     if font is None and samples is None:
         raise InputError("give --font, --samples or both")

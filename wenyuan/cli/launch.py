@@ -58,7 +58,7 @@ def run_flow(name: str, /, **parameters: Any) -> Any:
     """Run a flow with a progress bar, and return its result."""
     import httpx
 
-    runs = []
+    runs, is_cancelled = [], False
 
     def announce(flow: Any, flow_run: Any, state: Any) -> None:
         runs.append(flow_run.id)
@@ -69,6 +69,9 @@ def run_flow(name: str, /, **parameters: Any) -> Any:
         try:
             with progress_bar():
                 return flow(**without_keys(parameters))
+        except KeyboardInterrupt:
+            is_cancelled = True
+            raise
         except NothingReadError as error:
             return error.result  # The command lists the failures.
         except httpx.HTTPError as error:
@@ -77,11 +80,11 @@ def run_flow(name: str, /, **parameters: Any) -> Any:
             ) from error
         finally:
             for run in runs[:1]:
-                _settle(run)
+                _settle(run, is_cancelled)
                 tell("To see this run again, start `wenyuan dashboard` and open its address.")
 
 
-def _settle(run: Any) -> None:
+def _settle(run: Any, is_cancelled: bool) -> None:
     """Let the run's records arrive, then close those that never will."""
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
@@ -97,4 +100,4 @@ def _settle(run: Any) -> None:
             break
         before = counts
         time.sleep(_FLUSH_SECONDS)
-    runs.close_run(run)
+    runs.close_run(run, is_cancelled)

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from wenyuan.cli import archives, building, corpus, editions, glyphs, pages, proofreading, serve, users
+from wenyuan.cli import archives, building, corpus, editions, glyphs, history, pages, proofreading, serve, users
 from wenyuan.cli.console import tell
 from wenyuan.records.errors import WenyuanError
 from wenyuan.runtime.threads import ONE_THREAD
@@ -21,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"max_content_width": 120},
 )
-for commands in (pages.app, archives.app, editions.app, proofreading.app, serve.app):
+for commands in (pages.app, archives.app, history.app, editions.app, proofreading.app, serve.app):
     app.add_typer(commands)
 glyphs.app.add_typer(building.app)
 app.add_typer(glyphs.app, name="glyphs")

@@ -13,6 +13,10 @@ ArchivePath = Annotated[Path, typer.Argument(metavar="ARCHIVE", help="The archiv
 ArchiveOption = Annotated[Path, typer.Option("--archive", help="The archive's folder. It is made if it is new.")]
 Model = Annotated[str, typer.Option(help=MODEL_HELP)]
 ArchiveModel = Annotated[str | None, typer.Option(help=f"{MODEL_HELP} Default: the archive's last, or auto.")]
+SecondReader = Annotated[
+    str | None,
+    typer.Option(metavar="ppocr|FOLDER|none", help="A second recognizer, for fewer errors. ppocr is downloaded once."),
+]
 ModelOut = Annotated[Path, typer.Option("--out", help="The model file to write.", dir_okay=False)]
 LinesOut = Annotated[Path, typer.Option("--out", help="The JSON Lines file to write.", dir_okay=False)]
 Workers = Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: one for each core.")]
@@ -21,6 +25,17 @@ ForcedDirection = Annotated[Direction | None, typer.Option("--direction", help="
 PageTimeout = Annotated[float, typer.Option(min=1, help="Seconds after which a page is taken to hang.")]
 Books = Annotated[list[str] | None, typer.Option("--book", help="Only this book. May be repeated.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def second_reader_path(name: str | None) -> str | None:
+    """`none`, or a folder that does not depend on the working one. `ppocr` is fetched first, if it has not been."""
+    if name is None or name == "none":
+        return name
+    from wenyuan.cli.console import progress_bar
+    from wenyuan.models.second_reader import second_reader_folder
+
+    with progress_bar():
+        return str(second_reader_folder(name))
 
 
 def model_path(model: str | None) -> str | None:

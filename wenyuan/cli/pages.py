@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from itertools import product
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,6 @@ import typer
 from wenyuan.cli import options
 from wenyuan.cli.console import fail_if_any, print_table, tell
 from wenyuan.cli.doubts import tell_doubts, tell_models
-from wenyuan.records.errors import InputError
 from wenyuan.records.page import DoubtfulPage, are_concerning
 
 app = typer.Typer()
@@ -26,37 +26,44 @@ def read(
     workers: options.Workers = None,
     direction: options.ForcedDirection = None,
     overlay: Annotated[bool, typer.Option("--overlay", help="Also draw the reading in STEM.overlay.png.")] = False,
+    second_reader: options.SecondReader = None,
 ) -> None:
     """Read pages and print their text."""
-    from wenyuan.io.files import replacing
-    from wenyuan.reading.book import read_book
+    from wenyuan.io.outputs import OutputFolder
+    from wenyuan.pipeline.guards import Failure
+    from wenyuan.pipeline.jobs import Readers
+    from wenyuan.pipeline.loose import read_book
     from wenyuan.runtime.compiled import on_first_compile
     from wenyuan.runtime.threads import cores
-    from wenyuan.scans.images import load_scan
     from wenyuan.scans.sources import loose_pages, page_name
 
     on_first_compile(lambda: tell("Compiling for this machine. This is done once."))
     scans, taken, failures = loose_pages(images), set[str](), []
+    names = [page_name(scan, taken) for scan in scans]
+    folder = OutputFolder(out or Path(), {scan.source for scan in scans})
+    for name, suffix in product(names, [".txt"] * bool(out) + [".overlay.png"] * overlay):
+        folder.check(name + suffix)
     models, doubtful = Counter[str](), []
+    readers = Readers(model, options.second_reader_path(second_reader))
     workers = workers or min(cores(), len(scans) // _PAGES_PER_WORKER)
-    for scan, page in zip(scans, read_book(scans, model, direction, workers), strict=True):
-        name = page_name(scan, taken)
-        if isinstance(page, InputError):
-            failures.append((str(scan), str(page)))
+    for scan, name, page in zip(scans, names, read_book(scans, readers, direction, workers), strict=True):
+        if isinstance(page, Failure):
+            failures.append((str(scan), page.cause))
             continue
         models[page.model] += 1
         if are_concerning(page.flags):
             doubtful.append(DoubtfulPage(page.expected_accuracy, name, page.flags))
         if out:
-            with replacing(out / f"{name}.txt") as partial:
-                partial.write_text(page.text, "utf-8")
+            with folder.staging() as scratch:
+                (scratch / f"{name}.txt").write_text(page.text, "utf-8")
         else:
             print(page.text, end="\n" if len(scans) > 1 else "")
         if overlay:
             from wenyuan.export.overlay import chinese_font, draw_overlay
+            from wenyuan.scans.images import load_scan
 
-            with replacing((out or Path()) / f"{name}.overlay.png") as partial:
-                draw_overlay(load_scan(scan), page.page()).save(partial, "PNG")
+            with folder.staging() as scratch:
+                draw_overlay(load_scan(scan), page.page()).save(scratch / f"{name}.overlay.png")
             if scan is scans[0] and chinese_font() is None:
                 tell("Overlays show boxes only: install Noto Serif CJK to see the characters too.")
     tell_models(models)

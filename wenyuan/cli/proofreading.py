@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal
 import typer
 
 from wenyuan.cli import options
-from wenyuan.cli.console import counted, fail_if_any, print_table, progress_bar, tell
+from wenyuan.cli.console import fail_if_any, print_table, progress_bar, tell
 from wenyuan.records.errors import InputError
+from wenyuan.records.naming import counted
 
 app = typer.Typer()
 
@@ -32,11 +33,17 @@ def learn(
     from wenyuan.edition.collation import align_pages, findings, keep_leaf_marks
     from wenyuan.edition.transcripts import read_transcript
     from wenyuan.export.differences import write_table
+    from wenyuan.io.outputs import check_output, output_file
     from wenyuan.models.reading import load_model
     from wenyuan.pipeline.model_choice import ModelChoice
+    from wenyuan.runtime.modelfile import check_model_output
     from wenyuan.training.learning import lessons
     from wenyuan.training.learning.labelled import write_glyphs
 
+    check_model_output(out, [model] if model else ())
+    collation = collation or Path(f"{out}.collation.csv")
+    for table in filter(None, (transcript and collation, glyphs)):
+        check_output(table, [transcript] if transcript else ())
     opened = Archive(archive)
     base = load_model(ModelChoice(opened.store, model, exact=True).for_book(books[0] if books else None))
     text = read_transcript(transcript) if transcript else None
@@ -50,11 +57,11 @@ def learn(
         raise InputError("there is nothing to learn from: give --transcript, or make corrections with `wenyuan review`")
     base = lessons.base_model(base, taught)
     if text:
-        collation = collation or Path(f"{out}.collation.csv")
         print(f"Aligned {aligned:,} of {counted(len(pages), 'page')}.")
         keep_leaf_marks(opened, compared, text)
         listed = [finding for page in compared for finding in findings(page, base)]
-        write_table(collation, listed, opened)
+        with output_file(collation) as table:
+            write_table(table, listed, opened)
         print(f"{collation} lists {len(listed):,} differences and stretches that did not align.")
     with progress_bar():
         learned, trial = lessons.learn_and_test(base, taught)

@@ -1,16 +1,20 @@
 """Serving deployments, which run on their schedules or from the dashboard."""
 
 import inspect
+import signal
 import threading
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from wenyuan.cli.config import Deployment, read_config
-from wenyuan.cli.console import counted, tell
+from wenyuan.cli.console import tell
 from wenyuan.cli.launch import connected, load_flow, without_keys
 from wenyuan.records.errors import InputError
+from wenyuan.records.naming import counted
 
 app = typer.Typer()
 
@@ -34,7 +38,13 @@ def serve(
                 f"every {deployment.every:g} s" if deployment.every else "from the dashboard"
             )
             tell(f"Serving {deployment.name}: {schedule}")
-        prefect.serve(*deployments, pause_on_shutdown=False, print_starting_message=False, query_seconds=5)
+        interruptions: list[datetime] = []
+        signal.signal(signal.SIGINT, partial(_interrupt, interruptions))
+        try:
+            prefect.serve(*deployments, pause_on_shutdown=False, print_starting_message=False, query_seconds=5)
+        finally:
+            for moment in interruptions[:1]:
+                close_lost_runs((each.full_name for each in deployments), stopped_at=moment)
 
 
 @app.command()
@@ -42,6 +52,12 @@ def dashboard() -> None:
     """Keep the dashboard of all runs open, until Ctrl-C."""
     with connected():
         threading.Event().wait()
+
+
+def _interrupt(interruptions: list[datetime], *_: Any) -> None:
+    """Ctrl-C as usual, but with its time noted."""
+    interruptions.append(datetime.now(UTC))
+    raise KeyboardInterrupt
 
 
 def _to_prefect(deployment: Deployment, config: Path) -> Any:

@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 from wenyuan.archive.schemas import DOCUMENTS
 from wenyuan.archive.store import Store
 from wenyuan.corpus.model import TextModel
-from wenyuan.io.files import as_cell, replacing
+from wenyuan.io.files import as_cell
+from wenyuan.io.outputs import output_file
 from wenyuan.records.errors import InputError
 
 _OWN = ("number", "id", "source", "date", "label", "predicted", "confidence", "duplicate", "duplicate_of", "text")
@@ -25,13 +26,12 @@ def export_documents(store: Store, out: Path, model: TextModel | None) -> int:
         raise InputError("--out ends in .jsonl, .csv or .parquet")
     if not parts:
         raise InputError(f"{store.path} holds no document")
-    if str(out.resolve()) in (store.read("sources", "sources")["source"].to_pylist() if store.parts("sources") else ()):
-        raise InputError(f"{out} is one of the archive's own sources: export to another file")
+    sources = store.read("sources", "sources")["source"].to_pylist() if store.parts("sources") else ()
     extras = [store.read("documents", part, ["extra"])["extra"] for part in parts]
     others = dict.fromkeys(name for column in extras for extra in column.to_pylist() for name in _extra(extra))
     schema = pa.schema([*map(DOCUMENTS.field, _OWN), *((name, pa.string()) for name in others)])
     batches = (list(_rows(store, part, model)) for part in parts)
-    with replacing(out) as partial:
+    with output_file(out, sources) as partial:
         {".jsonl": _write_lines, ".csv": _write_csv, ".parquet": _write_parquet}[suffix](partial, schema, batches)
     return sum(map(len, extras))
 

@@ -16,6 +16,7 @@ from wenyuan.records.page import Cell, Glyph, Line, Page, quarter_turns
 Layers = Literal["both", "main", "notes"]
 DOUBTFUL = 0.7
 AUTOMATIC = "The punctuation is automatic, and has not been checked."
+GAP = "［此葉未能識讀 This page could not be read］"
 INFERRED = "A leaf in square brackets is inferred, by counting from the title of its juan."
 # A strip, a margin or a red note that is read less surely than this misleads more than it helps.
 _RELIABLE_ASIDE = 0.85
@@ -124,7 +125,7 @@ class Edition:
 
     def passages(self) -> Iterator[Passage]:
         """The headings, paragraphs and tables in order. Every page begins in one of them."""
-        for stretch in find_stretches(self.archive.readings([self.book])):
+        for stretch in find_stretches(self.archive.readings_and_gaps(self.book)):
             passage = Passage(stretch.kind, self._spans(stretch))
             if passage.is_heading or passage.kind == "caption":
                 _keep_gaps(passage)

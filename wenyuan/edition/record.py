@@ -48,15 +48,27 @@ class Record:
 def read_record(archive: Path, book: str, origin: str, pages: Container[str] | None = None) -> Record:
     """The record of a book that was read from `origin`. A `book.toml` may name only these `pages`."""
     kept = read_book_file(archive, book, "record")
-    own = _from_toml(origin, pages) if _state(origin) else None
-    found = Record(**_from_source(origin, kept)["source"] | (kept.get("own", {}) if own is None else own))
+    own = _from_toml(origin, None) if origin and _state(origin) else None
+    source = _from_source(origin, kept)["source"] if origin else kept.get("source", {})
+    found = _with_leaves_followed(Record(**source | (kept.get("own", {}) if own is None else own)), kept)
+    if own and pages is not None and any(page not in pages for page in found.leaves):
+        _from_toml(origin, {page for page in own["leaves"] if page in pages or page not in found.leaves})
     return replace(found, title=found.title or book)
 
 
 def kept_record(archive: Path, book: str) -> Record:
     """The record as the archive last found it."""
     kept = read_book_file(archive, book, "record")
-    return Record(**kept.get("source", {}) | kept.get("own", {}))
+    return _with_leaves_followed(Record(**kept.get("source", {}) | kept.get("own", {})), kept)
+
+
+def _with_leaves_followed(record: Record, kept: dict[str, Any]) -> Record:
+    """A label stays with its page when that is renamed, until its line in `book.toml` is changed."""
+    followed, leaves = kept.get("followed", {}), {}
+    for written, label in record.leaves.items():
+        noted_label, page = followed.get(written, (label, written))
+        leaves[page if noted_label == label else written] = label
+    return replace(record, leaves={page: label for page, label in leaves.items() if page is not None})
 
 
 def keep_records(archive: Path, origins: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -64,7 +76,7 @@ def keep_records(archive: Path, origins: Iterable[tuple[str, str]]) -> list[tupl
     failures = []
     for book, origin in origins:
         kept = read_book_file(archive, book, "record")
-        found = {"own": kept.get("own", {})} | _from_source(origin, kept)
+        found = {"own": kept.get("own", {}), "followed": kept.get("followed", {})} | _from_source(origin, kept)
         try:
             found["own"] = _from_toml(origin, None) if _state(origin) else found["own"]
         except InputError as error:

@@ -24,7 +24,7 @@ _HEADING_END = re.compile(fold_for_search("(第[一二三四五六七八九十�
 _HONOURED = fold_for_search("皇聖御天國朝上欽詔諭旨宸睿帝廟陵勅敕命恩")
 
 
-PassageKind = Literal["juan", "heading", "paragraph", "caption", "footnote", "table"]
+PassageKind = Literal["juan", "heading", "paragraph", "caption", "footnote", "table", "gap"]
 
 
 class Column(NamedTuple):
@@ -54,7 +54,7 @@ class Stretch:
     @property
     def kind(self) -> PassageKind:
         if not self.columns:
-            return "paragraph"
+            return "gap" if any(isinstance(part, Reading) and part.is_gap for part in self.parts) else "paragraph"
         first = self.columns[0]
         if first.kind == "heading":
             return "juan" if juan_in(first.main_text) else "heading"
@@ -75,6 +75,12 @@ def find_stretches(readings: Iterable[Reading]) -> Iterator[Stretch]:
     stretch, recent = Stretch(), deque[Column](maxlen=3)
     lengths: deque[float] = deque(maxlen=_REMEMBERED_PAGES)
     for reading in readings:
+        if reading.is_gap:
+            yield from [stretch] if stretch.parts else ()
+            yield Stretch([reading])
+            stretch = Stretch()
+            recent.clear()
+            continue
         columns = _columns(reading, lengths)
         if not columns and stretch.kind == "table":
             yield stretch

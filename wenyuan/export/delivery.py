@@ -11,7 +11,7 @@ from PIL import ExifTags, Image
 
 from wenyuan.archive.reader import Reading
 from wenyuan.edition.book import Edition, Layers
-from wenyuan.export.destination import Destination
+from wenyuan.export.destination import Destination, name_of
 from wenyuan.records.errors import InputError
 from wenyuan.records.page import quarter_turns
 from wenyuan.scans import images
@@ -44,7 +44,7 @@ class Delivery:
     def write_text(self, stem: str, suffix: str, parts: Iterable[str]) -> str:
         with self.destination.writing(stem, suffix) as path, path.open("w", encoding="utf-8", newline="\n") as stream:
             stream.writelines(parts)
-        return self.name_of(stem, suffix)
+        return name_of(stem, suffix)
 
     def write_image(self, stem: str, reading: Reading, upright: bool = False) -> str | None:
         """The scan in a form that any program opens. None if it cannot be opened, which is noted as a failure."""
@@ -55,7 +55,7 @@ class Delivery:
             return None
         with self.destination.writing(stem, suffix) as path:
             path.write_bytes(content)
-        return self.name_of(stem, suffix)
+        return name_of(stem, suffix)
 
     def image_name(self, reading: Reading) -> str:
         """By which a page's file names its image: the scan's own, or that which `--images` writes beside it."""
@@ -63,10 +63,6 @@ class Delivery:
             return PurePosixPath(name).name
         scan = reading.scan
         return f"{reading.name}.png" if scan.frame else scan.member or PurePosixPath(scan.source).name
-
-    def name_of(self, stem: str, suffix: str) -> str:
-        """A file's path within the export."""
-        return self.destination.place(stem, suffix).removeprefix(f"{self.destination.out}/")
 
 
 def _portable(reading: Reading, turns: int) -> tuple[bytes, str]:

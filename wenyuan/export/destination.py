@@ -1,57 +1,29 @@
-"""Where an export's files go: a folder here, or any fsspec address."""
+"""The folder in which a book's files are gathered, before they take their places together."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
-
-from wenyuan.io import remote
-from wenyuan.io.files import clear_partials, replacing
-from wenyuan.records.errors import InputError
 
 _LONGEST_NAME = 255  # bytes, on most disks
 
 
 class Destination:
-    """None of the `sources` is ever overwritten."""
-
-    def __init__(self, out: str | Path, sources: Iterable[str]) -> None:
-        self.out = str(out).rstrip("/") if remote.is_remote(out) else str(out)
-        self._sources = {_identity(source) for source in sources} - {None}
-        if not remote.is_remote(out):
-            clear_partials(Path(out), older_than=3600)
-
-    def place(self, stem: str, suffix: str) -> str:
-        """The address of a file. `stem` may have folders, and a name that is too long for a disk is shortened."""
-        *folders, name = stem.split("/")
-        place = "/".join([self.out, *(_fitting(folder, "") for folder in folders), _fitting(name, suffix)])
-        if self._sources and _identity(place) in self._sources:
-            raise InputError(f"{place} is one of the archive's own scans or texts: export to another folder")
-        return place
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
 
     @contextmanager
     def writing(self, stem: str, suffix: str) -> Iterator[Path]:
-        """Yield a path to write. The file appears whole, or not at all."""
-        place = self.place(stem, suffix)
-        if remote.is_remote(place):
-            with TemporaryDirectory() as folder:
-                yield Path(folder) / "file"
-                remote.upload(Path(folder) / "file", place)
-        else:
-            with replacing(Path(place), flush=False) as partial:
-                yield partial
+        """Yield a path to write."""
+        path = self._folder / name_of(stem, suffix)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield path
 
 
-def _identity(place: str) -> object:
-    """Equal for two names of one file."""
-    if remote.is_remote(place):
-        return place
-    try:
-        status = Path(place).stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
+def name_of(stem: str, suffix: str) -> str:
+    """A file's path within an export. `stem` may have folders, and a name that is too long for a disk is shortened."""
+    *folders, name = stem.split("/")
+    return "/".join([*(_fitting(folder, "") for folder in folders), _fitting(name, suffix)])
 
 
 def _fitting(name: str, suffix: str) -> str:

@@ -13,7 +13,7 @@ from wenyuan.archive.reader import Archive
 from wenyuan.edition.book import Edition
 from wenyuan.edition.collation import Finding
 from wenyuan.export.markup import xml
-from wenyuan.io.files import as_cell, replacing
+from wenyuan.io.files import as_cell
 from wenyuan.records.errors import InputError
 from wenyuan.records.page import Box, quarter_turns
 from wenyuan.scans.images import load_scan
@@ -30,7 +30,7 @@ _MOST_PICTURED = 3
 
 def write_table(path: Path, findings: Sequence[Finding], archive: Archive) -> None:
     citations = _citations(archive, findings)
-    with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as stream:
+    with path.open("w", encoding="utf-8-sig", newline="") as stream:
         table = csv.writer(stream)
         table.writerow([*_COLUMNS, "citation", "verdict"])
         for each in findings:
@@ -43,6 +43,7 @@ def write_table(path: Path, findings: Sequence[Finding], archive: Archive) -> No
 def write_page(folder: Path, findings: Sequence[Finding], archive: Archive) -> list[tuple[str, str]]:
     """Write `index.html`, with the pictures beside it. Returns the scans that could not be opened."""
     failures, pictured = [], set()
+    (folder / "glyphs").mkdir()
     for (book, name), numbers in groupby(range(len(findings)), key=lambda number: findings[number][:2]):
         reading = archive.reading(book, name)
         try:
@@ -54,11 +55,9 @@ def write_page(folder: Path, findings: Sequence[Finding], archive: Archive) -> l
             boxes = np.array(findings[number].boxes[:_MOST_PICTURED])
             (left, top), (right, bottom) = (boxes[:, :2].min(0) - 3).clip(0), boxes[:, 2:].max(0) + 3
             part = np.rot90(scan[top:bottom, left:right], quarter_turns(reading.page.skew))
-            with replacing(folder / "glyphs" / f"{number + 1}.png", flush=False) as partial:
-                Image.fromarray(part).save(partial, "PNG")
+            Image.fromarray(part).save(folder / "glyphs" / f"{number + 1}.png")
             pictured.add(number)
-    with replacing(folder / "index.html") as partial:
-        partial.write_text("".join(_page(findings, _citations(archive, findings), pictured)), "utf-8")
+    (folder / "index.html").write_text("".join(_page(findings, _citations(archive, findings), pictured)), "utf-8")
     return failures
 
 

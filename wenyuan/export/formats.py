@@ -1,5 +1,6 @@
 """Writing an archive's books in a chosen format."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from itertools import chain
@@ -10,7 +11,8 @@ from wenyuan.archive.catalogue import all_pages
 from wenyuan.archive.reader import Archive
 from wenyuan.edition.book import Edition
 from wenyuan.export.delivery import Delivery, Format, Options
-from wenyuan.export.destination import Destination
+from wenyuan.export.destination import Destination, name_of
+from wenyuan.io.outputs import OutputFolder
 from wenyuan.records.errors import InputError
 
 
@@ -42,13 +44,13 @@ _USUAL = Options()
 
 class Exported(NamedTuple):
     pages: int
-    failures: list[tuple[str, str]]  # scans that were needed and could not be opened
+    failures: list[tuple[str, str]]  # pages that were never read, and scans that were needed and could not be opened
 
 
 def export(
     archive: Archive, format: Format, out: str | Path, books: Sequence[str] | None = None, options: Options = _USUAL
 ) -> Exported:
-    """docs/editions.md says which files each format writes. What is wrong is refused before any is written."""
+    """docs/editions.md says which files each format writes. A book's files are all written, or none is."""
     if format not in _WRITERS:
         raise InputError(f"no format is named {format!r}")
     writer, books = _WRITERS[format], books or archive.books
@@ -56,15 +58,25 @@ def export(
         raise InputError(f"{format} holds the page as it is: it takes neither --punctuation nor --text")
     punctuated = writer.punctuated if options.punctuated is None else options.punctuated
     has_images = options.images or format in ("html", "iiif", "mets")
-    destination = Destination(out, _sources(archive, (writer.suffix, *(".jpg", ".png") * has_images)))
+    folder = OutputFolder(out, _sources(archive, (writer.suffix, *(".jpg", ".png") * has_images)))
     for book in books:
         Edition(archive, book).record  # noqa: B018 - a wrong book.toml raises
-        if writer.is_one_file:
-            destination.place(book, writer.suffix)
+        if writer.is_one_file and not options.by_page:
+            folder.check(name_of(book, writer.suffix))
     write: Callable[[Delivery], None] = import_module(f"wenyuan.export.{writer.module}").write
-    failures: list[tuple[str, str]] = []
+    failures = [
+        (f"{book} {row.page}", f"it is a gap in the export: {row.error}")
+        for book in books
+        for row in archive.failures(book)
+    ]
+    # Several archives and formats may share a folder.
+    kind = f"{hashlib.sha256(bytes(archive.store.path)).hexdigest()[:8]} {format} "
     for book in books:
-        write(Delivery(Edition(archive, book, options.layers, punctuated), destination, options, failures))
+        with folder.staging(kind + book) as scratch:
+            write(Delivery(Edition(archive, book, options.layers, punctuated), Destination(scratch), options, failures))
+    present = {kind + book for book in archive.books}
+    folder.remove(lambda file: file.job.startswith(kind) and file.job not in present)
+    folder.compact()
     return Exported(sum(len(archive.page_names(book)) for book in books), failures)
 
 

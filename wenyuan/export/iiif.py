@@ -9,6 +9,7 @@ from urllib.parse import quote
 from wenyuan.edition.book import PageBreak
 from wenyuan.export.alto import alto
 from wenyuan.export.delivery import Delivery
+from wenyuan.export.destination import name_of
 from wenyuan.export.markup import media_type
 from wenyuan.records.page import enclosing
 from wenyuan.scans.iiif_images import Picture
@@ -27,7 +28,7 @@ def write(delivery: Delivery) -> None:
         juans.append(page.leaf.cited_juan)
         is_vertical |= page.reading.page.direction == "vertical" and bool(page.reading.page.lines)
     address, record = (
-        _address(delivery, delivery.name_of(f"{edition.book}/manifest", ".json")),
+        _address(delivery, name_of(f"{edition.book}/manifest", ".json")),
         edition.record.described(),
     )
     manifest: Json = _CONTEXT | {"id": address, "type": "Manifest", "label": _label(record.pop("title"))}
@@ -57,7 +58,7 @@ def _canvas(delivery: Delivery, page: PageBreak) -> Json:
     """The source's own canvas and image, if the book came from IIIF."""
     reading, source = page.reading, delivery.edition.record.canvases.get(page.reading.name, {})
     stem = f"{reading.book}/{reading.name}"
-    own = _address(delivery, delivery.name_of(stem, ".canvas"))
+    own = _address(delivery, name_of(stem, ".canvas"))
     size = {name: int(source.get(name) or getattr(reading.page, name)) for name in ("width", "height")}
     canvas = {"id": source.get("id", own), "type": "Canvas", "label": _label(page.cited)} | size
     image = None if source else delivery.write_image(stem, reading)
@@ -89,7 +90,7 @@ def _source_image(source: Json) -> Json:
 def _annotations(delivery: Delivery, page: PageBreak, canvas: Json) -> Json:
     """The page of them stands in the manifest, and at its own address too."""
     reading, stem = page.reading, f"{page.reading.book}/{page.reading.name}.text"
-    address, items = _address(delivery, delivery.name_of(stem, ".json")), list[Json]()
+    address, items = _address(delivery, name_of(stem, ".json")), list[Json]()
     across, down = canvas["width"] / reading.page.width, canvas["height"] / reading.page.height
     for number, line in enumerate(each for each in reading.page.lines if each.region == "body"):
         left, top, right, bottom = enclosing(line.glyphs)

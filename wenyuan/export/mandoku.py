@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import groupby
 
-from wenyuan.edition.book import AUTOMATIC, Edition, Letter, PageBreak
+from wenyuan.edition.book import AUTOMATIC, GAP, Edition, Letter, PageBreak
 from wenyuan.edition.leaves import juan_number
 from wenyuan.export.delivery import Delivery
 from wenyuan.export.text import column_text
@@ -38,4 +38,5 @@ def _juan(
             yield "# The juan and its leaves are inferred from its title.\n"
         mark = leaf.mark or f"{stem}-{leaf.side or reading.name}"
         yield f"<pb:{re.sub('[<>¶]', '_', ' '.join(mark.split()))}>¶\n"
+        yield f"# {GAP}\n" * reading.is_gap
         yield from (f"{column_text(letters, mark_notes=True, spaced=True)}¶\n" for letters in columns)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from importlib import resources
 from urllib.parse import quote
 
-from wenyuan.edition.book import AUTOMATIC, DOUBTFUL, INFERRED, Letter, PageBreak, Passage, Span, reliable_asides
+from wenyuan.edition.book import AUTOMATIC, DOUBTFUL, GAP, INFERRED, Letter, PageBreak, Passage, Span, reliable_asides
 from wenyuan.edition.tables import FilledCell, table_rows
 from wenyuan.export.delivery import Delivery
+from wenyuan.export.destination import name_of
 from wenyuan.export.markup import alternatives, software_version, xml
 
 _SWITCHES = {"vertical": "直排 Vertical", "notes": "注 Notes", "leaves": "葉 Leaves", "doubts": "疑 Doubts"}
@@ -46,6 +47,8 @@ def _document(delivery: Delivery) -> Iterator[str]:
 
 
 def _passage(passage: Passage, name: str, delivery: Delivery) -> str:
+    if passage.kind == "gap":
+        return "".join(f'<p class="caption">{xml(page.cited)} {GAP}</p>\n' for page in passage.page_breaks)
     if passage.kind != "table":
         tag, spans = _TAGS[passage.kind], "".join(_span(span, delivery) for span in passage.spans)
         kind = f' class="{passage.kind}"' * (passage.kind in ("caption", "footnote"))
@@ -85,7 +88,7 @@ def _leaf_mark(page: PageBreak, delivery: Delivery) -> str:
     """Its label is an attribute, so that a phrase can be found and copied across it."""
     book, reading = delivery.edition.book, page.reading
     image = delivery.write_image(f"{book}.scans/{reading.name}", reading, upright=True)
-    link = image and quote(posixpath.relpath(image, posixpath.dirname(delivery.name_of(book, ".html")) or "."))
+    link = image and quote(posixpath.relpath(image, posixpath.dirname(name_of(book, ".html")) or "."))
     target = f' href="{link}" target="scan"' if link else ""
     asides = xml("　".join(line.text for line in reliable_asides(reading.page)))
     return f'<a class="leaf" id="page{reading.number}" data-label="{xml(page.cited)}" title="{asides}"{target}></a>'

@@ -72,6 +72,11 @@ def _header(edition: Edition) -> str:
 
 
 def _passage(passage: Passage) -> str:
+    if passage.kind == "gap":
+        return "".join(
+            f'<ab><gap reason="illegible" unit="page" quantity="1" n="{xml(page.cited)}"/></ab>'
+            for page in passage.page_breaks
+        )
     if passage.kind != "table":
         tag = _TAGS[passage.kind]
         return f"<{tag}>{''.join(map(_span, passage.spans))}</{tag.split()[0]}>"

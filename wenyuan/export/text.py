@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wenyuan.edition.book import AUTOMATIC, Letter
+from wenyuan.edition.book import AUTOMATIC, GAP, Letter
 from wenyuan.export.delivery import Delivery
 
 
@@ -10,7 +10,9 @@ def write(delivery: Delivery) -> None:
     edition = delivery.edition
     for page, columns in edition.columns():
         lines = (column_text(letters, delivery.options.mark_notes) + "\n" for letters in columns)
-        delivery.write_text(f"{edition.book}/{page.reading.name}", ".txt", lines)
+        delivery.write_text(
+            f"{edition.book}/{page.reading.name}", ".txt", [f"{GAP}\n"] if page.reading.is_gap else lines
+        )
     if edition.punctuated:
         delivery.write_text(f"{edition.book}/PUNCTUATION", "", [f"{AUTOMATIC}\n"])
 

@@ -10,7 +10,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
-from wenyuan.edition.book import AUTOMATIC, DOUBTFUL, INFERRED, Edition, Letter, PageBreak, Span
+from wenyuan.edition.book import AUTOMATIC, DOUBTFUL, GAP, INFERRED, Edition, Letter, PageBreak, Span
 from wenyuan.edition.tables import FilledCell, table_rows
 from wenyuan.export.delivery import Delivery
 from wenyuan.export.markup import software_version, storable
@@ -33,7 +33,9 @@ def write(delivery: Delivery) -> None:
     styles = {style.name: style.style_id for style in document.styles}
     end = document.add_paragraph()
     for passage in edition.passages():
-        if passage.kind == "table":
+        if passage.kind == "gap":
+            end.insert_paragraph_before(f"〔{storable(passage.page_breaks[0].cited)}〕{GAP}")
+        elif passage.kind == "table":
             _write(end.insert_paragraph_before(), [Span(False, [*passage.page_breaks])], styles)
             _add_table(document, end, table_rows(passage), styles)
         else:

@@ -1,12 +1,14 @@
 """Files at any address that fsspec knows, such as `s3://bucket/key`, beside those on this machine."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
+from wenyuan.io.failures import GuardedStream
 from wenyuan.records.errors import InputError, PassingError
 
 # The web's addresses name manifests and feeds, which are fetched more politely.
@@ -56,13 +58,35 @@ def open_file(source: str) -> IO[bytes]:
     if not is_remote(source):
         return Path(source).open("rb")
     with _reaching(source) as (files, path):
-        return files.open(path, "rb")
+        return cast(IO[bytes], GuardedStream(files.open(path, "rb")))
+
+
+def sha256(source: str) -> str:
+    digest = hashlib.sha256()
+    with open_file(source) as stream:
+        while block := stream.read(1 << 22):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def upload(file: Path, address: str) -> None:
     with _reaching(address) as (files, path):
         files.makedirs(path.rpartition("/")[0], exist_ok=True)
         files.put_file(str(file), path)
+
+
+def remove(address: str) -> None:
+    with _reaching(address) as (files, path):
+        files.rm_file(path)
+
+
+def check_bucket(address: str) -> None:
+    """Refuse an address in a bucket that does not exist, which writing there would create."""
+    with _reaching(address) as (files, path):
+        bucket = path.partition("/")[0]
+        is_missing = bool(bucket) and not files.exists(bucket)
+    if is_missing:
+        raise InputError(f"there is no bucket named {bucket}: check {address}, or create the bucket first")
 
 
 @contextmanager

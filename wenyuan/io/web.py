@@ -2,16 +2,17 @@
 
 import time
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from wenyuan.io import progress
 from wenyuan.io.credentials import without_secrets
-from wenyuan.records.errors import InputError
+from wenyuan.io.failures import ATTEMPTS, retried
+from wenyuan.records.errors import InputError, PassingError
 
 if TYPE_CHECKING:
     import httpx
 
-ATTEMPTS = 3
 _PASSING = frozenset((408, 429, 500, 502, 503, 504))
 _LONGEST_PAUSE = 120
 # A server that keeps trickling bytes is given this many time-outs in all.
@@ -44,30 +45,42 @@ def _client() -> "httpx.Client":
     return httpx.Client(follow_redirects=True, headers={"User-Agent": f"Wenyuan/{version('wenyuan')}"})
 
 
-def fetch(address: str, most_bytes: int, timeout: float = 30, headers: Mapping[str, str] | None = None) -> Fetched:
+def fetch(
+    address: str,
+    most_bytes: int,
+    timeout: float = 30,
+    headers: Mapping[str, str] | None = None,
+    counted_as: str | None = None,
+) -> Fetched:
+    """With `counted_as`, the kilobytes are reported as progress under that name, and may take any time."""
+    try:
+        return retried(partial(_attempt, address, most_bytes, timeout, headers, counted_as))
+    except PassingError as error:
+        raise InputError(f"{error}, {ATTEMPTS} times") from None
+
+
+def _attempt(
+    address: str, most_bytes: int, timeout: float, headers: Mapping[str, str] | None, counted_as: str | None
+) -> Fetched:
     import httpx
 
-    for attempt in range(1, ATTEMPTS + 1):
-        pause = 0.5 * 2**attempt
-        try:
-            with _client().stream("GET", address, headers=headers, timeout=timeout) as response:
-                if response.status_code == httpx.codes.NOT_MODIFIED:
-                    return Fetched(None, response.headers)
-                if response.is_success:
-                    return Fetched(
-                        _body(response, most_bytes, time.monotonic() + _PATIENCE * timeout), response.headers
-                    )
-                cause = f"the server answered {response.status_code} {response.reason_phrase}"
-                if response.status_code not in _PASSING:
-                    raise RefusedError(cause)
-                pause = _asked_pause(response.headers.get("Retry-After", ""), cause) or pause
-        except httpx.TimeoutException:
-            cause = f"the server timed out after {timeout:g} s"
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            cause = without_secrets(f"the request failed ({error})")
-        if attempt < ATTEMPTS:
-            time.sleep(pause)
-    raise InputError(f"{cause}, {ATTEMPTS} times")
+    try:
+        with _client().stream("GET", address, headers=headers, timeout=timeout) as response:
+            if response.status_code == httpx.codes.NOT_MODIFIED:
+                return Fetched(None, response.headers)
+            if response.is_success:
+                deadline = time.monotonic() + _PATIENCE * timeout
+                return Fetched(_body(response, most_bytes, deadline, counted_as), response.headers)
+    except httpx.TimeoutException:
+        raise PassingError(f"the server timed out after {timeout:g} s") from None
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise PassingError(without_secrets(f"the request failed ({error})")) from None
+    cause = f"the server answered {response.status_code} {response.reason_phrase}"
+    if response.status_code not in _PASSING:
+        raise RefusedError(cause)
+    failure = PassingError(cause)
+    failure.pause = _asked_pause(response.headers.get("Retry-After", ""), cause)
+    raise failure
 
 
 def _asked_pause(retry_after: str, cause: str) -> float:
@@ -82,13 +95,16 @@ def _asked_pause(retry_after: str, cause: str) -> float:
     return max(0, seconds)
 
 
-def _body(response: "httpx.Response", most_bytes: int, deadline: float) -> bytes:
+def _body(response: "httpx.Response", most_bytes: int, deadline: float, counted_as: str | None) -> bytes:
     body = bytearray()
-    declared = response.headers.get("Content-Length", "")
+    length = response.headers.get("Content-Length", "")
+    declared = int(length) if length.isdecimal() else 0
     for chunk in response.iter_bytes():
         body += chunk
-        if max(len(body), int(declared) if declared.isdecimal() else 0) > most_bytes:
+        if max(len(body), declared) > most_bytes:
             raise InputError(f"the answer is larger than the limit of {most_bytes >> 20} MB")
-        if time.monotonic() > deadline:
+        if counted_as:
+            progress.report(counted_as, response.num_bytes_downloaded // 1000, declared // 1000 or None)
+        elif time.monotonic() > deadline:
             raise InputError("the answer timed out before its end")
     return bytes(body)

@@ -5,13 +5,16 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from wenyuan.archive.page_row import Key
-from wenyuan.models.reading import load_model
-from wenyuan.pipeline.drafting import draft_shard, survey_sample
-from wenyuan.pipeline.finishing import Dossier, finish_section
-from wenyuan.pipeline.jobs import PageJob, SectionJob
+from wenyuan.archive.store import Store
+from wenyuan.pipeline import drafting
+from wenyuan.pipeline.executors import InProcess, Site, Work
+from wenyuan.pipeline.guards import Failure
+from wenyuan.pipeline.jobs import PageJob, Readers, SectionJob
+from wenyuan.pipeline.keeping import ArchiveKeeper
+from wenyuan.pipeline.runner import Runner
+from wenyuan.pipeline.watching import Watcher
 from wenyuan.reading.warm_up import warm_up
 from wenyuan.records.errors import InputError
 from wenyuan.records.scan import Scan
@@ -20,7 +23,6 @@ from wenyuan.scans.iiif_images import Picture
 from wenyuan.scans.sources import find_books
 
 SAMPLE_PAGES = 20
-_TIMEOUT = 600
 
 
 class Estimate(NamedTuple):
@@ -35,23 +37,33 @@ class Estimate(NamedTuple):
     expected_accuracy: float | None
 
 
-def estimate(sources: Sequence[str], model: str, workers: int) -> Estimate:
-    with TemporaryDirectory() as downloads:
-        books, pages, sample = _sample(sources, Path(downloads))
-        jobs = [PageJob("sample", str(number), "", scan, "draft", model) for number, scan in enumerate(sample)]
-        loaded = load_model(model)
-        warm_up(loaded)
-        drafts, seconds = dict[Key, bytes](), 0.0
-        for job in jobs:
-            # The pages come from many books, so each stands for its book's survey too. That is not timed.
-            survey = survey_sample([job], loaded, _TIMEOUT)
+class _Timed(InProcess):
+    """Counts the seconds that drafting and reading take. A long run spends hardly any on its surveys."""
+
+    seconds = 0.0
+
+    def submit(self, work: Work, argument: Any, title: str) -> Any:
+        def timed(argument: Any, site: Site) -> Any:
             started = time.monotonic()
-            drafts[job.key] = draft_shard([job], loaded, survey, _TIMEOUT)[0].content
-            seconds += time.monotonic() - started
-    started = time.monotonic()
-    files, outcome = finish_section(Dossier(SectionJob("sample", jobs), {}, drafts), load_model)
-    seconds += time.monotonic() - started
-    totals = outcome.after["sample"]
+            result = work(argument, site)
+            self.seconds += 0 if work is drafting.survey else time.monotonic() - started
+            return result
+
+        return super().submit(timed, argument, title)
+
+
+def estimate(sources: Sequence[str], readers: Readers, workers: int) -> Estimate:
+    warm_up(Site().model(readers))
+    with TemporaryDirectory() as folder:
+        books, pages, sample = _sample(sources, Path(folder) / "downloads")
+        jobs = [PageJob(f"{n:016}", "sample", str(n), "", scan, "draft", readers) for n, scan in enumerate(sample)]
+        store, executor = Store.create(Path(folder) / "archive"), _Timed()
+        with store.writing("scans") as writer:
+            runner = Runner(ArchiveKeeper(store, writer), executor, Watcher(), len(jobs), timeout=None)
+            ((_, finished),) = runner.run([SectionJob("sample", jobs)])
+    if isinstance(finished, Failure):
+        raise InputError(f"the sample could not be read: {finished.cause}")
+    files, totals, seconds = finished.files, finished.outcome.after["sample"], executor.seconds
     scale = pages / len(sample)
     return Estimate(
         books=books,
@@ -84,6 +96,7 @@ def _sample(sources: Sequence[str], downloads: Path) -> tuple[int, int, list[Sca
     for number, picture in enumerate(page for page in sample if isinstance(page, Picture)):
         iiif.download_picture(picture, downloads / f"{number:04}")
         time.sleep(iiif.PAUSE)
+    downloads.mkdir(exist_ok=True)
     downloaded = [scan for book in find_books([downloads]) for scan in book.scans]
     return books, pages, [page for page in sample if isinstance(page, Scan)] + downloaded
 

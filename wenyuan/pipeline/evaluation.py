@@ -28,13 +28,15 @@ def find_readings(truths: Mapping[str, str], folder: Path, readings: Path | None
     """The readings of the transcribed pages: from an archive, from text files, or read now from the scans."""
     from wenyuan.archive.reader import Archive
     from wenyuan.archive.store import is_archive
-    from wenyuan.reading.book import read_book
+    from wenyuan.pipeline.guards import Failure
+    from wenyuan.pipeline.jobs import Readers
+    from wenyuan.pipeline.loose import read_book
     from wenyuan.scans.sources import loose_pages
 
     if readings is None:
         scans = [scan for scan in loose_pages([folder]) if scan.stem in truths]
-        pages = zip(scans, read_book(scans, model), strict=True)
-        found = {scan.stem: page.text for scan, page in pages if not isinstance(page, InputError)}
+        pages = zip(scans, read_book(scans, Readers(model)), strict=True)
+        found = {scan.stem: page.text for scan, page in pages if not isinstance(page, Failure)}
     elif is_archive(readings):
         archive = Archive(readings)
         book = folder.resolve().name

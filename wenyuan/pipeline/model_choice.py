@@ -1,71 +1,134 @@
-"""Which model reads each book of an archive, and the archive's own copies of those models."""
+"""Which model and which second reader read each book of an archive, and the archive's own copies of them."""
 
 import shutil
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from wenyuan.archive.catalogue import all_pages
 from wenyuan.archive.store import Store
 from wenyuan.io.files import replacing
+from wenyuan.models import second_reader
 from wenyuan.models.reading import DEFAULT, SHIPPED, check_model, model_files, model_id
+from wenyuan.pipeline.jobs import Readers
 
-# The entries of the manifest that say which models the archive uses.
-CHOICE_KEYS = ("model", "shipped_model", "book_models")
+# A *choice* has these keys. The manifest holds the archive's own, and as `book_models` those that differ from it.
+_KEYS = ("model", "shipped_model", "second_reader")
+Choice = dict[str, Any]
 
 
 class ModelChoice:
-    """The model that was named; else the one that a book was reprocessed with; else the one the archive last used.
+    """What was named; else what a book was last read with; else what the archive last used.
 
     A shipped model is taken as it is installed now, unless the archive's `exact` copy of it is wanted.
     """
 
-    def __init__(self, store: Store, named: str | None = None, exact: bool = False) -> None:
-        self.store, self.named, self._exact = store, named, exact
+    def __init__(self, store: Store, named: str | None = None, second: str | None = None, exact: bool = False) -> None:
+        self.store = store
+        self._named = named
+        self._exact = exact
         self._manifest = store.manifest()
         self._ids: dict[str, str] = {}
+        self._second: dict[str, str | None] = {} if second is None else {"second_reader": None}
+        self._second_folder = None
+        if reader := second_reader.load_second_reader(second):
+            self._second_folder = reader.folder
+            self._second = {"second_reader": second_reader.second_reader_id(reader.folder)}
+
+    @property
+    def is_named(self) -> bool:
+        return self._named is not None or bool(self._second)
 
     def for_book(self, book: str | None = None) -> str:
         """A shipped model's name, or a path."""
-        entry = (self._manifest.get("book_models") or {}).get(book, self._manifest)
-        if self.named is not None or not entry.get("model"):
-            return self.named or DEFAULT
-        if entry.get("shipped_model") in SHIPPED and not self._exact:
-            return entry["shipped_model"]
-        return str(self.folder(entry["model"]))
+        choice = choice_of(self._manifest, book)
+        if self._named is not None or not choice["model"]:
+            return self._named or DEFAULT
+        if choice["shipped_model"] in SHIPPED and not self._exact:
+            return choice["shipped_model"]
+        return str(self.folder(choice["model"]))
 
-    def id_for_book(self, book: str | None = None) -> str:
+    def readers(self, book: str | None = None) -> Readers:
         model = self.for_book(book)
         if model not in self._ids:
             check_model(model)
             self._ids[model] = model_id(model)
-        return self._ids[model]
+        return Readers(self._ids[model], (choice_of(self._manifest, book) | self._second)["second_reader"])
 
-    def name_of(self, identity: str) -> str:
-        return next(model for model, known in self._ids.items() if known == identity)
+    def choice(self, book: str | None = None) -> Choice:
+        model, readers = self.for_book(book), self.readers(book)
+        return {
+            "model": readers.model,
+            "shipped_model": model if model in SHIPPED else None,
+            "second_reader": readers.second,
+        }
 
     def folder(self, identity: str) -> Path:
         return self.store.path / "models" / identity
 
-    def adopt(self, identities: Iterable[str]) -> None:
-        """Copy models into the archive, unless it has them whole."""
-        for identity in identities:
-            folder, model = self.folder(identity), self.name_of(identity)
-            if any(folder.glob("part-*.npz")) and model_id(folder) == identity:
-                continue
-            for number, source in enumerate(model_files(model)):
-                with replacing(folder / f"part-{number}.npz") as partial:
-                    shutil.copyfile(source, partial)
+    def adopt(self, readers: Iterable[Readers]) -> set[str]:
+        """Copy these into the archive, unless it has them whole. Returns their ids."""
+        distinct = set(readers)
+        for identity in {each.model for each in distinct}:
+            folder = self.folder(identity)
+            if not (any(folder.glob("part-*.npz")) and model_id(folder) == identity):
+                files = model_files(next(model for model, known in self._ids.items() if known == identity))
+                _copy({folder / f"part-{number}.npz": file for number, file in enumerate(files)})
+        for identity in {each.second for each in distinct if each.second}:
+            folder = self.folder(identity)
+            if self._second_folder and not (folder.exists() and stored_id(folder) == identity):
+                _copy({folder / name: self._second_folder / name for name in second_reader.FILES})
+            second_reader.second_reader_folder(folder)
+        return {identity for each in distinct for identity in each if identity}
 
-    def as_default(self) -> dict[str, Any]:
-        """The entries of the manifest that make this the archive's model."""
-        model = self.for_book()
-        return {"model": self.id_for_book(), "shipped_model": model if model in SHIPPED else None}
+    def follow(self, book: str, new_name: str) -> Choice:
+        """The entries of the manifest by which a book that is renamed, or made of another's pages, keeps its choice."""
+        self._manifest |= with_choices(self._manifest, None, {new_name: choice_of(self._manifest, book)}, ())
+        return {"book_models": self._manifest["book_models"]}
 
-    def after_reprocessing(self, books: Sequence[str]) -> dict[str, Any]:
-        """The entries of the manifest once the named model has read these books whole or, if none is given, all."""
-        if self.named is None:
-            return {}
-        self.adopt([self.id_for_book()])
-        if not books:
-            return self.as_default() | {"book_models": None}
-        return {"book_models": (self._manifest.get("book_models") or {}) | dict.fromkeys(books, self.as_default())}
+
+def stored_id(folder: Path) -> str | None:
+    """That of the model or the second reader in one of an archive's folders, by its content."""
+    if all((folder / name).is_file() for name in second_reader.FILES):
+        return second_reader.second_reader_id(folder)
+    return model_id(folder) if any(folder.glob("part-*.npz")) else None
+
+
+def choice_of(manifest: Mapping[str, Any], book: str | None) -> Choice:
+    entry = (manifest.get("book_models") or {}).get(book, manifest)
+    return {key: entry.get(key) for key in _KEYS}
+
+
+def with_choices(
+    manifest: Mapping[str, Any], default: Choice | None, own: Mapping[str, Choice], books: Iterable[str]
+) -> dict[str, Any]:
+    """The entries of a manifest with a new `default`, and with these books' `own`. All other `books` keep theirs."""
+    default = default or choice_of(manifest, None)
+    choices = {book: choice_of(manifest, book) for book in (*books, *(manifest.get("book_models") or ()))} | dict(own)
+    return default | {
+        "book_models": {book: each for book, each in choices.items() if each["model"] and each != default}
+    }
+
+
+def choices_as_read(store: Store) -> dict[str, Any]:
+    """Format 2 did not note a book's model when another became the archive's. Its pages tell."""
+    manifest = store.manifest()
+    used = defaultdict[str, Counter](Counter)
+    for row in all_pages(store, ["book", "page", "model", "model_name"]):
+        used[row.book][row.model, row.model_name] += row.model_name is not None and row.model_name != ""
+    own = {}
+    for book, counts in used.items():
+        ((identity, name), count), choice = counts.most_common(1)[0], choice_of(manifest, book)
+        is_part = choice["shipped_model"] == name or (
+            choice["shipped_model"] == DEFAULT and name in ("classical", "modern")
+        )
+        if count and identity != choice["model"] and not is_part and book not in (manifest.get("book_models") or ()):
+            own[book] = {"model": identity, "shipped_model": name if name in SHIPPED else None, "second_reader": None}
+    return with_choices(manifest, None, own, ())
+
+
+def _copy(sources: Mapping[Path, Path]) -> None:
+    for target, source in sources.items():
+        with replacing(target) as partial:
+            shutil.copyfile(source, partial)

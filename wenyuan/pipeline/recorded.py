@@ -2,24 +2,27 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
 
 from wenyuan.archive import catalogue
-from wenyuan.archive.checksums import Checksum
-from wenyuan.archive.commits import Writer
 from wenyuan.archive.page_row import PageRow, relocated
-from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.store import Store
-from wenyuan.records.errors import ArchiveError, InputError
+from wenyuan.records.errors import ArchiveError
 from wenyuan.records.scan import Scan
-from wenyuan.scans.parcels import sha256
 
-COLUMNS = (
-    *("book", "page", "status", "error", "glyphs", "confidence", "expected_accuracy", "section"),
-    *("origin", "source", "member", "frame", "source_size", "source_modified", "source_sha256"),
-    *("model", "embedding_id", "layout_version", "forced_direction", "forced_turns"),
-)
 _SURVEYED = ("book", "origin", "status", "source", "source_size", "source_modified")
+
+
+class _Contents(NamedTuple):
+    """Sorted arrays for the whole archive. An id or a digest stands as a number."""
+
+    ids: np.ndarray
+    sizes: np.ndarray
+    digests: np.ndarray  # of images and of files
+    sections: np.ndarray  # for each digest, its place in `Recorded.filled`
 
 
 class Recorded:
@@ -29,35 +32,73 @@ class Recorded:
         self.filled: Counter[str] = Counter()  # the pages of each section
         self.sections: dict[str, list[str]] = defaultdict(list)  # of each book
         self.names: dict[str, str] = {}  # of the book at each origin
+        self.removed: Counter[str] = Counter()  # the pages at each origin that the user has removed
         self._fingerprints: Counter[str] = Counter()
-        self._pages = lru_cache(maxsize=4)(lambda section: catalogue.read_pages(store, section, COLUMNS))
+        self._moved: set[str] = set()  # the ids of pages that this run has moved
+        self._rows = lru_cache(maxsize=8)(lambda section: catalogue.read_rows(store, section))
         for section in catalogue.sections(store):
             self._survey(section)
 
     def pages_of(self, book: str) -> list[PageRow]:
-        return [row for section in self.sections.get(book, ()) for row in self._pages(section) if row.book == book]
+        """With those that were removed."""
+        return [row for section in self.sections.get(book, ()) for row in self._rows(section) if row.book == book]
+
+    def pages_with(self, digest: str) -> list[PageRow]:
+        """Those whose image, or whose whole file, has this digest."""
+        _, _, digests, sections = self._contents
+        places = sections[digests.searchsorted(_number(digest)) : digests.searchsorted(_number(digest), "right")]
+        rows = (row for place in np.unique(places) for row in self._rows(self._listed[place]))
+        return [row for row in rows if digest in (row.image, row.source_sha256)]
+
+    def has_size(self, size: int) -> bool:
+        return _holds(self._contents.sizes, size)
+
+    def has_id(self, page_id: str) -> bool:
+        return page_id in self._moved or _holds(self._contents.ids, _number(page_id))
 
     def is_unchanged(self, origin: str, scans: Iterable[Scan]) -> bool:
         """Whether just these pages were read from an origin, with these sizes and times. No table is opened."""
-        fingerprint = sum(hash(("done", scan.source, scan.size, scan.modified)) for scan in scans)
+        fingerprint = sum(hash((scan.source, scan.size, scan.modified, False)) for scan in scans)
         return origin in self.names and self._fingerprints[origin] == fingerprint
 
-    def mend(self, writer: Writer) -> None:
-        """Move each section that cannot be listed to `damaged/`, which makes its pages new again.
+    def note_moves(self, before: Iterable[PageRow], after: Iterable[PageRow]) -> None:
+        """Take in that these rows have been replaced by those."""
+        self._rows.cache_clear()
+        for row in after:
+            self._moved.add(row.id)
+            if row.section not in self.sections[row.book]:
+                self.sections[row.book].append(row.section)
+            self.names[row.origin] = row.book
+        for book, origin in {(row.book, row.origin) for row in before}:
+            self._fingerprints.pop(origin, None)
+            left = self.pages_of(book)
+            if self.names.get(origin) == book and all(row.origin != origin for row in left):
+                del self.names[origin]
+            if not left:
+                self.sections.pop(book, None)
 
-        Files that copying has touched get their new times recorded, so that they are not read in every run.
-        """
-        for section in self.filled.keys() - self.damaged.keys():
-            for table in TABLES:
-                checksum = Checksum.load(self.store.path, f"{table}/{section}.parquet")
-                if checksum is None or checksum.modified != self.store.file(table, section).stat().st_mtime_ns:
-                    writer.record(f"{table}/{section}.parquet")
-        for section in (name for name, tables in self.damaged.items() if "pages" in tables):
-            (self.store.path / "damaged").mkdir(exist_ok=True)
-            for path in (self.store.file(table, section) for table in TABLES):
-                if path.exists():
-                    path.replace(self.store.path / "damaged" / f"{path.parent.name}-{path.name}")
-            writer.commit(remove=[f"{table}/{section}.parquet" for table in TABLES])
+    @cached_property
+    def _listed(self) -> list[str]:
+        return list(self.filled)
+
+    @cached_property
+    def _contents(self) -> _Contents:
+        """A run that meets no new file never needs these."""
+        parts = [_Contents(*np.empty((4, 0), np.int64))]
+        for place, section in enumerate(self._listed):
+            table = self.store.read("pages", section, ["id", "source_size", "image", "source_sha256"])
+            ids, sizes, images, files = (column.to_pylist() for column in table.columns)
+            digests = [_number(digest) for digest in {*images, *files} if digest]
+            numbers = (
+                [_number(page_id) for page_id in ids if page_id],
+                list(set(sizes)),
+                digests,
+                [place] * len(digests),
+            )
+            parts.append(_Contents(*(np.array(each, np.int64) for each in numbers)))
+        whole = _Contents(*map(np.concatenate, zip(*parts, strict=True)))
+        order = np.argsort(whole.digests)
+        return _Contents(np.sort(whole.ids), np.unique(whole.sizes), whole.digests[order], whole.sections[order])
 
     def _survey(self, section: str) -> None:
         try:
@@ -68,24 +109,21 @@ class Recorded:
         if tables := catalogue.damaged_tables(self.store, section):
             self.damaged[section] = tables
         self.filled[section] = len(table)
-        books, origins, *files = (column.to_numpy().tolist() for column in table.columns)
-        for origin, file in zip(origins, zip(*files, strict=True), strict=True):
+        books, origins, statuses, *files = (column.to_numpy().tolist() for column in table.columns)
+        have_failed = [status == "failed" for status in statuses]
+        for origin, file in zip(origins, zip(*files, have_failed, strict=True), strict=True):
             self._fingerprints[origin] += hash(file)
+        if "removed" in statuses:
+            self.removed.update(origin for origin, status in zip(origins, statuses, strict=True) if status == "removed")
         for book, origin in dict.fromkeys(zip(books, origins, strict=True)):
             self.names[relocated(origin, self.store.path)] = book
             if section not in self.sections[book][-1:]:
                 self.sections[book].append(section)
 
 
-def has_changed(row: PageRow, scan: Scan) -> bool:
-    """Whether the content differs. A file is hashed only if its size or time does."""
-    if row.source_sha256 is None or scan.size != row.source_size:
-        return True
-    return scan.modified != row.source_modified and not same_content(row, scan)
+def _number(digits: str) -> int:
+    return int(digits[:15], 16)
 
 
-def same_content(row: PageRow, scan: Scan) -> bool:
-    try:
-        return sha256(scan) == row.source_sha256
-    except (OSError, InputError):
-        return False
+def _holds(ordered: np.ndarray, value: int) -> bool:
+    return bool(value in ordered[ordered.searchsorted(value) :][:1])

@@ -6,13 +6,14 @@ from functools import lru_cache
 
 from wenyuan.archive.page_row import PageRow
 from wenyuan.models.reading import load_model
+from wenyuan.pipeline.jobs import Readers
+from wenyuan.pipeline.matching import is_still_there, is_untouched, present_scan
 from wenyuan.pipeline.model_choice import ModelChoice
 from wenyuan.pipeline.plan import Plan
-from wenyuan.pipeline.recorded import Recorded, has_changed
+from wenyuan.pipeline.recorded import Recorded
 from wenyuan.records.drafts import LAYOUT_VERSION
 from wenyuan.records.errors import InputError
 from wenyuan.records.page import Direction
-from wenyuan.scans.sources import file_scan
 
 
 @dataclass(frozen=True)
@@ -40,48 +41,62 @@ class Selection:
         return row.quality[0] < self.below_confidence
 
 
-def plan_reprocessing(models: ModelChoice, selection: Selection) -> Plan:
+def changed_origins(recorded: Recorded, selection: Selection) -> list[str]:
+    """Those of the selected books in which some file is no longer as it was read."""
+    origins: dict[str, None] = {}
+    for book in _selected_books(recorded, selection):
+        for row in recorded.pages_of(book):
+            if row.origin and row.origin not in origins and row.status == "done" and selection.holds(row):
+                scan = present_scan(row)
+                origins |= {row.origin: None} if scan.size >= 0 and not is_untouched(row, scan) else {}
+    return list(origins)
+
+
+def plan_reprocessing(recorded: Recorded, models: ModelChoice, selection: Selection) -> Plan:
     """Plan the stale stages of the selected pages. Nothing is written, and no scan is opened unless it has changed."""
-    recorded, plan = Recorded(models.store), Plan()
-    if unknown := set(selection.books) - recorded.sections.keys():
-        raise InputError(f"the archive has no book named {', '.join(sorted(unknown))}: `wenyuan status` lists them")
+    plan, selected = Plan(), set(_selected_books(recorded, selection))
     for section in (name for name, tables in recorded.damaged.items() if "pages" in tables):
-        plan.left.append((str(models.store.file("pages", section)), "the file is damaged: digitize its sources again"))
+        plan.outcome.left.append((str(models.store.file("pages", section)), "the file is damaged"))
 
     @lru_cache
     def embeddings_of(model: str) -> set[str]:
         return {member.embedding_id() for member in load_model(model).members}
 
     for book, sections in recorded.sections.items():
-        if selection.books and book not in selection.books and recorded.damaged.keys().isdisjoint(sections):
+        if book not in selected and recorded.damaged.keys().isdisjoint(sections):
             continue
-        model, embeddings = models.id_for_book(book), embeddings_of(models.for_book(book))
+        readers, embeddings = models.readers(book), embeddings_of(models.for_book(book))
         for row in recorded.pages_of(book):
             damage = recorded.damaged.get(row.section, ())
-            if damage or selection.holds(row):
-                _plan_page(plan, row, selection, damage, model, embeddings)
+            if row.status != "removed" and (damage or selection.holds(row)):
+                _plan_page(plan, row, selection, damage, readers, embeddings)
     return plan
 
 
+def _selected_books(recorded: Recorded, selection: Selection) -> Sequence[str]:
+    if unknown := set(selection.books) - recorded.sections.keys():
+        raise InputError(f"the archive has no book named {', '.join(sorted(unknown))}: `wenyuan status` lists them")
+    return selection.books or list(recorded.sections)
+
+
 def _plan_page(
-    plan: Plan, row: PageRow, selection: Selection, damage: Sequence[str], model: str, embeddings: Container[str | None]
+    plan: Plan, row: PageRow, selection: Selection, damage: Sequence[str], readers: Readers, embeddings: Container
 ) -> None:
-    scan = replace(file_scan(row.source), member=row.member, frame=row.frame)
-    present = scan.size >= 0
-    recut = selection.from_scans or selection.direction not in (None, row.forced_direction)
-    recut |= present and has_changed(row, scan)
+    scan = present_scan(row)
+    is_present = scan.size >= 0 and (row.status == "failed" or is_untouched(row, scan) or is_still_there(row))
+    is_recut = selection.from_scans or selection.direction not in (None, row.forced_direction)
     if row.status == "failed":
-        recut |= selection.failed
+        is_recut |= selection.failed or (is_present and not is_untouched(row, scan))
     else:
         # Without its scan, a page keeps its cuts, and a new network reads the ink that was stored.
         is_stale = row.embedding_id not in embeddings or row.layout_version != LAYOUT_VERSION
-        recut |= "features" in damage or (is_stale and present)
-    if recut and present:
+        is_recut |= "features" in damage or ((is_stale or row.second_reader != readers.second) and is_present)
+    if is_recut and is_present:
         found = row.found_at(row.origin, scan)
-        plan.redo(replace(found, forced_direction=selection.direction or row.forced_direction), "draft", model)
-    elif recut:
-        plan.left.append((str(scan), "the scan is missing, so the page stays as it is"))
-    elif row.status == "done" and (damage or row.model != model):
-        plan.redo(row, "reread", model)
+        plan.redo(replace(found, forced_direction=selection.direction or row.forced_direction), "draft", readers)
+    elif is_recut:
+        plan.outcome.left.append((str(scan), "the scan is missing, so the page stays as it is"))
+    elif row.status == "done" and (damage or row.model != readers.model):
+        plan.redo(row, "reread", readers)
     elif row.status == "done":
-        plan.up_to_date += 1
+        plan.outcome.up_to_date += 1

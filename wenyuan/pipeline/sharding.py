@@ -26,7 +26,7 @@ def batches(section: Sequence[PageJob], undrafted: Sequence[PageJob]) -> list[Ba
     """
     alike = defaultdict(list)
     for page in section:
-        alike[page.book, page.model, page.direction, page.turns].append(page)
+        alike[page.book, page.readers, page.direction, page.turns].append(page)
     wanted = set(undrafted)
     found = [Batch(sample_of(pages), [page for page in pages if page in wanted]) for pages in alike.values()]
     return [batch for batch in found if batch.pages]

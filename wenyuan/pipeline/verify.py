@@ -7,8 +7,7 @@ from wenyuan.archive import catalogue, checksums
 from wenyuan.archive.corrections import Log
 from wenyuan.archive.schemas import TABLES
 from wenyuan.archive.store import Store
-from wenyuan.models.reading import model_id
-from wenyuan.records.errors import ModelError
+from wenyuan.pipeline.model_choice import stored_id
 
 
 class Checked(NamedTuple):
@@ -26,9 +25,8 @@ def verify(store: Store) -> Iterator[Checked]:
     for table, part in sorted(files):
         yield Checked(f"{table}/{part}.parquet", store.is_sound(table, part, thorough=True))
     for folder in sorted(store.path.glob("models/*")):
-        try:
-            yield Checked(f"models/{folder.name}", model_id(folder) == folder.name)
-        except ModelError:
-            yield Checked(f"models/{folder.name}", False)
+        yield Checked(f"models/{folder.name}", stored_id(folder) == folder.name)
+    for book in catalogue.lost_books(store):
+        yield Checked(f"pages of the book {book}", False)
     if (log := Log(store.path)).path.exists():
         yield Checked(log.path.name, log.is_sound())

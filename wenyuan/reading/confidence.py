@@ -16,7 +16,12 @@ _SECONDED_WEIGHTS, _SECONDED_BIAS = np.array([0.2, 0.2, -0.35, 0.15]), 0.0
 
 
 def calibrated(
-    probabilities: np.ndarray, classes: np.ndarray, shapes: Scores, neighbours: Neighbours, name_of: np.ndarray, second: np.ndarray | None
+    probabilities: np.ndarray,
+    classes: np.ndarray,
+    shapes: Scores,
+    neighbours: Neighbours,
+    name_of: np.ndarray,
+    second: np.ndarray | None,
 ) -> np.ndarray:
     """Confidences [N] in the classes [N] to which decoding gave these probabilities [N].
 

@@ -29,7 +29,7 @@ def _read(drafts: Sequence[Draft], model: Model) -> Iterator[PageReading]:
     # Embeddings serve only the network that made them. Any other reads the stored ink.
     from_ink = reader.recognizer.embedding_id() != embedding_id
     cuts = joined([_without_line_elements(draft.cuts) for draft in drafts])
-    are_modern = [draft.cuts.given.any() or draft.is_handwritten for draft in drafts]
+    are_modern = np.array([draft.cuts.given.any() or draft.is_handwritten for draft in drafts])
     is_typeset = np.repeat(are_modern, [len(draft.cuts.line) for draft in drafts])
     decisions = read_together(cuts, is_typeset, reader, from_ink, model.second_reader)
     end = 0

@@ -137,7 +137,9 @@ def _embeddings(cuts: Cuts, order: np.ndarray, model: Model, from_ink: bool) -> 
     return np.multiply(cuts.embedding[order], cuts.embedding_scale[order], dtype=np.float32)
 
 
-def _shapes(embeddings: np.ndarray, extents: np.ndarray, second: SecondReadings | None, model: Model) -> tuple[Scores, Neighbours]:
+def _shapes(
+    embeddings: np.ndarray, extents: np.ndarray, second: SecondReadings | None, model: Model
+) -> tuple[Scores, Neighbours]:
     """What each glyph looks like, once it has been blended with its neighbours; and those neighbours."""
     parts = [slice(start, start + _GLYPHS_AT_ONCE) for start in range(0, len(embeddings), _GLYPHS_AT_ONCE)]
     offered = np.concatenate([model.recognizer.score(embeddings[part], _OFFERED).classes for part in parts])

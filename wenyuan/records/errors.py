@@ -16,6 +16,8 @@ class InputError(WenyuanError):
 class PassingError(InputError):
     """The system could not give a file just now. It is worth trying again."""
 
+    pause = 0.0  # the seconds that a server has asked for first
+
 
 class IncompleteError(WenyuanError):
     """Some inputs failed. The others were done and kept."""

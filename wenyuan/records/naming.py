@@ -30,6 +30,10 @@ def number_of(number: str) -> int:
     return total + pending
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def free_name(wanted: Iterable[str], taken: set[str]) -> str:
     """The first wanted name that is not taken, else the last with a number; it is then added to `taken`.
 

@@ -17,6 +17,8 @@ FOREIGN_SUFFIXES = frozenset((".rar", ".cbr", ".7z", ".caj", ".pdg", ".uvz", ".j
 # Files that are a book each.
 BOUND_SUFFIXES = ZIP_SUFFIXES | DJVU_SUFFIXES | FOREIGN_SUFFIXES | {".pdf"}
 SUFFIXES = IMAGE_SUFFIXES | BOUND_SUFFIXES
+# In place of a size: a file that could not be examined, and one whose place another image has since taken.
+UNSEEN, REPLACED = -1, -2
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,10 @@ class Scan:
         if self.frame:
             return f"{self.member}#{self.frame}"
         return self.member or Path(self.source).name
+
+    @property
+    def is_whole_file(self) -> bool:
+        return not (self.member or self.frame)
 
     @property
     def stem(self) -> str:

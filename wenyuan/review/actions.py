@@ -56,7 +56,8 @@ def change_page(bench: Bench, who: Who, body: Body) -> Answer:
         if change.action == "confirm":
             if page.row["checked_by"] in (None, who.name):
                 raise InputError("a page is confirmed by a second person, after the first has checked it")
-            return bench.add(Entry(author=who.name, act="confirm", pages=[page.book, page.name, page.name]))
+            pages = [page.book, page.name, page.name]
+            return bench.add(Entry(author=who.name, act="confirm", pages=pages, page_id=page.lasting_id))
         if change.action != "turn":
             return bench.add(Entry([whole_page_edit(page, change)], *who))
     read_turned(bench.index.store.path, (page.book, page.name), (page.facts.turns + change.step) % 4)

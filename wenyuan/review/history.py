@@ -15,7 +15,7 @@ def undoing(index: Index, author: Author) -> tuple[Entry, Entry] | None:
     query = "SELECT * FROM entries WHERE author = ? AND tab = ? AND stands AND act IS NULL ORDER BY position DESC"
     for row in index.database.execute(query, author):
         last = journal.decoded(row)
-        if all(edit.book in index.books for edit in last.edits):
+        if all(index.book_of(edit.target) in index.books for edit in last.edits):
             _check_untouched(index.database, last.edits, row["position"], None)
             return Entry(author=author.name, tab=author.tab, undo=last.id), last
     return None
@@ -42,11 +42,9 @@ def redoing(index: Index, author: Author) -> Entry | None:
 def _check_untouched(database: sqlite3.Connection, edits: Sequence[Edit], since: int, but: Author | None) -> None:
     """Refuse if a later step, of anyone `but` this author, rests on the same glyphs."""
     for edit in edits:
-        key, footprint = (edit.book, edit.page), edit.footprint()
-        for later in journal.standing(database, key, since):
-            others = [
-                each for each in later.edits if (each.book, each.page) == key and (later.author, later.tab) != but
-            ]
+        footprint = edit.footprint()
+        for later in journal.standing(database, edit.target, since):
+            others = [each for each in later.edits if each.target == edit.target and (later.author, later.tab) != but]
             if any(each.whole is not None or edit.whole is not None or each.footprint() & footprint for each in others):
                 raise StaleError(
                     f"{later.author or 'someone'} has since worked on the same glyphs, so it stays as it is"

@@ -29,7 +29,8 @@ def whole_page_edit(page: IndexedPage, change: PageChange) -> Edit:
         glyphs = with_own_boxes(page, change.glyphs, {slot.box for slot in slots})
         _add(lines, [Slot(char, box, entry="added") for char, box in glyphs], flow)
     whole = [slot._replace(line=number) for number, line in enumerate(filter(None, lines)) for slot in line]
-    return Edit(page.book, page.name, scan=page.facts.sha256, whole=whole, checked=change.action == "check")
+    is_check = change.action == "check"
+    return Edit(page.book, page.name, scan=page.facts.scan_id, whole=whole, checked=is_check, page_id=page.lasting_id)
 
 
 def _positions(slots: list[Slot], flow: Flow) -> tuple[np.ndarray, np.ndarray]:

@@ -4,14 +4,15 @@ import json
 import struct
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from wenyuan.io.files import replacing
-from wenyuan.records.errors import ModelError
+from wenyuan.records.errors import InputError, ModelError
 
 Purpose = Literal["reading", "detecting", "lines", "punctuating", "texts"]
 FORMAT_VERSIONS = {"reading": 1, "detecting": 1, "lines": 1, "punctuating": 1, "texts": 2}
@@ -35,6 +36,7 @@ def write_arrays(
     path: Path, purpose: Purpose, manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray], mappable: bool = False
 ) -> None:
     """A `mappable` file is about twice as large. It loads at once, and all processes share its memory."""
+    check_model_output(path)
     header = json.dumps(
         {"format_version": FORMAT_VERSIONS[purpose], "purpose": purpose, **manifest}, ensure_ascii=False
     )
@@ -48,6 +50,18 @@ def write_arrays(
             member.extra = _padding(stream.tell() + _LOCAL_HEADER.size + len(member.filename))
             with archive.open(member, "w") as content:
                 np.lib.format.write_array(content, np.asarray(array, order="C"), allow_pickle=False)
+
+
+def check_model_output(path: Path, inputs: Iterable[str | Path] = ()) -> None:
+    """Refuse to write a model over one of the `inputs`, or over a file that is no model."""
+    if not path.exists() or path.stat().st_size == 0:
+        return
+    if any(Path(each).exists() and path.samefile(each) for each in inputs):
+        raise InputError(f"{path} is one of the inputs, and would be overwritten: write somewhere else")
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        if "manifest.npy" in archive.namelist():
+            return
+    raise InputError(f"{path} exists, and is no Wenyuan model: move it away, or write somewhere else")
 
 
 def read_arrays(path: Path, purpose: Purpose) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -1,12 +1,12 @@
 """What every decoder shares: the limit on a page's size, and errors that name their cause."""
 
-import errno
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from PIL import Image, UnidentifiedImageError
 
+from wenyuan.io.failures import may_pass
 from wenyuan.records.errors import InputError, PassingError
 
 # A double leaf of 60 x 45 cm at 600 dpi has 151 million pixels.
@@ -31,7 +31,6 @@ def naming_the_cause() -> Iterator[None]:
     except UnidentifiedImageError:
         raise InputError("the file is not an image in a known format, or is truncated") from None
     except Exception as error:
-        # A decoder that seeks to where a damaged file sends it gets EINVAL, and would again.
-        if isinstance(error, OSError) and error.strerror and error.errno != errno.EINVAL:
-            raise PassingError(error.strerror) from error
+        if may_pass(error):
+            raise PassingError(getattr(error, "strerror", None) or repr(error)) from error
         raise InputError(f"the file is damaged or truncated ({error})") from error

@@ -23,7 +23,7 @@ from wenyuan.scans.iiif_manifests import Manifest, page_name, read_document
 
 PAUSE = 0.5
 # What a book's manifest says of it is kept beside its images.
-DESCRIPTION = ".description.json"
+DESCRIPTION, _PICTURES = ".description.json", ".pictures.json"
 # After this many failures in a row the server is left in peace until the next run.
 _MOST_FAILURES = 5
 _MOST_DOCUMENTS = 100_000
@@ -106,10 +106,46 @@ def _book_folder(home: Path, title: str) -> Path:
     return book
 
 
+def _renumber(manifest: Manifest, book: Path) -> None:
+    """Images are named by their places, so they move when the canvases do. Each step can be taken again.
+
+    One that leaves its place waits under a hidden name, which says what picture it is.
+    """
+    wanted = {page_name(number): _key(picture) for number, picture in enumerate(manifest.pictures, 1) if picture}
+    held = _pictures_held(book)
+    for file in list(book.glob("[!.]*")):
+        if file.stem in held and held[file.stem] != wanted.get(file.stem):
+            file.replace(book / f".{held[file.stem]}{file.suffix}")
+    _write_if_changed(book / _PICTURES, wanted)
+    present = {file.stem: file for file in book.iterdir()}
+    for name, key in wanted.items():
+        if name not in present and (waiting := present.pop(f".{key}", None)):
+            waiting.replace(book / f"{name}{waiting.suffix}")
+
+
+def _pictures_held(book: Path) -> dict[str, str]:
+    """The key of the picture that each name holds. In an archive of format 2, only the description tells."""
+    if (book / _PICTURES).exists():
+        return json.loads((book / _PICTURES).read_bytes())
+    canvases = read_description(book).get("canvases", {}) if (book / DESCRIPTION).exists() else {}
+    return {name: _key(Picture(*map(canvas.get, Picture._fields))) for name, canvas in canvases.items()}
+
+
+def _key(picture: Picture) -> str:
+    return hashlib.sha256(
+        f"{picture.service or picture.address} {picture.region} {picture.rotation}".encode()
+    ).hexdigest()[:24]
+
+
+def _write_if_changed(path: Path, content: dict[str, Any]) -> None:
+    if not path.exists() or json.loads(path.read_bytes()) != content:
+        with replacing(path) as partial:
+            partial.write_text(json.dumps(content))
+
+
 def _download_pages(manifest: Manifest, book: Path, failures: Failures) -> None:
-    if not (book / DESCRIPTION).exists() or read_description(book) != manifest.description:
-        with replacing(book / DESCRIPTION) as partial:
-            partial.write_text(json.dumps(manifest.description))
+    _renumber(manifest, book)
+    _write_if_changed(book / DESCRIPTION, manifest.description)
     fetched, failing = {path.stem for path in book.iterdir()}, 0
     for number, picture in enumerate(manifest.pictures, 1):
         if picture and page_name(number) not in fetched:

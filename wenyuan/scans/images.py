@@ -15,8 +15,10 @@ from wenyuan.scans import zips
 from wenyuan.scans.decoding import check_size, naming_the_cause
 
 _FORMATS = ("PNG", "JPEG", "JPEG2000", "WEBP", "BMP", "TIFF", "GIF", "PPM", "AVIF")
-# The bits of a TIFF's NewSubfileType that mark a reduced copy and a mask.
-_NO_PAGE = 0b101
+# The bits of a TIFF's NewSubfileType that mark a reduced copy and a mask, and that which marks a page.
+_NO_PAGE, _PAGE = 0b101, 0b010
+# Reduced by this factor, two frames are one image if they differ by no more than this share of what the first varies.
+_COMPARED_REDUCTION, _SAME_IMAGE = 4, 0.25
 # The EXIF orientations that swap width and height.
 _ON_ITS_SIDE = (5, 6, 7, 8)
 
@@ -98,11 +100,24 @@ def page_frames(scan: Scan) -> list[int]:
     with opened(scan) as image:
         for number in range(getattr(image, "n_frames", 1)):
             image.seek(number)
-            is_marked = getattr(image, "tag_v2", {}).get(ExifTags.Base.NewSubfileType, 0) & _NO_PAGE
-            if not is_marked and np.abs(last / 2 - image.size).max() >= 1:
+            size, kind = np.array(image.size), getattr(image, "tag_v2", {}).get(ExifTags.Base.NewSubfileType, 0)
+            may_be_copy = np.abs(last / 2 - size).max() < 1 and not kind & _PAGE
+            if not kind & _NO_PAGE and not (may_be_copy and _repeats_the_last(image)):
                 numbers.append(number + 1)
-            last = np.array(image.size)
+            last = size
     return numbers or [1]
+
+
+def _repeats_the_last(image: Image.Image) -> bool:
+    """Whether a frame shows what the one before it does. Some pyramids do not mark their copies."""
+    size = max(1, image.width // _COMPARED_REDUCTION), max(1, image.height // _COMPARED_REDUCTION)
+    views = []
+    for number in (image.tell() - 1, image.tell()):
+        image.seek(number)
+        views.append(
+            np.asarray(Image.fromarray(to_pixels(image)).convert("L").resize(size, Image.Resampling.BOX), float)
+        )
+    return bool(np.abs(views[0] - views[1]).mean() <= _SAME_IMAGE * np.abs(views[0] - views[0].mean()).mean())
 
 
 def _refuse_what_is_no_image(scan: Scan) -> None:

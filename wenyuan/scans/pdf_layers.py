@@ -2,9 +2,11 @@
 
 import io
 import math
+from collections.abc import Iterator
 from contextlib import closing
 from typing import NamedTuple
 
+import numpy as np
 import pikepdf
 import pypdfium2 as pdfium
 
@@ -52,6 +54,22 @@ def find_layers(page: pdfium.PdfPage, alone: bytes) -> Layers:
     return Layers(sharpest if is_scan or not visible else max(sharpest, _PRINT_SCALE), is_covered)
 
 
+def drawn_content(page: pdfium.PdfPage, alone: bytes) -> list[bytes]:
+    """Its size, the places of its parts, its images and masks as they are stored, and the text that may show."""
+    parts = [repr((np.round(page.get_size()).tolist(), page.get_rotation())).encode()]
+    with closing(page.get_textpage()) as texts:
+        for part in page.get_objects(textpage=texts):
+            if isinstance(part, pdfium.PdfImage):
+                parts.append(bytes(part.get_data()))
+            elif isinstance(part, pdfium.PdfTextObj):
+                if pdfium.raw.FPDFTextObj_GetTextRenderMode(part) == pdfium.raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+                    continue
+                parts.append(part.extract().encode(errors="replace"))
+            parts.append(np.round(part.get_bounds()).astype(int).tobytes())
+    with pikepdf.open(io.BytesIO(alone)) as pdf:
+        return parts + sorted(mask.read_raw_bytes() for _, mask in _masks(pdf))
+
+
 def hide_text(page: pdfium.PdfPage) -> None:
     """Until the page is closed."""
     for text in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_TEXT]):
@@ -69,13 +87,18 @@ def _area(part: pdfium.PdfObject | None) -> float:
 
 def _mask_sizes(content: bytes) -> dict[tuple[int, int], int]:
     """For the size of each image that is or has a mask, the mask's pixels. pdfium does not tell of masks."""
-    sizes = {}
     with pikepdf.open(io.BytesIO(content)) as pdf:
-        for image in (each for each in pdf.objects if isinstance(each, pikepdf.Stream) and "/Width" in each):
-            mask = image if image.get("/ImageMask") else image.get("/SMask", image.get("/Mask"))
-            if isinstance(mask, pikepdf.Stream):
-                sizes[int(image.Width), int(image.Height)] = int(mask.Width) * int(mask.Height)
-    return sizes
+        return {
+            (int(image.Width), int(image.Height)): int(mask.Width) * int(mask.Height) for image, mask in _masks(pdf)
+        }
+
+
+def _masks(pdf: pikepdf.Pdf) -> Iterator[tuple[pikepdf.Stream, pikepdf.Stream]]:
+    """Each image that is or has a mask, with that."""
+    for image in (each for each in pdf.objects if isinstance(each, pikepdf.Stream) and "/Width" in each):
+        mask = image if image.get("/ImageMask") else image.get("/SMask", image.get("/Mask"))
+        if isinstance(mask, pikepdf.Stream):
+            yield image, mask
 
 
 def _visible_characters(page: pdfium.PdfPage) -> set[str]:

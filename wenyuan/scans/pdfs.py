@@ -5,7 +5,7 @@ import io
 import math
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,11 +13,12 @@ import numpy as np
 import pypdfium2 as pdfium
 from PIL import Image
 
-from wenyuan.records.errors import InputError
+from wenyuan.io.failures import GuardedStream
+from wenyuan.records.errors import InputError, PassingError
 from wenyuan.records.own_text import OwnText
 from wenyuan.records.scan import Scan
 from wenyuan.scans.decoding import check_size, naming_the_cause
-from wenyuan.scans.pdf_layers import Layers, find_layers, hide_text
+from wenyuan.scans.pdf_layers import Layers, drawn_content, find_layers, hide_text
 from wenyuan.scans.pdf_text import own_text, shown_over
 from wenyuan.scans.zips import open_scan
 
@@ -28,9 +29,20 @@ _BYTES_BETWEEN_OPENINGS = 32 << 20
 _LOCK = threading.RLock()
 
 
+class _QuietStream(GuardedStream):
+    """pdfium reads through a callback, in which an exception would only be printed."""
+
+    def readinto(self, buffer: Any) -> int:
+        if self.failure is None:
+            with suppress(PassingError):
+                return super().readinto(buffer)
+        return 0
+
+
 @dataclass
 class _Opened:
     file: Scan
+    stream: GuardedStream
     pdf: pdfium.PdfDocument
     bytes_read: float = 0
 
@@ -51,9 +63,23 @@ def _document(scan: Scan) -> Iterator[pdfium.PdfDocument]:
         if _last and (_last[0].file != file or _last[0].bytes_read > _BYTES_BETWEEN_OPENINGS):
             _close()
         if not _last:
-            _last.append(_Opened(file, _open(file)))
+            stream = _QuietStream(open_scan(file))
+            with _raising_failure_of(stream):
+                _last.append(_Opened(file, stream, _open(stream)))
         _last[0].bytes_read += file.size / max(1, len(_last[0].pdf))
-        yield _last[0].pdf
+        with _raising_failure_of(_last[0].stream):
+            yield _last[0].pdf
+
+
+@contextmanager
+def _raising_failure_of(stream: GuardedStream) -> Iterator[None]:
+    """pdfium goes on after a failed read, and draws an empty page. Whatever it then makes or keeps is dropped."""
+    try:
+        yield
+    finally:
+        if stream.failure:
+            _close()
+            raise stream.failure
 
 
 @contextmanager
@@ -62,9 +88,9 @@ def _page(scan: Scan) -> Iterator[pdfium.PdfPage]:
         yield page
 
 
-def _open(file: Scan) -> pdfium.PdfDocument:
+def _open(stream: GuardedStream) -> pdfium.PdfDocument:
     try:
-        return pdfium.PdfDocument(open_scan(file), autoclose=True)
+        return pdfium.PdfDocument(stream, autoclose=True)
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
             raise InputError("the PDF is encrypted: save a copy without its password") from None
@@ -88,6 +114,12 @@ def extract_page(scan: Scan) -> bytes:
 def layers_of(scan: Scan) -> Layers:
     with _page(scan) as page:
         return find_layers(page, extract_page(scan))
+
+
+def content_of(scan: Scan) -> list[bytes]:
+    """What a page draws, wherever it stands and in whichever file."""
+    with _page(scan) as page:
+        return drawn_content(page, extract_page(scan))
 
 
 def may_draw_text(scan: Scan) -> bool:

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from wenyuan.io import remote
-from wenyuan.records.errors import InputError
+from wenyuan.io.outputs import written_in
+from wenyuan.records.errors import InputError, PassingError
 from wenyuan.records.naming import free_name, natural_key
-from wenyuan.records.scan import BOUND_SUFFIXES, FRAMED_SUFFIXES, IMAGE_SUFFIXES, SUFFIXES, ZIP_SUFFIXES, Scan
+from wenyuan.records.scan import BOUND_SUFFIXES, FRAMED_SUFFIXES, IMAGE_SUFFIXES, SUFFIXES, UNSEEN, ZIP_SUFFIXES, Scan
 from wenyuan.scans import images, zips
 from wenyuan.scans.decoding import naming_the_cause
 
@@ -51,6 +52,13 @@ def find_books(sources: Iterable[str | Path], known: Known = lambda folder, file
         yield from _file_books(folder, list(files[folder]), "", known)
 
 
+def book_at(origin: str) -> Book | None:
+    """The one that now lies where a book was read from: a file's pages, or a folder's own images."""
+    entry = remote.examine(origin)
+    first = next(find_books([origin]), None) if entry else None
+    return first if first and first.origin == origin else None
+
+
 def loose_pages(sources: Iterable[str | Path]) -> list[Scan]:
     """The pages of files in the order given, and of folders in natural order."""
     pages = []
@@ -66,12 +74,12 @@ def loose_pages(sources: Iterable[str | Path]) -> list[Scan]:
 
 
 def file_scan(path: str | Path) -> Scan:
-    """The file as one page. One that cannot be examined gets the size -1, and fails when it is read."""
+    """The file as one page. One that cannot be examined fails when it is read."""
     try:
         entry = remote.examine(str(path))
     except (InputError, OSError):
         entry = None
-    return Scan(str(path), entry.size, entry.modified) if entry else Scan(str(path), -1, 0)
+    return Scan(str(path), entry.size, entry.modified) if entry else Scan(str(path), UNSEEN, 0)
 
 
 def pages_in(file: Scan) -> list[Scan]:
@@ -84,6 +92,8 @@ def pages_in(file: Scan) -> list[Scan]:
                 inside = [page for name in zips.members(file) for page in pages_in(replace(file, member=name))]
                 return sorted(inside, key=lambda scan: scan.order) or [file]
             frames = images.page_frames(file) if file.suffix in FRAMED_SUFFIXES else [1]
+    except PassingError:
+        return [replace(file, size=UNSEEN)]
     except InputError:
         return [file]
     return [file] if frames == [1] else [replace(file, frame=number) for number in frames]
@@ -99,7 +109,7 @@ def _parent(path: str) -> str:
 
 
 def _folder_books(top: str, known: Known, visited: set[str]) -> Iterator[Book]:
-    waiting = [(top, "")]
+    waiting, exported = [(top, "")], set[str]()
     while waiting:
         folder, within = waiting.pop()
         if remote.absolute(folder) in visited:
@@ -111,9 +121,12 @@ def _folder_books(top: str, known: Known, visited: set[str]) -> Iterator[Book]:
             if folder == top:
                 raise
             # A folder that cannot be listed fails as a page would, and the others go on.
-            yield Book(within.rstrip("/"), folder, [Scan(folder, -1, 0)])
+            yield Book(within.rstrip("/"), folder, [Scan(folder, UNSEEN, 0)])
             continue
-        pages = (each for each in entries if not each.is_folder and each.path.lower().endswith(_SUFFIXES))
+        # What Wenyuan has written among the scans is no scan.
+        exported.update(str(PurePath(folder, each.name)) for each in written_in(folder))
+        pages = [each for each in entries if not each.is_folder and each.path.lower().endswith(_SUFFIXES)]
+        pages = [each for each in pages if str(PurePath(each.path)) not in exported] if exported else pages
         yield from _file_books(folder, [Scan(each.path, each.size, each.modified) for each in pages], within, known)
         inner = {Path(each.path).name: each.path for each in entries if each.is_folder}
         names = sorted(inner.keys() - _SYSTEM_FOLDERS, key=natural_key, reverse=True)

@@ -7,9 +7,10 @@ from pathlib import PurePosixPath
 from typing import IO, Any
 
 from wenyuan.io import remote
+from wenyuan.io.failures import GuardedStream
 from wenyuan.io.files import guess_encoding
-from wenyuan.records.errors import InputError
-from wenyuan.records.scan import SUFFIXES, Scan
+from wenyuan.records.errors import InputError, PassingError
+from wenyuan.records.scan import REPLACED, SUFFIXES, UNSEEN, Scan
 
 MAX_MEMBER_BYTES = 2**30
 MAX_UNPACKED_BYTES = 100 * 2**30
@@ -49,7 +50,8 @@ def _read(source: str, size: int, modified: int, member: str) -> bytes:
 @lru_cache(maxsize=1)
 def _open(source: str, size: int, modified: int) -> tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]:
     """The ZIP and its members. Of those that share a name, the second is `NAME (2)`, and so on."""
-    file: Any = remote.open_file(source) if remote.is_remote(source) else source
+    # zipfile would take a failed read for a damaged file.
+    file: Any = remote.open_file(source) if remote.is_remote(source) else GuardedStream(remote.open_file(source))
     archive, entries = zipfile.ZipFile(file, metadata_encoding=_name_encoding(file)), dict[str, zipfile.ZipInfo]()
     for entry in archive.infolist():
         name, suffix, number = entry.filename, PurePosixPath(entry.filename).suffix, 1
@@ -72,4 +74,9 @@ def _name_encoding(file: Any) -> str | None:
 
 def open_scan(scan: Scan) -> IO[bytes]:
     """The file that holds a page, whether or not that lies in a ZIP."""
+    if scan.size == REPLACED:
+        raise InputError("another image has taken its place")
+    if scan.size == UNSEEN:
+        remote.open_file(scan.source).close()
+        raise PassingError("it could not be opened when its pages were listed")
     return io.BytesIO(read(scan)) if scan.member else remote.open_file(scan.source)

@@ -8,7 +8,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 # A file of another version is never opened: each has its own name.
-_NAME = "index-1.sqlite"
+_NAME = "index-2.sqlite"
 _SCHEMA = """
 PRAGMA page_size = 32768;
 PRAGMA journal_mode = WAL;
@@ -22,10 +22,12 @@ CREATE TABLE IF NOT EXISTS books (
     pages_checked INTEGER, pages_confirmed INTEGER
 );
 CREATE TABLE IF NOT EXISTS pages (
-    id INTEGER PRIMARY KEY, book TEXT, name TEXT, section TEXT, failed INTEGER, place INTEGER, version INTEGER,
+    id INTEGER PRIMARY KEY, lasting_id TEXT UNIQUE,
+    book TEXT, name TEXT, section TEXT, failed INTEGER, place INTEGER, version INTEGER,
     label TEXT, aspect REAL, opens TEXT, glyphs INTEGER, checked INTEGER, doubtful INTEGER, expected_right REAL,
-    checked_by TEXT, confirmed_by TEXT, UNIQUE (book, name)
+    checked_by TEXT, confirmed_by TEXT
 );
+CREATE INDEX IF NOT EXISTS pages_by_name ON pages (book, name);
 CREATE INDEX IF NOT EXISTS pages_by_section ON pages (section);
 -- What the model read. Texts hold a glyph's characters between spaces.
 CREATE TABLE IF NOT EXISTS readings (page INTEGER PRIMARY KEY, facts TEXT, chars TEXT, candidates TEXT, glyphs BLOB);
@@ -44,7 +46,7 @@ CREATE TABLE IF NOT EXISTS entries (
 CREATE INDEX IF NOT EXISTS entries_by_id ON entries (id);
 CREATE INDEX IF NOT EXISTS entries_by_tab ON entries (author, tab, position, stands, glyphs);
 CREATE INDEX IF NOT EXISTS entries_by_act ON entries (act, stands);
-CREATE TABLE IF NOT EXISTS edited (book TEXT, page TEXT, position INTEGER, PRIMARY KEY (book, page, position));
+CREATE TABLE IF NOT EXISTS edited (lasting_id TEXT, position INTEGER, PRIMARY KEY (lasting_id, position));
 """
 _PATIENCE = 3600  # seconds: another process may be building the index
 

@@ -12,16 +12,15 @@ import numpy as np
 from wenyuan.archive.applying import apply, still_unread
 from wenyuan.archive.book_files import book_file, read_book_file
 from wenyuan.archive.corrections import Entry
-from wenyuan.archive.edits import Slot
 from wenyuan.archive.page_row import relocated
+from wenyuan.archive.rescans import in_force
 from wenyuan.edition.leaves import Sheet, label_pages, opening_juan
 from wenyuan.edition.record import kept_record, read_record, toml_of
 from wenyuan.io import remote
-from wenyuan.records.drafts import NOTE_HALVES
 from wenyuan.records.errors import InputError
-from wenyuan.records.page import REGIONS, Box
+from wenyuan.records.page import Box
 from wenyuan.search import journal, traits
-from wenyuan.search.pages import GLYPH, Facts, IndexedPage, Text
+from wenyuan.search.pages import Facts, IndexedPage, Text
 
 DOUBTFUL = 0.9
 # An error misleads the reading of its neighbours, and a wrong cut spoils two glyphs.
@@ -32,15 +31,16 @@ _MISSED = 0.02
 
 def derive_page(database: sqlite3.Connection, page: IndexedPage, version: int) -> None:
     """Apply a page's corrections, and store all that follows from its text."""
-    key, text, unread = (page.book, page.name), page.as_read, [Box(*box) for box in page.facts.unread]
-    entries = [entry for entry in journal.standing(database, key) if entry.id not in page.facts.set_aside]
-    edits = [(entry.id, edit) for entry in entries for edit in entry.edits if (edit.book, edit.page) == key]
+    text, unread = page.as_read, [Box(*box) for box in page.facts.unread]
+    entries = [each for each in journal.standing(database, page.lasting_id) if each.id not in page.facts.set_aside]
+    edits = [(entry.id, edit) for entry in entries for edit in entry.edits if edit.target == page.lasting_id]
+    edits = in_force(edits, page.facts.history)
     database.execute("DELETE FROM corrected WHERE page = ?", (page.id,))
     database.execute("DELETE FROM answers WHERE page = ?", (page.id,))
     is_changed = np.zeros(len(text.chars), bool)
     if edits:
-        slots = apply(text.slots(), edits, page.facts.flow)
-        text, unread = _corrected(slots, page), list(still_unread(unread, slots))
+        slots = apply(text.slots(), edits, page.facts.flow, page.facts.expected_accuracy)
+        text, unread = text.with_slots(slots), list(still_unread(unread, slots))
         is_changed = np.array([slot.source < 0 or slot.char != page.as_read.chars[slot.source] for slot in slots], bool)
         database.execute("INSERT INTO corrected VALUES (?, ?, ?)", (page.id, *text.encode()))
         database.executemany("INSERT INTO answers VALUES (?, ?, ?, ?)", _answers(page, text, is_changed))
@@ -97,19 +97,6 @@ def label_book(database: sqlite3.Connection, archive: Path, book: str, origin: s
     labels = [(leaf.cited, page["id"]) for leaf, page in zip(leaves, pages, strict=True)]
     database.executemany("UPDATE pages SET label = ? WHERE id = ?", labels)
     database.execute("UPDATE books SET labelled_from = ? WHERE name = ?", (state, book))
-
-
-def _corrected(slots: Sequence[Slot], page: IndexedPage) -> Text:
-    # A glyph that a proofreader cut has the source -1, and so takes the last row.
-    unknown = np.zeros(1, GLYPH)
-    unknown["confidence"] = page.facts.expected_accuracy
-    glyphs = np.concatenate([page.as_read.glyphs, unknown])[[slot.source for slot in slots]]
-    for glyph, slot in zip(glyphs, slots, strict=True):
-        glyph["box"], glyph["line"], glyph["gap"], glyph["source"] = slot.box, slot.line, slot.gap, slot.source
-        glyph["region"], glyph["half"] = REGIONS.index(slot.region), NOTE_HALVES.index(slot.half)
-        glyph["checked"] = bool(slot.entry)
-    glyphs["confidence"][glyphs["checked"]] = 1
-    return Text([slot.char for slot in slots], glyphs)
 
 
 def _answers(page: IndexedPage, text: Text, is_changed: np.ndarray) -> list[tuple[int, int, float, float]]:

@@ -45,7 +45,7 @@ def glyph_answer(page: IndexedPage, place: int) -> Answer:
 
 def seen(page: IndexedPage, place: int) -> str:
     """What an edit sends back to show that its author saw the glyph as it now is."""
-    return f"{page.text.chars[place]} {int(page.text.glyphs['checked'][place])} {page.facts.sha256[:8]}"
+    return f"{page.text.chars[place]} {int(page.text.glyphs['checked'][place])} {page.facts.scan_id[:8]}"
 
 
 def glyph_answers(index: Index, places: Iterable[tuple[int, int]]) -> list[Answer]:

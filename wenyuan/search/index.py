@@ -105,6 +105,10 @@ class Index:
         row = self.database.execute("SELECT id FROM pages WHERE book = ? AND name = ?", (book, name)).fetchone()
         return self.page(row[0] if row else -1)
 
+    def book_of(self, lasting_id: str) -> str | None:
+        row = self.database.execute("SELECT book FROM pages WHERE lasting_id = ?", (lasting_id,)).fetchone()
+        return row and row[0]
+
     def close(self) -> None:
         with self.lock:
             self.database.close()
@@ -141,9 +145,9 @@ class Index:
     def _take_in_corrections(self) -> None:
         with self.database:
             self.database.execute("BEGIN IMMEDIATE")
-            query = "SELECT id FROM pages WHERE book = ? AND name = ?"
+            query = "SELECT id FROM pages WHERE lasting_id = ?"
             touched = journal.take_in(self.database, self.log)
-            self._derive([page for key in touched for (page,) in self.database.execute(query, key)])
+            self._derive([page for each in touched for (page,) in self.database.execute(query, (each,))])
             unsettled = "SELECT * FROM books WHERE arranged IS NULL OR labelled_from IS NULL OR pages IS NULL"
             for book in self.database.execute(unsettled).fetchall():
                 self._settle(book)
@@ -160,7 +164,7 @@ class Index:
 
     def _settle(self, book: sqlite3.Row) -> None:
         """Work out again whatever a change to its pages has made unknown of a book."""
-        name, version = book["name"], book["version"] + (book["arranged"] is None)
+        name, version = book["name"], (book["version"] or 0) + (book["arranged"] is None)
         if book["arranged"] is None:
             deriving.arrange_book(self.database, self.store.path, name, version)
         if book["arranged"] is None or book["labelled_from"] is None:

@@ -3,7 +3,6 @@
 import sqlite3
 
 from wenyuan.archive.corrections import Entry, Log
-from wenyuan.archive.page_row import Key
 
 
 def read_position(database: sqlite3.Connection) -> int:
@@ -11,11 +10,11 @@ def read_position(database: sqlite3.Connection) -> int:
     return row[0] if row else 0
 
 
-def take_in(database: sqlite3.Connection, log: Log) -> set[Key]:
-    """List the entries that are new. Returns the pages that they touch."""
-    touched, position = set[Key](), read_position(database)
+def take_in(database: sqlite3.Connection, log: Log) -> set[str]:
+    """List the entries that are new. Returns the lasting ids of the pages that they touch."""
+    touched, position = set[str](), read_position(database)
     if not _goes_on(database, log):
-        touched = {(book, page) for book, page in database.execute("SELECT book, page FROM edited")}
+        touched = {page for (page,) in database.execute("SELECT lasting_id FROM edited")}
         database.execute("DELETE FROM entries")
         database.execute("DELETE FROM edited")
         position = 0
@@ -26,13 +25,13 @@ def take_in(database: sqlite3.Connection, log: Log) -> set[Key]:
     return touched
 
 
-def standing(database: sqlite3.Connection, key: Key, after: int = 0) -> list[Entry]:
+def standing(database: sqlite3.Connection, lasting_id: str, after: int = 0) -> list[Entry]:
     """The entries that stand on a page, oldest first."""
     query = """
         SELECT line FROM edited JOIN entries USING (position)
-        WHERE book = ? AND page = ? AND position > ? AND stands ORDER BY position
+        WHERE lasting_id = ? AND position > ? AND stands ORDER BY position
     """
-    return [decoded(row) for row in database.execute(query, (*key, after))]
+    return [decoded(row) for row in database.execute(query, (lasting_id, after))]
 
 
 def decoded(row: sqlite3.Row) -> Entry:
@@ -51,12 +50,12 @@ def _goes_on(database: sqlite3.Connection, log: Log) -> bool:
     return found is not None and found.id == last["id"]
 
 
-def _list(database: sqlite3.Connection, entry: Entry, position: int) -> set[Key]:
+def _list(database: sqlite3.Connection, entry: Entry, position: int) -> set[str]:
     glyphs = sum(len(edit.glyphs or edit.replaces) for edit in entry.edits)
     fields = entry.id, entry.author, entry.tab, entry.act, entry.undo, entry.redo, not entry.undo, glyphs
     database.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (position, *fields, entry.encode()))
     if entry.undo:
         withdrawn = database.execute("UPDATE entries SET stands = 0 WHERE id = ? RETURNING line", (entry.undo,))
-        return {key for row in withdrawn.fetchall() for key in decoded(row).keys}
-    database.executemany("INSERT INTO edited VALUES (?, ?, ?)", [(*key, position) for key in entry.keys])
-    return entry.keys
+        return {page for row in withdrawn.fetchall() for page in decoded(row).targets}
+    database.executemany("INSERT INTO edited VALUES (?, ?)", [(page, position) for page in entry.targets])
+    return entry.targets

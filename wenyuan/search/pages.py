@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +13,8 @@ import numpy as np
 
 from wenyuan.archive.applying import Flow
 from wenyuan.archive.edits import Slot
-from wenyuan.archive.page_row import PageRow, relocated
+from wenyuan.archive.page_row import EarlierScan, PageRow, relocated
+from wenyuan.archive.rescans import ScanHistory
 from wenyuan.records.drafts import NOTE_HALVES
 from wenyuan.records.page import REGIONS, Box, quarter_turns
 from wenyuan.records.scan import Scan
@@ -36,13 +38,14 @@ class Facts(NamedTuple):
     """What the index keeps of a page's row."""
 
     file: list  # the fields of its Scan
-    sha256: str
+    scan_id: str
     width: int
     height: int
     vertical: bool
     turns: int  # quarter turns anticlockwise that put the scan upright
     unread: list[list[int]]
     embedding_id: str
+    earlier_scans: list[EarlierScan]
     set_aside: list[str]
     expected_accuracy: float
     flags: tuple[str, ...]
@@ -51,19 +54,24 @@ class Facts(NamedTuple):
     def of(cls, row: PageRow) -> Self:
         return cls(
             [row.source, row.source_size, row.source_modified, row.member, row.frame],
-            row.source_sha256 or "",
+            row.scan_id,
             row.width or 0,
             row.height or 0,
             row.direction != "horizontal",
             quarter_turns(row.skew or 0),
             row.unread or [],
             row.embedding_id or "",
+            row.earlier_scans or [],
             row.set_aside or [],
             *row.quality,
         )
 
     def scan(self, archive: Path) -> Scan:
         return Scan(relocated(self.file[0], archive), *self.file[1:])
+
+    @property
+    def history(self) -> ScanHistory:
+        return ScanHistory(self.scan_id, self.earlier_scans, self.set_aside, self.width, self.height)
 
     @property
     def flow(self) -> Flow:
@@ -80,15 +88,27 @@ class Text(NamedTuple):
     def decode(cls, chars: str, glyphs: bytes) -> Self:
         return cls(chars.split(" ") if chars else [], np.frombuffer(glyphs, GLYPH))
 
+    def with_slots(self, slots: Sequence[Slot]) -> Self:
+        """The text that corrections have made of this one."""
+        # A glyph that a proofreader cut has the source -1, and so takes the last row.
+        glyphs = np.append(self.glyphs, np.zeros(1, GLYPH))[[slot.source for slot in slots]]
+        for glyph, slot in zip(glyphs, slots, strict=True):
+            for name in ("box", "line", "gap", "source", "confidence"):
+                glyph[name] = getattr(slot, name)
+            glyph["region"] = REGIONS.index(slot.region)
+            glyph["half"] = NOTE_HALVES.index(slot.half)
+            glyph["checked"] = bool(slot.entry)
+        return type(self)([slot.char for slot in slots], glyphs)
+
     def encode(self) -> tuple[str, bytes]:
         return " ".join(self.chars), self.glyphs.tobytes()
 
     def slots(self) -> list[Slot]:
-        names = "box", "line", "region", "half", "gap", "checked", "source"
+        names = "box", "line", "region", "half", "gap", "checked", "source", "confidence"
         columns = (self.glyphs[name].tolist() for name in names)
         return [
-            Slot(char, Box(*box), line, REGIONS[region], NOTE_HALVES[half], gap, "checked" * checked, source)
-            for char, box, line, region, half, gap, checked, source in zip(self.chars, *columns, strict=True)
+            Slot(char, Box(*box), line, REGIONS[region], NOTE_HALVES[half], gap, "checked" * checked, *rest)
+            for char, box, line, region, half, gap, checked, *rest in zip(self.chars, *columns, strict=True)
         ]
 
 
@@ -109,6 +129,10 @@ class IndexedPage:
     @property
     def id(self) -> int:
         return self.row["id"]
+
+    @property
+    def lasting_id(self) -> str:
+        return self.row["lasting_id"]
 
     @property
     def book(self) -> str:
@@ -141,7 +165,7 @@ class IndexedPage:
     def state(self) -> str:
         """Changes whenever the text, its boxes or the scan do."""
         chars, glyphs = self.text.encode()
-        return f"{zlib.crc32(f'{self.facts.sha256}{chars}'.encode() + glyphs):08x}"
+        return f"{zlib.crc32(f'{self.facts.scan_id}{chars}'.encode() + glyphs):08x}"
 
     @cached_property
     def _candidates(self) -> list[str]:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from wenyuan.archive import rows
 from wenyuan.archive.catalogue import read_pages
-from wenyuan.archive.page_row import Key, PageRow
+from wenyuan.archive.page_row import PageRow
 from wenyuan.archive.store import Store
 from wenyuan.edition.book import aspect_of
 from wenyuan.glyphs.neural import unit
@@ -27,7 +27,7 @@ def index_section(database: sqlite3.Connection, store: Store, section: str) -> l
     pages = {row.key: row for row in read_pages(store, section)}
     tables = dict(rows.by_page(store.read("glyphs", section, _COLUMNS)))
     features = dict(rows.by_page(store.read("features", section, ["book", "page", "order", "embedding"])))
-    remove_section(database, section, kept=set(pages))
+    remove_section(database, section, kept={row.id for row in pages.values()})
     ids = {key: _list_page(database, row) for key, row in pages.items()}
     texts = {key: _text(tables.get(key)) for key, row in pages.items() if row.status == "done"}
     hands = defaultdict(list)
@@ -49,13 +49,12 @@ def index_section(database: sqlite3.Connection, store: Store, section: str) -> l
     return list(ids.values())
 
 
-def remove_section(database: sqlite3.Connection, section: str, kept: set[Key]) -> None:
+def remove_section(database: sqlite3.Connection, section: str, kept: set[str]) -> None:
     database.execute("DELETE FROM shapes WHERE section = ?", (section,))
-    for page, book, name in database.execute(
-        "SELECT id, book, name FROM pages WHERE section = ?", (section,)
-    ).fetchall():
+    listed = database.execute("SELECT id, book, lasting_id FROM pages WHERE section = ?", (section,)).fetchall()
+    for page, book, lasting_id in listed:
         database.execute("UPDATE books SET arranged = NULL WHERE name = ?", (book,))
-        if (book, name) not in kept:
+        if lasting_id not in kept:
             database.execute("DELETE FROM pages WHERE id = ?", (page,))
             for table in ("readings", "corrected", "traits", "answers"):
                 database.execute(f"DELETE FROM {table} WHERE page = ?", (page,))
@@ -68,12 +67,14 @@ def _list_page(database: sqlite3.Connection, row: PageRow) -> int:
     """
     database.execute(book, (row.book, row.origin))
     page = """
-        INSERT INTO pages (book, name, section, failed, aspect) VALUES (?, ?, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET section = excluded.section, failed = excluded.failed, aspect = excluded.aspect
+        INSERT INTO pages (lasting_id, book, name, section, failed, aspect) VALUES (?, ?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET (book, name, section, failed, aspect) = (
+            excluded.book, excluded.name, excluded.section, excluded.failed, excluded.aspect
+        )
         RETURNING id
     """
     aspect = aspect_of(row.width, row.height, row.direction, row.skew)
-    return database.execute(page, (*row.key, row.section, row.status != "done", aspect)).fetchone()[0]
+    return database.execute(page, (row.id, *row.key, row.section, row.status != "done", aspect)).fetchone()[0]
 
 
 def _text(table: pa.Table | None) -> Text:

@@ -1,15 +1,12 @@
 """Labelling the glyphs of a book that has only a text for each page: it is read, and the reading is aligned with it."""
 
-import io
 import re
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow.parquet as pq
-from PIL import Image
 
 from wenyuan.edition.alignment import Aligner
 from wenyuan.glyphs.cutting import CUT_SIDE, cut_glyphs
@@ -17,29 +14,20 @@ from wenyuan.io.files import read_text
 from wenyuan.language.variants import fold
 from wenyuan.layout import affine
 from wenyuan.layout import boxes as geometry
-from wenyuan.models.reading import Model
-from wenyuan.reading.finish import SECTION_PAGES, finish_pages
-from wenyuan.reading.pages import PageRequest
-from wenyuan.reading.stages import draft_page, survey
-from wenyuan.reading.survey import combined, sample_of
+from wenyuan.pipeline.guards import Failure
+from wenyuan.pipeline.jobs import Readers
+from wenyuan.pipeline.loose import read_book
 from wenyuan.records.drafts import PageReading
+from wenyuan.records.errors import InputError
 from wenyuan.records.han import HAN, UNENCODED, is_han
 from wenyuan.records.page import quarter_turns
 from wenyuan.records.scan import IMAGE_SUFFIXES
-from wenyuan.scans.images import Decoded, to_pixels
+from wenyuan.scans.images import load_scan
 from wenyuan.scans.ink import is_negative, separate
+from wenyuan.scans.sources import file_scan
 
 # A label is dropped if the glyph was read otherwise this surely: the text may be that of another edition.
 _SURE = 0.9
-
-
-class TranscribedPage(NamedTuple):
-    image: bytes
-    text: str
-
-    def pixels(self) -> np.ndarray:
-        with Image.open(io.BytesIO(self.image)) as image:
-            return to_pixels(image)
 
 
 def has_page_texts(book: Path) -> bool:
@@ -49,26 +37,31 @@ def has_page_texts(book: Path) -> bool:
     return book.suffix == ".parquet" and {"image", "text"} <= set(pq.read_schema(book).names)
 
 
-def aligned_glyphs(book: Path, model: Model) -> Iterator[tuple[str, np.ndarray]]:
+def aligned_glyphs(book: Path, model: str) -> Iterator[tuple[str, np.ndarray]]:
     """Each glyph that the alignment labels, with its character."""
-    pages = _pages(book)
-    while section := list(islice(pages, SECTION_PAGES)):
-        requests = [PageRequest(lambda _, page=page: Decoded.whole(page.pixels()), model) for page in section]  # type: ignore[misc]
-        surveyed = combined(list(map(survey, sample_of(requests))))
-        drafts = [draft_page(request._replace(survey=surveyed)) for request in requests]
-        for page, reading in zip(section, finish_pages(drafts, model), strict=True):
-            if labels := _labels(reading, page.text):
-                yield from zip(labels.values(), _cut(page.pixels(), reading, list(labels)), strict=True)
+    with TemporaryDirectory() as folder:
+        texts = _texts_beside_scans(book) if book.is_dir() else _unpacked(book, Path(folder))
+        scans = list(map(file_scan, texts))
+        for scan, text, reading in zip(scans, texts.values(), read_book(scans, Readers(model)), strict=True):
+            if isinstance(reading, Failure):
+                raise InputError(f"{book}, page {scan.stem}: {reading.cause}")
+            if labels := _labels(reading, text):
+                yield from zip(labels.values(), _cut(load_scan(scan), reading, list(labels)), strict=True)
 
 
-def _pages(book: Path) -> Iterator[TranscribedPage]:
-    if book.is_dir():
-        for scan in sorted(each for each in book.iterdir() if each.suffix.lower() in IMAGE_SUFFIXES):
-            if scan.with_suffix(".gt.txt").exists():
-                yield TranscribedPage(scan.read_bytes(), read_text(scan.with_suffix(".gt.txt")))
-        return
+def _texts_beside_scans(book: Path) -> dict[Path, str]:
+    scans = sorted(each for each in book.iterdir() if each.suffix.lower() in IMAGE_SUFFIXES)
+    return {scan: read_text(text) for scan in scans if (text := scan.with_suffix(".gt.txt")).exists()}
+
+
+def _unpacked(book: Path, folder: Path) -> dict[Path, str]:
+    texts: dict[Path, str] = {}
     for batch in pq.ParquetFile(book).iter_batches(16, columns=["image", "text"]):
-        yield from (TranscribedPage(**row) for row in batch.to_pylist() if row["text"])
+        for row in batch.to_pylist():
+            scan = folder / f"{len(texts) + 1}.png"  # An image is decoded by its content, whatever its suffix.
+            scan.write_bytes(row["image"])
+            texts[scan] = row["text"] or ""
+    return texts
 
 
 def _labels(reading: PageReading, text: str) -> dict[int, str]:

@@ -9,9 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wenyuan.io.files import replacing
+from wenyuan.io.outputs import check_output, output_file
 from wenyuan.layout.detector import Detector, shipped_detector
-from wenyuan.models.reading import load_model
 from wenyuan.records.errors import InputError
 from wenyuan.training.aligned_pages import aligned_glyphs, has_page_texts
 from wenyuan.training.real_pages import read_real_book
@@ -27,15 +26,16 @@ def cut_book(book: Path, out: Path, detector: Path | None = None, model: str = "
 
     The `detector` finds those of a book whose lines are boxed. The `model` reads one that has only page texts.
     """
+    check_output(out, [book])
     if has_page_texts(book):
-        return write_glyphs(aligned_glyphs(book, load_model(model)), out)
+        return write_glyphs(aligned_glyphs(book, model), out)
     pages = read_real_book(book, Detector.load(detector) if detector else shipped_detector())
     return write_glyphs((glyph for page in pages for glyph in page.glyphs()), out)
 
 
 def write_glyphs(glyphs: Iterable[tuple[str, np.ndarray]], out: Path) -> int:
     remaining, count = iter(glyphs), 0
-    with replacing(out) as partial, pq.ParquetWriter(partial, _SCHEMA) as table:
+    with output_file(out) as partial, pq.ParquetWriter(partial, _SCHEMA) as table:
         while batch := list(islice(remaining, 5000)):
             images = [cv2.imencode(".png", 255 - np.pad(glyph, _BORDER))[1].tobytes() for _, glyph in batch]
             table.write_table(pa.table([[char for char, _ in batch], images], schema=_SCHEMA))

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from PIL import Image
 
-from wenyuan.io.files import replacing
+from wenyuan.io.outputs import output_file
 from wenyuan.records.errors import InputError
 from wenyuan.scans.images import load_scan
 from wenyuan.training.learning.lessons import Lesson
@@ -20,7 +20,7 @@ _GLYPHS = pa.schema([("id", pa.string()), ("char", pa.string()), ("image", pa.bi
 def write_glyphs(path: Path, lessons: Sequence[Lesson]) -> list[tuple[str, str]]:
     """Write Parquet that `wenyuan glyphs train` reads. Returns the scans that could not be opened."""
     failures = []
-    with replacing(path) as partial, pq.ParquetWriter(partial, _GLYPHS) as table:
+    with output_file(path) as partial, pq.ParquetWriter(partial, _GLYPHS) as table:
         for lesson in (each for each in lessons if each.labels):
             try:
                 scan = Image.fromarray(load_scan(lesson.reading.scan)).convert("L")
