@@ -5,7 +5,8 @@ TEXTS ?= $(SHARED)/text/classical
 WORK := build/training
 GLYPHS := $(BIN)/wenyuan glyphs
 BUILD := --sources build/sources --texts $(TEXTS) --work $(WORK) --out data/models
-MODERN := --prose $(SHARED)/text/wikipedia --punctuated $(SHARED)/text/punctuated/train
+CLASSICAL := --punctuated $(SHARED)/text/punctuated/train
+MODERN := $(CLASSICAL) --prose $(SHARED)/text/wikipedia
 
 .PHONY: demo test compiled lint speed benchmarks models
 
@@ -37,20 +38,24 @@ speed: .venv/dev.installed
 benchmarks: .venv/benchmark.installed
 	for name in speed pages modern networks glyphs corpus archive proofreading editions; do $(BIN)/python -m benchmarks.$$name || exit; done
 
-# The networks start from those of format 1, which learned from fonts alone. `modern` only gains the rare characters:
-# more training on these sources has made its handwriting worse.
+# Everything is built from nothing, and goes on from its checkpoints. A first `classical` learns from the books that
+# have boxes. It then labels those that have only page texts, and learns on from them all.
+BOXED := dvsktt learn
+ALIGNED := guangyun yongle-north yongle-south
+tables = $(foreach book,$(1),--glyphs $(WORK)/$(book).parquet)
 models: .venv/train.installed
 	scripts/fetch-sources build/sources
 	$(GLYPHS) build-detector $(BUILD) --book $(SHARED)/training/dvsktt.parquet --book $(SHARED)/pages/siku/learn
+	$(GLYPHS) build-line-reader $(SHARED)/text/wikipedia --sources build/sources --work $(WORK) --out data/models
 	$(GLYPHS) cut $(SHARED)/training/dvsktt.parquet --detector $(WORK)/labeller.npz --out $(WORK)/dvsktt.parquet
 	$(GLYPHS) cut $(SHARED)/pages/siku/learn --detector $(WORK)/labeller.npz --out $(WORK)/learn.parquet
-	git show 6857065:data/models/classical-network.npz > $(WORK)/classical-start.npz
-	$(GLYPHS) build classical $(BUILD) --start $(WORK)/classical-start.npz --punctuated $(SHARED)/text/punctuated/train \
-	  --glyphs $(WORK)/dvsktt.parquet --glyphs $(WORK)/learn.parquet
-	git show 6857065:data/models/modern-network.npz > $(WORK)/modern-start.npz
-	$(GLYPHS) build modern $(BUILD) $(MODERN) --start $(WORK)/modern-start.npz --samples 0
+	$(GLYPHS) build classical $(BUILD) $(CLASSICAL) $(call tables,$(BOXED)) --part language --part context --part network
+	cp -n data/models/classical-network.npz $(WORK)/first.npz || true
+	for book in $(ALIGNED); do $(GLYPHS) cut $(SHARED)/training/$$book.parquet --out $(WORK)/$$book.parquet || exit; done
+	$(GLYPHS) build classical $(BUILD) $(CLASSICAL) $(call tables,$(BOXED) $(ALIGNED)) --part mqdf --part network \
+	  --start $(WORK)/first.npz
+	$(GLYPHS) build modern $(BUILD) $(MODERN) $(call tables,learn yongle-north yongle-south)
 	$(GLYPHS) build modern-print $(BUILD) $(MODERN) --start data/models/classical-network.npz
-	$(GLYPHS) build-line-reader $(SHARED)/text/wikipedia --sources build/sources --work $(WORK) --out data/models
 	$(GLYPHS) build-punctuator $(SHARED)/text/punctuated/train --work $(WORK) --out data/models
 
 .PRECIOUS: .venv/%.installed

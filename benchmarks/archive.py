@@ -98,6 +98,21 @@ def rerun(work: Path) -> Rows:
     return rows
 
 
+def renaming(work: Path) -> Rows:
+    """a book of 1,000 small pages whose folder is renamed, and then all of whose pages are renumbered"""
+    (work / "scans").mkdir()
+    command = *WENYUAN, "digitize", work / "scans", "--archive", work / "archive"
+    with prefect_server():
+        _book(work / "scans" / "old", 1000, 2, 4)
+        measure(*command)
+        book = (work / "scans" / "old").rename(work / "scans" / "new")
+        moved = measure(*command)
+        for number in reversed(range(1000)):
+            (book / f"{number}.png").rename(book / f"{number + 1}.png")
+        runs = {"renamed": moved, "renumbered": measure(*command)}
+    return [{"book": name, "s": run.seconds, "run": " ".join(run.output.split("\n"))} for name, run in runs.items()]
+
+
 def stored(work: Path) -> Rows:
     """the 120 Siku pages as one book, one worker: time, memory and disk on real pages"""
     archive, book = work / "archive", work / "book"
@@ -147,4 +162,4 @@ def long_pdf(work: Path) -> Rows:
 
 
 if __name__ == "__main__":
-    main({part.__name__: part for part in (orchestration, rerun, stored, long_pdf)})
+    main({part.__name__: part for part in (orchestration, rerun, renaming, stored, long_pdf)})

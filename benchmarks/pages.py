@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -32,7 +33,10 @@ SETS = (SIKU, SHARED / "pages/woodblock", SHARED / "pages/siku-framed", *LIBRARY
 
 def _row(folder: Path, work: Path, reader: str) -> dict[str, Any]:
     images, out = scans(folder), work / f"{folder.name}-{reader}"
-    if reader == "rapidocr":
+    if reader == "seconded":
+        subprocess.run([sys.executable, SHARED / "tools/second-reader-folder", work / "ppocr"], check=True)
+        cost = measure(*WENYUAN, "read", *images, "--out", out, "--second-reader", work / "ppocr", "--workers", 1)
+    elif reader == "rapidocr":
         cost = measure(sys.executable, "-m", "benchmarks.peers", out, *images)
     else:
         cost = measure(*WENYUAN, "read", *images, "--out", out, "--model", reader, "--workers", 1)
@@ -111,23 +115,37 @@ def _generated(folder: Path, text: str, pen: pages.Pen, vertical: bool, **option
     return folder
 
 
+def _news() -> str:
+    lines = (SHARED / "text/sogou/test.jsonl").read_text("utf-8").split("\n")
+    articles = (json.loads(line)["text"].replace("&nbsp", "") for line in lines if line)
+    return "".join(re.sub(f"[^{HAN}，。、：；“”（）《》0-9A-Za-z%]", "", article)[:144] for article in articles)
+
+
+def _handwritten(work: Path) -> Path:
+    written = {str(sample.char): sample.glyph() for sample in read_set(SHARED / "glyphs/one-writer-3747.parquet")}
+    known = "".join(character for character in _news()[:3000] if character in written)
+    return _generated(work / "handwritten", known, pages.sample_pen(written), False, em=64, spacing=0.12)
+
+
+def second_reader(work: Path) -> Rows:
+    """each set without a second reader and with one, whole process"""
+    (work / "notebook").mkdir()
+    for file in (SHARED / "pages/modern/mixed").glob("note_12.*"):
+        shutil.copy(file, work / "notebook")
+    measure(*WENYUAN, "read", scans(SIKU)[0])
+    folders = *SETS, _handwritten(work), work / "notebook"
+    return [_row(folder, work, reader) for folder in folders for reader in ("auto", "seconded")]
+
+
 def modern(work: Path) -> Rows:
     """news text set in fonts that no model has seen, and written with one writer's samples"""
-    articles = (
-        json.loads(line)["text"] for line in (SHARED / "text/sogou/test.jsonl").read_text("utf-8").split("\n") if line
-    )
-    text = "".join(
-        re.sub(f"[^{HAN}，。、：；“”（）《》0-9A-Za-z%]", "", article.replace("&nbsp", ""))[:144]
-        for article in articles
-    )
+    text = _news()
     folders = []
     for index, font in enumerate(("uming.ttc", "wqy-microhei.ttc")):
         pen, own = pages.font_pen(Path(str(ImageFont.truetype(font).path))), text[2400 * index :]
         folders.append(_generated(work / f"{font[:-4]}-horizontal", own, pen, False, em=40))
         folders.append(_generated(work / f"{font[:-4]}-vertical", re.sub(f"[^{HAN}，。、]", "", own[1200:]), pen, True))
-    written = {str(sample.char): sample.glyph() for sample in read_set(SHARED / "glyphs/one-writer-3747.parquet")}
-    known = "".join(character for character in text[:3000] if character in written)
-    folders.append(_generated(work / "handwritten", known, pages.sample_pen(written), False, em=64, spacing=0.12))
+    folders.append(_handwritten(work))
     return [_row(folder, work, reader) for folder in folders for reader in ("auto", "rapidocr")]
 
 
@@ -209,4 +227,9 @@ def forms(work: Path) -> Rows:
 
 
 if __name__ == "__main__":
-    main({part.__name__: part for part in (books, as_scanned, self_knowledge, modern, punctuated, confidence, forms)})
+    main(
+        {
+            part.__name__: part
+            for part in (books, second_reader, as_scanned, self_knowledge, modern, punctuated, confidence, forms)
+        }
+    )

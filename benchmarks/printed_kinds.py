@@ -97,7 +97,9 @@ def _years(copy: Copy) -> Printed:
 
 
 def _quoted(copy: Copy, pairs: tuple[str, ...], traditional: bool) -> str:
-    return f"<p>{copy.prose(24, traditional, lambda clause: clause.join(copy.one_of(*pairs)))}</p>"
+    # A column's brackets are turned. The Ming font has no forms of its own for that.
+    turned = '<span style="text-orientation: sideways">{}</span>'.format
+    return f"<p>{copy.prose(24, traditional, lambda clause: clause.join(map(turned, copy.one_of(*pairs))))}</p>"
 
 
 def _side_lined(copy: Copy) -> Printed:

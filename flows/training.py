@@ -13,7 +13,7 @@ from wenyuan.tasks import training
 from wenyuan.tasks.runs import named_for
 from wenyuan.tasks.workers import workers as start_workers
 from wenyuan.training.sets import in_batches, labelled, read_set
-from wenyuan.training.shipped import LINE_STEPS, NETWORK_SAMPLES, PUNCTUATOR_PASSES, Build
+from wenyuan.training.shipped import LINE_STEPS, PUNCTUATOR_PASSES, Build
 from wenyuan.training.shipped_detector import STEPS
 from wenyuan.training.shipped_mqdf import SHARDS as MQDF_SHARDS
 
@@ -99,6 +99,6 @@ def build_model(
         with start_workers() as pool:
             shards = list(pool.map(training.spool_mqdf_shard, ((f"shard {n}", build, n) for n in range(MQDF_SHARDS))))
         shards += [training.spool_mqdf_book(build, number) for number in range(len(build.glyphs))]
-        training.build_mqdf(build, shards)
+        training.build_mqdf(build, [*shards, training.spool_mqdf_torn(build)])
     if "network" in parts:
-        training.build_network(build, NETWORK_SAMPLES[name] if samples is None else samples)
+        training.build_network(build, samples)

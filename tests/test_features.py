@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from wenyuan.glyphs.cutting import cut_glyph
 from wenyuan.glyphs.features import WIDTHS, describe
 from wenyuan.glyphs.gradients import gradient_features
 from wenyuan.glyphs.ink import as_glyph
@@ -99,3 +100,9 @@ def test_any_image_gives_finite_features(image):
 
 def test_blank_has_no_features():
     assert not describe([as_glyph(np.full((9, 9), 255))], "gradient").any()
+
+
+def test_a_stroke_that_runs_into_the_frame_is_kept_and_the_frame_is_not():
+    page = np.zeros((120, 120), np.uint8)
+    page[82:, :] = page[40:82, 58:62] = page[48:52, 42:54] = 255
+    assert cut_glyph(page, np.array([40, 40, 80, 80]), 40).shape == (40, 20)

@@ -27,7 +27,7 @@ def test_digitize_status_and_export(tmp_path, served, prefect, sample_archive):
     status = json.loads(wenyuan("status", archive, "--json").stdout)
     assert (status["pages_done"], status["pages_failed"]) == (5, 1)
     assert "truncated" in status["failures"][0]["error"]
-    wenyuan("export", archive, "--format", "txt", "--out", tmp_path / "text")
+    wenyuan("export", archive, "--format", "txt", "--out", tmp_path / "text", code=3)
     for each in Archive(sample_archive).readings():
         assert (tmp_path / "text" / "鈔書" / f"{each.name}.txt").read_text("utf-8") == each.page.text
 

@@ -11,6 +11,7 @@ from PIL import Image
 from wenyuan.edition.record import read_record
 from wenyuan.io import web
 from wenyuan.pipeline.estimate import estimate
+from wenyuan.pipeline.jobs import Readers
 from wenyuan.scans import iiif
 from wenyuan.scans.images import load_scan
 from wenyuan.scans.sources import find_books
@@ -168,6 +169,6 @@ def test_iiif_is_retried_and_resumed(tmp_path, website, monkeypatch, version):
 
 def test_an_estimate_samples_a_manifest(library, website):
     library(manifest({"id": "@@/img/1.png", "type": "Image"}))
-    found = estimate([f"{website.url}/manifest"], "classical", 1)
+    found = estimate([f"{website.url}/manifest"], Readers("classical"), 1)
     assert (found.books, found.pages, found.unreadable) == (1, 1, 0)
     assert found.characters > 0

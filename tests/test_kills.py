@@ -48,7 +48,7 @@ def killed_at(point, command, archive):
 
 def state(archive):
     opened = Archive(archive)
-    assert all(each.is_sound for each in verify(opened.store))
+    assert [each.name for each in verify(opened.store) if not each.is_sound] == []
     pages = [(each.name, each.page.text, each.page.model) for each in opened.readings()]
     tables = [name for name in ("glyphs", "features", "documents") if opened.store.parts(name)]
     return pages, {name: len(pd.read_parquet(archive / name)) for name in tables}

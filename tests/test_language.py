@@ -2,11 +2,15 @@ import itertools
 
 import numpy as np
 import pytest
+from conftest import TRUTH
 
 from wenyuan.language import ngrams
+from wenyuan.language.adapting import adapted
 from wenyuan.language.beam import SKIP, best_path
 from wenyuan.language.chain import Chain
 from wenyuan.language.variants import fold, fold_for_search
+from wenyuan.models.reading import load_model
+from wenyuan.reading.prose import as_prose
 
 TEXTS = ["子曰學而時習之 子曰溫故而知新 三人行必有我師 日出而作日入而息"] * 3 + ["不亦說乎 不亦説乎 二人同心"]
 
@@ -73,3 +77,22 @@ def test_sense_chooses_between_two_cuts():
     costs = np.array([[0.1], [1.0], [0.1], [0.0], [30.0]])
     assert best_path(nodes, tokens, costs, model.tables, 0.0).tolist() == [0, 2, 3]
     assert best_path(nodes, tokens, costs, model.tables, 1.0).tolist() == [1, 3]
+
+
+def test_the_context_network_is_trusted_in_prose_and_not_in_a_list():
+    network = load_model("classical").context
+    prose = network.encode(TRUTH)
+    for read, is_prose in ((prose, True), (np.random.default_rng(0).permutation(prose), False)):
+        tokens = np.column_stack([read, np.roll(read, 17)])
+        probabilities = np.where(np.arange(len(read))[:, None] % 9, (1.0, 0.0), (0.6, 0.4))
+        gains, trust = as_prose(tokens, probabilities, np.zeros(len(read), int), network)
+        assert trust[0] > 0.6 if is_prose else trust[0] < 0.2
+        assert not gains[1::9].any()
+        assert not is_prose or (gains[::9, 0] > gains[::9, 1]).mean() > 0.7
+
+
+def test_a_form_that_a_book_repeats_becomes_likelier():
+    language = load_model("classical").language
+    own = adapted(language, "東𣈆" * 200 + "燕")
+    assert own.cost("西𣈆") < language.cost("西𣈆") - 5
+    assert own.cost("燕") == pytest.approx(language.cost("燕"))

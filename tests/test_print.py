@@ -136,7 +136,7 @@ def article(printer, tmp_path_factory):
 
 def exported(archive, format, folder, **options):
     export(archive, format, folder, options=Options(**options))
-    return next(path for path in sorted(folder.rglob("*")) if path.is_file() and path.suffix != ".png")
+    return next(path for path in sorted(folder.rglob("[!.]*")) if path.is_file() and path.suffix != ".png")
 
 
 def test_a_page_is_blocks_of_their_kinds(article):

@@ -1,14 +1,17 @@
 import json
+import shutil
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
-from conftest import SAMPLE_BOOK, sample, wenyuan
+from conftest import SAMPLE_BOOK, TRUTH, sample, wenyuan
 from PIL import Image
 
 from wenyuan.archive.reader import Archive
 from wenyuan.edition.punctuator import MARKS, Punctuator
+from wenyuan.models.reading import load_model
+from wenyuan.training.glyph_table import cut_book, read_glyphs
 
 
 def test_a_boxed_book_is_cut_into_a_table_of_labelled_glyphs(tmp_path, served, sample_archive):
@@ -64,3 +67,16 @@ main.main()
         ("long 0 to 7", "COMPLETED"),
         ("long 8", "COMPLETED"),
     ]
+
+
+def test_a_book_with_only_page_texts_is_labelled_by_alignment(tmp_path):
+    shutil.copytree(SAMPLE_BOOK, tmp_path / "book")
+    first = tmp_path / "book" / "page-1.gt.txt"
+    first.write_text(first.read_text("utf-8").replace("鈔書小記", "鈔書大記"), "utf-8")
+    count = cut_book(tmp_path / "book", tmp_path / "glyphs.parquet")
+    labels, glyphs = zip(*read_glyphs(tmp_path / "glyphs.parquet"), strict=True)
+    assert count > 0.95 * len(TRUTH)
+    assert "".join(labels).startswith("鈔書記卷一")
+    recognizer = load_model("classical").recognizer
+    best = recognizer.score(recognizer.embed_glyphs(glyphs[:5])).classes[:, 0]
+    assert "".join(recognizer.characters[label] for label in best) == "鈔書記卷一"

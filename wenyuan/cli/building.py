@@ -11,6 +11,7 @@ from wenyuan.records.naming import counted
 
 app = typer.Typer()
 _BOOK_HELP = "Scans with Tesseract .box files, or Parquet with the columns `image` and `lines`."
+_TEXTS_HELP = "Or scans with only NAME.gt.txt, or Parquet with `image` and `text`."
 _PROSE_HELP = "A folder of modern running text, in either script."
 Sources = Annotated[Path, typer.Option(exists=True, help="The folder that scripts/fetch-sources filled.")]
 Out = Annotated[Path, typer.Option(help="The folder for the model's files.")]
@@ -20,7 +21,7 @@ Work = Annotated[Path, typer.Option(help="The folder for drawn fonts and checkpo
 
 @app.command()
 def cut(
-    book: Annotated[Path, typer.Argument(exists=True, help=_BOOK_HELP)],
+    book: Annotated[Path, typer.Argument(exists=True, help=f"{_BOOK_HELP} {_TEXTS_HELP}")],
     out: Annotated[Path, typer.Option(metavar="FILE.parquet", dir_okay=False, help="The glyph table to write.")],
     detector: Annotated[Path | None, typer.Option(exists=True, help="Default: the shipped one.")] = None,
 ) -> None:

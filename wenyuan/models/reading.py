@@ -24,8 +24,8 @@ from wenyuan.runtime.modelfile import read_arrays, write_arrays
 
 # A shipped model's recognizer and language model lie in separate files, so that two models can share one.
 SHIPPED: dict[str, tuple[str, ...]] = {
-    "classical": ("classical-network", "classical-language"),
-    "classical-mqdf": ("classical-mqdf", "classical-language"),
+    "classical": ("classical-network", "classical-context", "classical-language"),
+    "classical-mqdf": ("classical-mqdf", "classical-context", "classical-language"),
     "modern": ("modern-network", "modern-print-network", "modern-language"),
 }
 # The default holds all three networks, and gives each page the first that suits it.

@@ -95,7 +95,9 @@ class Matcher:
         for scan in unknown:
             self._claim_moved(scan, self._pages_of_file(scan))
         unknown = [scan for scan in unknown if scan not in self._found.same]
-        witnesses = unknown[:: len(unknown) // _WITNESSES + 1]
+        # A loose file of a new size can be known only from a ZIP.
+        witnesses = [scan for scan in unknown if self._recorded.has_members or not scan.is_whole_file]
+        witnesses = witnesses[:: len(witnesses) // _WITNESSES + 1]
         is_suspect = any(self._recorded.pages_with(digest) for scan in witnesses if (digest := self._digest(scan)))
         for scan in unknown:
             may_be_known = is_suspect or (

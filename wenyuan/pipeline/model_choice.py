@@ -74,11 +74,11 @@ class ModelChoice:
             folder = self.folder(identity)
             if not (any(folder.glob("part-*.npz")) and model_id(folder) == identity):
                 files = model_files(next(model for model, known in self._ids.items() if known == identity))
-                _copy({folder / f"part-{number}.npz": file for number, file in enumerate(files)})
+                _copy({f"part-{number}.npz": file for number, file in enumerate(files)}, folder)
         for identity in {each.second for each in distinct if each.second}:
             folder = self.folder(identity)
             if self._second_folder and not (folder.exists() and stored_id(folder) == identity):
-                _copy({folder / name: self._second_folder / name for name in second_reader.FILES})
+                _copy({name: self._second_folder / name for name in second_reader.FILES}, folder)
             second_reader.second_reader_folder(folder)
         return {identity for each in distinct for identity in each if identity}
 
@@ -128,7 +128,11 @@ def choices_as_read(store: Store) -> dict[str, Any]:
     return with_choices(manifest, None, own, ())
 
 
-def _copy(sources: Mapping[Path, Path]) -> None:
-    for target, source in sources.items():
-        with replacing(target) as partial:
+def _copy(sources: Mapping[str, Path], folder: Path) -> None:
+    """The folder appears whole. One that is there already is damaged, and gives way."""
+    arriving = folder.with_name(f".{folder.name}")
+    for name, source in sources.items():
+        with replacing(arriving / name) as partial:
             shutil.copyfile(source, partial)
+    shutil.rmtree(folder, ignore_errors=True)
+    arriving.rename(folder)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from wenyuan.archive import catalogue
 from wenyuan.archive.page_row import PageRow, relocated
 from wenyuan.archive.store import Store
 from wenyuan.records.errors import ArchiveError
-from wenyuan.records.scan import Scan
+from wenyuan.records.scan import ZIP_SUFFIXES, Scan
 
 _SURVEYED = ("book", "origin", "status", "source", "source_size", "source_modified")
 
@@ -34,6 +35,7 @@ class Recorded:
         self.names: dict[str, str] = {}  # of the book at each origin
         self.removed: Counter[str] = Counter()  # the pages at each origin that the user has removed
         self._fingerprints: Counter[str] = Counter()
+        self.has_members = False  # whether any page came from a ZIP
         self._moved: set[str] = set()  # the ids of pages that this run has moved
         self._rows = lru_cache(maxsize=8)(lambda section: catalogue.read_rows(store, section))
         for section in catalogue.sections(store):
@@ -116,6 +118,7 @@ class Recorded:
         if "removed" in statuses:
             self.removed.update(origin for origin, status in zip(origins, statuses, strict=True) if status == "removed")
         for book, origin in dict.fromkeys(zip(books, origins, strict=True)):
+            self.has_members |= PurePosixPath(origin).suffix.lower() in ZIP_SUFFIXES
             self.names[relocated(origin, self.store.path)] = book
             if section not in self.sections[book][-1:]:
                 self.sections[book].append(section)

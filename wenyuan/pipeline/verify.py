@@ -24,7 +24,7 @@ def verify(store: Store) -> Iterator[Checked]:
     files |= {(table, section) for section in catalogue.sections(store) for table in TABLES}
     for table, part in sorted(files):
         yield Checked(f"{table}/{part}.parquet", store.is_sound(table, part, thorough=True))
-    for folder in sorted(store.path.glob("models/*")):
+    for folder in sorted(store.path.glob("models/[!.]*")):
         yield Checked(f"models/{folder.name}", stored_id(folder) == folder.name)
     for book in catalogue.lost_books(store):
         yield Checked(f"pages of the book {book}", False)

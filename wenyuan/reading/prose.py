@@ -1,5 +1,7 @@
 """What the context network says of the doubtful glyphs, in so far as their text is prose."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wenyuan.language.context import ContextModel
@@ -13,20 +15,23 @@ _TRUSTS = np.linspace(0, 1, 11)
 _PRIOR_WITNESSES = 10
 
 
-def prose_gains(tokens: np.ndarray, probabilities: np.ndarray, texts: np.ndarray, network: ContextModel) -> np.ndarray:
-    """By how many nats [N, K] each candidate token suits its context. Glyphs of one number in `texts` [N] run on.
+class Prose(NamedTuple):
+    gains: np.ndarray  # [N, K]: by how many nats each candidate suits its context
+    trust: np.ndarray  # [N]: how far each glyph's text is prose, from 0 to 1
 
-    The glyphs of text -1, which are signs, are passed over.
-    """
-    gains = np.zeros(tokens.shape, np.float32)
+
+def as_prose(tokens: np.ndarray, probabilities: np.ndarray, texts: np.ndarray, network: ContextModel) -> Prose:
+    """For candidate tokens [N, K]. Glyphs of one number in `texts` [N] run on; those of -1 are signs."""
+    prose = Prose(np.zeros(tokens.shape, np.float32), np.ones(len(tokens)))
     for text in np.unique(texts[texts >= 0]):
         rows = np.flatnonzero(texts == text)
         read = tokens[rows, probabilities[rows].argmax(1)]
         is_doubtful = probabilities[rows].max(1) < _DOUBTFUL
         if is_doubtful.any():
-            own = network.gains(read, np.flatnonzero(is_doubtful), tokens[rows[is_doubtful]])
-            gains[rows[is_doubtful]] = own * _trust(read, np.flatnonzero(~is_doubtful), network)
-    return gains
+            prose.trust[rows] = trust = _trust(read, np.flatnonzero(~is_doubtful), network)
+            doubtful = rows[is_doubtful]
+            prose.gains[doubtful] = trust * network.gains(read, np.flatnonzero(is_doubtful), tokens[doubtful])
+    return prose
 
 
 def _trust(read: np.ndarray, sure: np.ndarray, network: ContextModel) -> float:

@@ -14,7 +14,7 @@ from wenyuan.models.second_reader import SecondReader
 from wenyuan.reading import proportions
 from wenyuan.reading.confidence import calibrated
 from wenyuan.reading.neighbours import Neighbours, blended, context_gains, find_neighbours, votes
-from wenyuan.reading.prose import prose_gains
+from wenyuan.reading.prose import as_prose
 from wenyuan.reading.second_opinion import second_log_probs, with_their_classes
 from wenyuan.reading.stops import SMALL_GLYPH, with_stops
 from wenyuan.records.drafts import Cuts, SecondReadings
@@ -26,7 +26,9 @@ _OFFERED, _NARROWED, _WITHIN = 32, 12, 11.0
 CANDIDATES = 5
 _SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.9, 0.7, 0.4, 0.9
 # That of the context network, which shares much of its evidence with the trigrams.
-_PROSE_WEIGHT = 0.5
+_PROSE_WEIGHT = 0.7
+# In a text that is trusted less than this to be prose, shape counts for more: in a mere list, by this share.
+_SURELY_PROSE, _SHAPE_IN_LISTS = 0.6, 2.5
 # That of a second reader, which is at home in the lines of modern pages.
 _SECOND_WEIGHT, _SECOND_WEIGHT_IN_LINES = 1.0, 2.5
 # Where shape prefers a variant form by less than this, the standard form is written.
@@ -188,9 +190,10 @@ def _by_language(
     probabilities = chain.posteriors(scores, _LANGUAGE_WEIGHT)
     fitness = np.where(probabilities > 0, np.log(probabilities + 1e-300) - scores + rarity[classes], np.nan)
     if context:
-        suiting = _PROSE_WEIGHT * prose_gains(alphabet.context_tokens[classes], probabilities, texts, context)
-        scores += suiting
-        fitness += suiting
+        prose = as_prose(alphabet.context_tokens[classes], probabilities, texts, context)
+        scores *= 1 + _SHAPE_IN_LISTS * (1 - prose.trust[:, None] / _SURELY_PROSE).clip(0)
+        scores += _PROSE_WEIGHT * prose.gains
+        fitness += _PROSE_WEIGHT * prose.gains
     gains = _CONTEXT_WEIGHT * context_gains(names, fitness, probabilities.argmax(1), neighbours)
     scores += gains.clip(-_MOST_FROM_CONTEXTS, _MOST_FROM_CONTEXTS)
     probabilities = chain.posteriors(scores, _LANGUAGE_WEIGHT)

@@ -11,7 +11,7 @@ from wenyuan.training.synthesis.scribe import Scribe
 
 # The share of drawn samples given to each kind of non-character: part, half, stacked, abreast, dirt.
 _NON_CHARACTER_SHARES = (0.02, 0.012, 0.025, 0.008, 0.012)
-_REAL_SHARE = 0.22
+_REAL_SHARE = 0.28
 # A character with n real glyphs in a book is shown in proportion to this power of n, and a book to this of its size.
 _CHARACTER_POWER, _BOOK_POWER = 0.55, 0.5
 

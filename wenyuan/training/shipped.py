@@ -26,7 +26,9 @@ from wenyuan.training.synthesis.recipes import RARE, RECIPES, inventory
 from wenyuan.training.synthesis.scribe import Scribe
 from wenyuan.training.typesetting.strips import Compositor
 
-NETWORK_SAMPLES = {"classical": 3_840_000, "modern": 960_000, "modern-print": 1_600_000}
+# How many glyphs a network learns from: from nothing, and on from another.
+SAMPLES_FROM_NOTHING = 6_400_000
+FURTHER_SAMPLES = {"classical": 2_560_000, "modern": 960_000, "modern-print": 1_600_000}
 _FEATURES: FeatureKind = "maps+pixels"
 PUNCTUATOR_PASSES, _CONTEXT_PASSES = 2.0, 1.2
 LINE_STEPS = 17_000
@@ -96,9 +98,11 @@ def build_context(build: Build) -> None:
     save_parts(build.out / f"{build.name}-context.npz", context=trained)
 
 
-def build_network(build: Build, samples: int) -> None:
+def build_network(build: Build, samples: int | None = None) -> None:
     """Train the network, going on from its checkpoint, and give it the rare characters."""
     start = network_of(load_model(build.start)) if build.start else None
+    if samples is None:
+        samples = FURTHER_SAMPLES[build.name] if start else SAMPLES_FROM_NOTHING
     recognizer = start if start and samples == 0 else _trained(build, samples, start)
     rare = rare_inventory(build.name, build.sources)
     recognizer = with_rare_characters(recognizer, rare, RARE, build.sources, build.work / "fields")
@@ -115,7 +119,8 @@ def _trained(build: Build, samples: int, start: NeuralRecognizer | None) -> Neur
 
     scribe, counts = scribe_for(build)
     curriculum = Curriculum(scribe, counts, map(read_glyphs, build.glyphs))
-    trained = descent.train(_FEATURES, curriculum, samples, build.work / f"{build.name}.checkpoint", start)
+    checkpoint = build.work / f"{build.name}{'-further' if start else ''}.checkpoint"
+    trained = descent.train(_FEATURES, curriculum, samples, checkpoint, start)
     prototypes = unit(trained.prototypes.detach().numpy())
     log_priors, known = np.log(curriculum.priors).astype(np.float32), len(counts)
     typical = describe(curriculum.batch(1500, np.random.default_rng(0)).glyphs, _FEATURES)

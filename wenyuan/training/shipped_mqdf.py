@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from wenyuan.glyphs.cutting import CUT_SIDE
+from wenyuan.glyphs.ink import crop
 from wenyuan.language.variants import fold
 from wenyuan.models.reading import save_parts
 from wenyuan.training import statistical
@@ -20,6 +21,10 @@ _FEWEST_DRAWN, _MOST_DRAWN, _DRAWN_IF_SEEN_ONCE = 30, 200, 11
 # A real glyph is shown this many times, and a book gives a character this many at most.
 _REPEATS, _MOST_REAL = 6, 60
 _PRIOR_POWER = 0.5
+# So many of the commonest characters have two more classes, for glyphs that have lost their left or their right side.
+# Each is fitted to this many, and is this many nats less likely than the whole character.
+_TORN_CHARACTERS, _TORN_GLYPHS, _TORN_COST = 1000, 60, 1.5
+_TORN_SHARES = 0.2, 0.5
 # A book's glyphs stray further from their classes than drawn ones do.
 _WARMER, _FURTHER = 1.3, 3
 
@@ -34,6 +39,19 @@ def spool_shard(build: Build, shard: int) -> Path:
     glyphs = [rescanned(glyph, drawn[rng.integers(len(drawn))], scribe.recipe.small_scans, rng) for glyph in drawn]
     names = [scribe.characters[label] for label in labels]
     return statistical.spool(build.work / f"mqdf-{shard}.npz", glyphs, names, "fuzzy", "nonlinear")
+
+
+def spool_torn(build: Build) -> Path:
+    """Draw common characters without one side. Their names end in the side that is lost."""
+    scribe, counts = scribe_for(build)
+    rng, glyphs, names = np.random.default_rng(0), [], []
+    for label in np.argsort(-counts, kind="stable")[:_TORN_CHARACTERS]:
+        for number, glyph in enumerate(scribe.glyphs(np.full(2 * _TORN_GLYPHS, label), rng)):
+            lost = max(1, int(glyph.shape[1] * rng.uniform(*_TORN_SHARES)))
+            part = glyph[:, lost:] if number % 2 else glyph[:, :-lost]
+            glyphs.append(jostled(crop(np.ascontiguousarray(part if part.any() else glyph)), rng))
+            names.append(scribe.characters[label] + "><"[number % 2])
+    return statistical.spool(build.work / "mqdf-torn.npz", glyphs, names, "fuzzy", "nonlinear")
 
 
 def spool_book(build: Build, number: int) -> Path:
@@ -57,11 +75,16 @@ def build_mqdf(build: Build, shards: list[Path]) -> None:
     scribe, counts = scribe_for(build)
     fitted = statistical.fit_recognizer(shards, "fuzzy", "nonlinear", components=96, axes=8)
     label_of = {character: label for label, character in enumerate(scribe.characters)}
-    labels = [label_of[character] for character in fitted.characters]
+    labels = [label_of[name[0]] for name in fitted.characters]
+    is_torn = np.array([len(name) > 1 for name in fitted.characters])
+    log_priors = _PRIOR_POWER * np.log((counts[labels] + 2) / (counts.max() + 2)) - _TORN_COST * is_torn
+    extents = scribe.extents()[labels]
+    extents[is_torn, 0] *= 1 - np.mean(_TORN_SHARES)
     recognizer = replace(
         fitted,
-        log_priors=_PRIOR_POWER * np.log((counts[labels] + 2) / (counts.max() + 2), dtype=np.float32),
-        extents=scribe.extents()[labels].astype(np.float16),
+        characters=[name[0] for name in fitted.characters],
+        log_priors=log_priors.astype(np.float32),
+        extents=extents.astype(np.float16),
         cut_side=CUT_SIDE,
         temperature=_WARMER * fitted.temperature,
         rejection=fitted.rejection + _FURTHER * fitted.temperature,

@@ -19,7 +19,7 @@ from wenyuan.layout.typeset.given import given_phrases
 from wenyuan.layout.typeset.graphics import find_graphics, long_rules
 from wenyuan.layout.typeset.large import with_large_glyphs
 from wenyuan.layout.typeset.outputs import HAN
-from wenyuan.layout.typeset.phrases import Claims, Phrase, read_tracks, without_foreign
+from wenyuan.layout.typeset.phrases import Claims, Phrase, read_tracks, with_spaces, without_foreign
 from wenyuan.layout.typeset.reader import shipped_line_reader
 from wenyuan.layout.typeset.rows import Passage
 from wenyuan.layout.typeset.ruby import without_ruby
@@ -142,7 +142,7 @@ def _as_arrays(blocks: Sequence[Passage]) -> tuple[Detections, Lines]:
     phrases, parts = list[Phrase](), list[Lines]()
     for number, block in enumerate(blocks):
         kind, region = BLOCK_KINDS.index(block.kind), REGIONS.index(REGION_OF_KIND[block.kind])
-        for row in block.rows:
+        for row in (row._replace(phrases=with_spaces(row.phrases)) for row in block.rows):
             spans = in_frame(np.array([phrase.box for phrase in row.phrases]), row.horizontal)
             head = in_frame(block.box[None], row.horizontal)[0, 0] if block.head is None else block.head
             starts = np.r_[spans[0, 0] if row.cell else head, np.minimum(spans[:-1, 2], spans[1:, 0])]

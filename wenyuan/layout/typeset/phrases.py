@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from wenyuan.layout import boxes as geometry
-from wenyuan.layout.frames import on_page
+from wenyuan.layout.frames import in_frame, on_page
 from wenyuan.layout.tracks import Track
 from wenyuan.layout.typeset.leaders import has_leader, without_leaders
 from wenyuan.layout.typeset.outputs import CLASSES, CLOSING, FOREIGN, HAN, OPENING, STOPS
@@ -22,6 +23,8 @@ _FAINTEST_SIGN, _FAINTEST_HAN = 0.35, 0.2
 _EVEN_ODDS, _STEEPNESS, _SUREST = 0.3, 14, 0.998
 # All lengths are in ems. A gap this wide ends a phrase, unless leader dots fill it.
 _WIDE_GAP = 0.8
+# Letters that are this far apart are in two words.
+_SPACE = 0.2
 # The blank half of a mark's place, which is no gap.
 _MARK_BLANK = 0.55
 # Beyond its track, a line goes on only over gaps narrower than this.
@@ -104,6 +107,19 @@ def without_foreign(phrases: list[Phrase]) -> tuple[list[Phrase], np.ndarray]:
         boxes.append(phrase.boxes[is_foreign])
         kept += [] if is_foreign.all() else [phrase.take(np.flatnonzero(~is_foreign))]
     return kept, np.vstack(boxes)
+
+
+def with_spaces(phrases: Sequence[Phrase]) -> list[Phrase]:
+    """The phrases of a line, with a space after each whose last word would otherwise run into the next one's first."""
+    spaced = list(phrases)
+    for place, (phrase, following) in enumerate(pairwise(phrases)):
+        last, first = in_frame(np.array([phrase.boxes[-1], following.boxes[0]]), phrase.horizontal)
+        ends = phrase.characters[-1] + following.characters[0]
+        if ends.isascii() and " " not in ends and ends[1].isalnum() and first[0] - last[2] > _SPACE * phrase.em:
+            box = on_page(np.array([[last[2], last[1], first[0], last[3]]]), phrase.horizontal)
+            boxes, scores = np.vstack([phrase.boxes, box]), np.append(phrase.scores, _SUREST)
+            spaced[place] = replace(phrase, boxes=boxes, characters=[*phrase.characters, " "], scores=scores)
+    return spaced
 
 
 def _firm(items: Items) -> Items:

@@ -14,6 +14,7 @@ from wenyuan.archive.section import Section
 from wenyuan.edition.alignment import Alignment
 from wenyuan.edition.collation import AlignedPage
 from wenyuan.glyphs.packing import unpack
+from wenyuan.language.adapting import adapted
 from wenyuan.models.reading import Model
 from wenyuan.pipeline.evaluation import compare
 from wenyuan.reading.finish import finish_pages
@@ -94,7 +95,8 @@ def learn(model: Model, lessons: Sequence[Lesson]) -> Model:
         raise InputError("no labelled glyph has stored features to learn from")
     glyphs, labels, weights = zip(*examples, strict=True)
     hand = fit_hand(network_of(model), glyphs, labels, np.array(weights))
-    return Model(hand, model.language, model.drafting.recognizer, context=model.context)
+    language = model.language and adapted(model.language, "".join(labels))
+    return Model(hand, language, model.drafting.recognizer, context=model.context)
 
 
 def _examples(lessons: Sequence[Lesson]) -> Iterator[tuple[np.ndarray, str, float]]:

@@ -1,0 +1,31 @@
+"""Bending a language model toward one book, from a few of its pages."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from wenyuan.language.ngrams import STEP, LanguageModel, code_points
+
+# The book's own frequencies have up to this share of the mixture, and half of that with so many characters.
+_BOOK_SHARE, _TRUSTED_LENGTH = 0.7, 500
+
+
+def adapted(language: LanguageModel, text: str) -> LanguageModel:
+    """A copy in which each character of the text is likelier, in any context, as far as the book uses it more.
+
+    So a carver's own form, or a name that fills the book, is no longer overruled by a commoner look-alike.
+    """
+    counts = Counter(text)
+    characters = "".join(counts)
+    tokens, form_costs = language.encode(characters)
+    usual = np.exp(-STEP * language.tables.unigram_costs[tokens] - form_costs)
+    share = _BOOK_SHARE * len(text) / (len(text) + _TRUSTED_LENGTH)
+    # One occurrence may be a wrong label, and says little of the next page.
+    own = (np.array(list(counts.values())) - 1) / len(text)
+    gains = np.log1p(share / (1 - share) * own / usual)
+
+    forms, places = np.unique(np.r_[code_points(characters), language.forms], return_index=True)
+    every_token = np.r_[tokens, language.form_tokens].astype(language.form_tokens.dtype)
+    every_cost = np.r_[form_costs - gains, language.form_costs].astype(np.float32)
+    return replace(language, forms=forms, form_tokens=every_token[places], form_costs=every_cost[places])
