@@ -30,7 +30,7 @@ _PROSE_WEIGHT = 0.7
 # In a text that is trusted less than this to be prose, shape counts for more: in a mere list, by this share.
 _SURELY_PROSE, _SHAPE_IN_LISTS = 0.6, 2.5
 # That of a second reader, which is at home in the lines of modern pages.
-_SECOND_WEIGHT, _SECOND_WEIGHT_IN_LINES = 1.0, 2.5
+_SECOND_WEIGHT, _SECOND_WEIGHT_IN_LINES = 1.0, 3.0
 # Where shape prefers a variant form by less than this, the standard form is written.
 _VARIANT_COST = 6.0
 # Type has its forms exactly, so there the language's habits count for this share. But its glyphs are nearer to those
