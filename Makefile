@@ -24,7 +24,9 @@ test: compiled
 
 # mypy and import-linter cannot follow the mapping of flows/ and tasks/ into the package, so they check a copy in the
 # installed shape.
-lint: .venv/dev.installed
+lint: .venv/dev.installed node_modules
+	npx biome ci --error-on-warnings
+	npx tsc
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed
@@ -57,6 +59,10 @@ models: .venv/train.installed
 	$(GLYPHS) build modern $(BUILD) $(MODERN) $(call tables,learn yongle-north yongle-south)
 	$(GLYPHS) build modern-print $(BUILD) $(MODERN) --start data/models/classical-network.npz
 	$(GLYPHS) build-punctuator $(SHARED)/text/punctuated/train --work $(WORK) --out data/models
+
+node_modules: package.json
+	npm install --silent
+	touch $@
 
 .PRECIOUS: .venv/%.installed
 .venv/%.installed: pyproject.toml

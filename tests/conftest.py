@@ -19,6 +19,7 @@ from PIL import Image
 
 from wenyuan.runtime.threads import ONE_THREAD
 
+pytest_plugins = ["browsing"]
 ROOT = Path(__file__).parents[1]
 SAMPLE_BOOK = ROOT / "data" / "sample-book"
 SAMPLE_CORPUS = ROOT / "data" / "sample-corpus" / "news.jsonl"

@@ -4,9 +4,10 @@ import pytest
 from conftest import reprocess_here, text_of
 from reviewing import Client, reviewing
 
-from wenyuan.archive.applying import Flow, apply
+from wenyuan.archive.applying import apply
 from wenyuan.archive.corrections import Entry, Log
 from wenyuan.archive.edits import Edit, Slot
+from wenyuan.archive.placing import Flow
 from wenyuan.archive.reader import Archive
 from wenyuan.export.formats import export
 from wenyuan.records.page import Box
@@ -59,7 +60,7 @@ def test_an_insertion_stands_once_when_a_new_cut_finds_the_glyph_or_merges_its_n
         glyphs = app.glyphs()
         (left, _, right, bottom) = glyphs[2]["box"]
         sliver = [left, bottom - 4, right, bottom + 4]
-        app.post("correct", [{"page": 0, "replaces": [], "glyphs": [["添", sliver]], "after": glyphs[2]["box"]}])
+        app.replace([], [["添", sliver]], after=glyphs[2]["box"])
     read = [Slot(each["char"], Box(*each["box"]), each["line"], source=place) for place, each in enumerate(glyphs)]
     found = Slot("忝", Box(left, bottom, right, glyphs[3]["box"][1] + 1))
     merged = Slot("合", Box(left, read[2].box.top, right, read[3].box.bottom))
@@ -84,7 +85,7 @@ def random_step(rng, glyphs, char):
     if (own["line"], own["half"]) == (other["line"], other["half"]):
         steps.append(([own, other], [[char, [left, min(top, other["box"][1]), right, max(bottom, other["box"][3])]]]))
     replaced, written = rng.choice(steps)
-    edit = {"page": 0, "replaces": [each["box"] for each in replaced], "glyphs": written}
+    edit = {"glyphs": replaced, "written": written}
     return edit | ({} if replaced else {"after": own["box"]}), place + (not replaced), len(replaced)
 
 
@@ -97,10 +98,10 @@ def test_any_sequence_of_edits_undos_and_reprocessings_gives_what_a_plain_list_w
         for step in range(90):
             draw = rng.random()
             if draw < 0.2 and len(history) > 1:
-                client.post("undo")
+                client.retrace("undo")
                 undone.append(history.pop())
             elif draw < 0.3 and undone:
-                client.post("redo")
+                client.retrace("redo")
                 history.append(undone.pop())
             elif draw < 0.33:
                 client.change("check")
@@ -108,8 +109,8 @@ def test_any_sequence_of_edits_undos_and_reprocessings_gives_what_a_plain_list_w
             else:
                 # Edits crowd into the first columns, so that they meet.
                 edit, place, count = random_step(rng, app.glyphs()[:30], chr(0x4E10 + step))
-                client.post("correct", [edit])
-                text = history[-1][:place] + [char for char, _ in edit["glyphs"]] + history[-1][place + count :]
+                client.replace(**edit)
+                text = history[-1][:place] + [char for char, _ in edit["written"]] + history[-1][place + count :]
                 history, undone = [*history, text], []
             if step in (30, 60):
                 reprocess_here(archive, "classical", from_scans=True)
@@ -124,7 +125,7 @@ def test_corrections_stand_once_on_any_new_cut(archive, seed):
     with reviewing(archive) as app:
         first = app.glyphs()
         for step in range(25):
-            app.post("correct", [random_step(rng, app.glyphs()[:40], chr(0x4E10 + step))[0]])
+            app.replace(**random_step(rng, app.glyphs()[:40], chr(0x4E10 + step))[0])
         wanted, edits = app.text(), standing_edits(archive)
         app.change("check")
     for _ in range(20):

@@ -1,8 +1,7 @@
 import json
-import re
 import shutil
 import zipfile
-from types import SimpleNamespace
+from datetime import UTC, datetime
 from urllib.parse import unquote
 
 import docx
@@ -10,22 +9,16 @@ import pandas as pd
 import pikepdf
 import pytest
 from conftest import TRUTH, digitize_here, sample, shared, text_of, wenyuan
-from hypothesis import given
-from hypothesis import strategies as st
 from lxml import etree, html
 from PIL import Image
 from reviewing import reviewing
 
-from wenyuan import punctuate
-from wenyuan.archive.reader import Archive, Reading
+from wenyuan.archive.reader import Archive
 from wenyuan.edition.book import AUTOMATIC, Edition
-from wenyuan.edition.leaves import Leaf, Sheet, label_pages, opening_juan
 from wenyuan.edition.punctuator import MARKS
-from wenyuan.edition.record import Record
 from wenyuan.edition.transcripts import read_transcript
 from wenyuan.export.delivery import Options
 from wenyuan.export.formats import export
-from wenyuan.records.page import Box, Glyph, Line, Page
 
 TITLE = "<鈔> & \"書\" 'x'"
 RECORD = f'title = {json.dumps(TITLE)}\nauthor = "無名氏"\nshelfmark = "RB-1"\n[leaves]\n"page-2" = "卷二 24a"\n'
@@ -43,23 +36,6 @@ def described(tmp_path_factory):
     return Archive(folder / "archive")
 
 
-def labels(sheets, **record):
-    return [leaf.cited for leaf in label_pages(sheets, Record(**record), {})]
-
-
-def test_leaves_count_on():
-    single, spreads = ([Sheet(name, aspect) for name in "abc"] for aspect in (0.7, 1.4))
-    assert labels(single, leaves={"a": "卷二 24a"}) == ["卷二 24a", "卷二 24b", "卷二 25a"]
-    assert labels(spreads, leaves={"b": "卷二 24b"}) == ["", "卷二 24b–25a", "卷二 25b–26a"]
-    assert labels(single, labels={"b": "3r"}, bookmarks={"b": "卷上"}) == ["", "卷上 3r", "卷上"]
-    assert labels([single[0], single[1]._replace(opens="卷三"), single[2]]) == ["", "[卷三 1a]", "[卷三 1b]"]
-
-
-def test_a_juan_begins_at_its_title_and_not_in_a_list_or_at_its_end():
-    assert opening_juan(["欽定四庫全書", "論語集解義疏卷二", "魏何晏集解"]) == "卷二"
-    assert opening_juan(["目錄", "卷一", "卷二", "卷三", "卷四"]) == opening_juan(["子曰", "論語卷一"]) == ""
-
-
 def test_headings_paragraphs_and_whole_notes(described):
     passages = list(Edition(described, "鈔書").passages())
     assert [(each.kind, each.main_text) for each in passages if each.kind != "paragraph"][:3] == [
@@ -71,52 +47,6 @@ def test_headings_paragraphs_and_whole_notes(described):
         "".join(letter.text for letter in span.letters) for each in passages for span in each.spans if span.is_note
     ]
     assert "近水則生蟲近火則可危" in notes
-
-
-def test_a_note_and_its_paragraph_run_over_columns_and_pages():
-    def page(number, halves):
-        """Two full columns of eight glyphs."""
-        boxes = (
-            Box(100 - 50 * (place // 8), 40 * (place % 8), 140 - 50 * (place // 8), 40 * (place % 8 + 1))
-            for place in range(16)
-        )
-        glyphs = [Glyph("注" if half else "文", box, 1, half, ()) for half, box in zip(halves, boxes, strict=True)]
-        lines = Line(tuple(glyphs[:8]), "body"), Line(tuple(glyphs[8:]), "body")
-        return Reading("書", str(number), number, None, Page(200, 320, "vertical", 0, lines, ()))
-
-    note = ["right"] * 2 + ["left"] * 2
-    pages = [page(1, [None] * 12 + note), page(2, note + [None] * 12)]
-    edition = Edition(SimpleNamespace(readings=lambda _: pages), "書")
-    edition.leaves = {"1": Leaf(), "2": Leaf()}
-    (passage,) = edition.passages()
-    assert [(span.is_note, len(span.letters)) for span in passage.spans if span.letters] == [
-        (False, 12),
-        (True, 8),
-        (False, 12),
-    ]
-
-
-def test_a_heading_keeps_its_gap_and_a_raised_column_goes_on_from_the_page_before():
-    def page(number, *columns):
-        """A dot is a blank place."""
-        lines = []
-        for place, column in enumerate(columns):
-            left, glyphs = 200 - 50 * place, []
-            for found in re.finditer(r"(\.*)([^.])", column):
-                box = Box(left, 40 * found.start(2), left + 40, 40 * found.end(2))
-                glyphs.append(Glyph(found[2], box, 1, None, (), gap=len(found[1])))
-            lines.append(Line(tuple(glyphs), "body"))
-        return Reading("書", str(number), number, None, Page(300, 400, "vertical", 0, tuple(lines), ()))
-
-    pages = [
-        page(1, "四庫全書..經部", "..神物撝訶存漢晉經", "..學之一綫俾待"),
-        page(2, "聖世而復顯者其應運而", "..來信有非偶然者矣"),
-    ]
-    edition = Edition(SimpleNamespace(readings=lambda _: pages), "書")
-    edition.leaves = {"1": Leaf(), "2": Leaf()}
-    heading, paragraph = (passage.main_text for passage in edition.passages())
-    assert heading == "四庫全書\u3000經部"
-    assert "俾待聖世" in paragraph
 
 
 @pytest.mark.parametrize(
@@ -133,6 +63,7 @@ def test_a_bad_record_names_its_line_and_loses_nothing(shelved, tmp_path, text, 
 def test_a_pdf_gives_its_record_labels_and_bookmarks(described, tmp_path):
     export(described, "pdf", tmp_path)
     with pikepdf.open(tmp_path / "鈔書.pdf") as pdf:
+        assert pdf.check_pdf_syntax() == []
         assert (pdf.open_metadata().pdfa_status, pdf.Root.ViewerPreferences.Direction) == ("2B", "/R2L")
     digitize_here(tmp_path / "again", tmp_path / "鈔書.pdf")
     edition = Edition(Archive(tmp_path / "again"), "鈔書")
@@ -147,10 +78,11 @@ def test_the_reading_editions(described, tmp_path):
     assert page.findtext(".//h1") == TITLE and AUTOMATIC in page.text_content()
     text = page.find(".//main").text_content().replace("\n", "")
     plain = "".join(each.page.text for each in described.readings()).replace("\n", "")
-    assert text != plain == "".join(each for each in text if each not in MARKS)
+    assert text != plain == "".join(each for each in text if each not in MARKS + "《》")
     assert [each.get("data-label") for each in page.find_class("leaf")][:2] == ["[卷一 1a]", "卷二 24a"]
     assert (tmp_path / "鈔書.scans" / "page-2.png").exists()
     paragraphs = docx.Document(tmp_path / "鈔書.docx").paragraphs
+    assert docx.Document(tmp_path / "鈔書.docx").core_properties.created.year == datetime.now(UTC).year
     assert (paragraphs[0].text, paragraphs[3].style.name, paragraphs[3].text) == (TITLE, "Heading 2", "論紙墨第一")
 
 
@@ -193,24 +125,19 @@ def test_iiif_and_mets_name_only_files_that_are_there(described, tmp_path):
     assert read_transcript(tmp_path / "b" / "鈔書" / "mets.xml").text[:12] == TRUTH[:12]
 
 
+def test_mets_names_a_file_as_it_is_called(tmp_path):
+    (tmp_path / "書").mkdir()
+    Image.fromarray(sample(1)[0]).save(tmp_path / "書" / "卷 一&.png")
+    digitize_here(tmp_path / "archive", tmp_path / "書")
+    export(Archive(tmp_path / "archive"), "mets", tmp_path / "out")
+    links = etree.parse(tmp_path / "out/書/mets.xml").xpath("//*[local-name()='FLocat']/@*[local-name()='href']")
+    assert links == ["卷 一&.png", "卷 一&.alto.xml"]
+
+
 def test_page_images_and_hocr_by_page(described, tmp_path):
     export(described, "hocr", tmp_path, options=Options(images=True, by_page=True))
     assert "image &quot;page-3.png&quot;" in (tmp_path / "鈔書" / "page-3.hocr").read_text("utf-8")
     assert Image.open(tmp_path / "鈔書" / "page-3.png").size == sample(3)[0].shape[::-1]
-
-
-def test_punctuation_in_either_script():
-    assert punctuate("人皆有不忍人之心先王有不忍人之心斯有不忍人之政矣").count("心，") >= 1
-    traditional, simplified = punctuate("太祖聞之大怒遣將軍擊之\n太祖闻之大怒遣将军击之").split()
-    assert [each in MARKS for each in traditional] == [each in MARKS for each in simplified]
-    assert traditional.startswith("太祖聞之") and "怒，" in traditional
-
-
-@given(st.text(st.sampled_from("子曰學而時習之𠀀⿰木\ufe00a1 ，「」\r\n"), max_size=40) | st.text(max_size=20))
-def test_punctuation_changes_no_character(text):
-    remaining = iter(punctuate(text))
-    assert all(each in remaining for each in text)
-    assert [each for each in punctuate(text) if each not in MARKS] == [each for each in text if each not in MARKS]
 
 
 def test_transcripts_as_escriptorium_exports_them(tmp_path):

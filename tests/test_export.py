@@ -3,19 +3,17 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import SimpleNamespace
 
 import numpy as np
 import pikepdf
 import pypdfium2 as pdfium
 import pytest
 from conftest import digitize_here, sample, schema
+from editions import edition_of_pages
 from lxml import etree
 from PIL import Image, ImageOps
 
 from wenyuan.archive.reader import Archive
-from wenyuan.edition.book import Edition
-from wenyuan.edition.leaves import Leaf
 from wenyuan.edition.record import Record
 from wenyuan.export import pdf
 from wenyuan.export.alto import alto
@@ -46,9 +44,7 @@ def reading(sample_archive):
 
 
 def edition_of(reading):
-    edition = Edition(SimpleNamespace(readings=lambda _: [reading], page_names=lambda _: [reading.name]), "書")
-    edition.record, edition.leaves = Record("<書>"), {reading.name: Leaf()}
-    return edition
+    return edition_of_pages(reading, record=Record("<書>"))
 
 
 def parsed(parts):
@@ -137,7 +133,7 @@ def test_tei_values(reading):
 
 def as_pdf(reading):
     with TemporaryDirectory() as folder:
-        delivery = Delivery(edition_of(reading), Destination(folder), Options(), [])
+        delivery = Delivery(edition_of(reading), Destination(Path(folder)), Options(), [])
         pdf.write(delivery)
         assert delivery.failures == []
         return (Path(folder) / "書.pdf").read_bytes()
@@ -209,7 +205,7 @@ def test_each_format_lands_where_the_manual_says(tmp_path, sample_archive):
 def test_a_pdf_never_replaces_its_own_scan_and_names_a_missing_one(tmp_path):
     Image.fromarray(sample(1)[0]).save(tmp_path / "a.pdf")
     digitize_here(tmp_path / "archive", tmp_path / "a.pdf")
-    with pytest.raises(InputError, match="own scan"):
+    with pytest.raises(InputError, match="one of the inputs"):
         export(Archive(tmp_path / "archive"), "pdf", tmp_path)
     (tmp_path / "a.pdf").unlink()
     pdfs._close()  # This process still has it open.

@@ -2,13 +2,14 @@ import shutil
 import ssl
 import subprocess
 
+import numpy as np
 import pytest
 from conftest import reprocess_here, text_of, wenyuan
-from reviewing import Client, reviewing
+from reviewing import Client, named, reviewing
 
 from wenyuan.archive.corrections import Log
 from wenyuan.archive.reader import Archive
-from wenyuan.review import actions, views
+from wenyuan.review.app import ROUTERS
 from wenyuan.review.users import Users
 
 
@@ -24,14 +25,21 @@ def team(app, archive):
 
 
 def test_the_server_answers_only_its_own_pages(app, archive):
-    edit, http = [{"page": 0, "replaces": [], "glyphs": [["甲", [1, 1, 9, 9]]]}], app.http
+    inserted = {"replaces": [], "seen": [], "glyphs": [["甲", [1, 1, 9, 9]]], "state": app.page()["state"]}
+    edit, http = [app.named() | inserted], app.http
     assert http.get("/api/progress", headers={"Host": "elsewhere.example"}).status_code == 403
     assert http.post("/api/correct", json=edit, headers={"Origin": "http://elsewhere.example"}).status_code == 403
     assert http.get("/%2e%2e/server.py").status_code == 404
-    assert http.get("/picture?page=-1").status_code == http.get("/picture?page=archive.json").status_code == 400
+    assert http.get("/picture?book=..&name=archive.json").status_code == 400
     assert not Log(archive).entries()
     assert app.post("correct", edit)["checked"] == 1
     assert "甲" in text_of(archive)
+
+
+def test_an_edit_must_say_what_its_author_saw(app):
+    box = app.glyphs()[0]["box"]
+    assert "seen" in app.post("correct", [app.named() | {"replaces": [box], "glyphs": []}], 400)["error"]
+    app.post("correct", [app.named() | {"replaces": [], "seen": [], "glyphs": [["甲", [1, 1, 9, 9]]]}], 409)
 
 
 @pytest.mark.parametrize(
@@ -45,9 +53,10 @@ def test_the_server_answers_only_its_own_pages(app, archive):
     ],
 )
 def test_a_bad_correction_is_refused_in_words(app, archive, glyph):
-    response = app.http.post("/api/correct", content=f'[{{"page": 0, "replaces": [], "glyphs": [[{glyph}]]}}]')
+    on_page = f'"book": "鈔書", "name": "page-1", "state": "{app.page()["state"]}", "replaces": [], "seen": []'
+    response = app.http.post("/api/correct", content=f'[{{{on_page}, "glyphs": [[{glyph}]]}}]')
     assert (response.status_code, "\n" in response.json()["error"], Log(archive).entries()) == (400, False, [])
-    assert app.http.get("/picture?page=0&box=0,0,1e999,5").status_code == 400
+    assert app.http.get("/picture?book=鈔書&name=page-1&box=0,0,1e999,5").status_code == 400
 
 
 def test_a_stale_edit_is_refused_and_shows_the_newer_text(team, archive):
@@ -59,22 +68,19 @@ def test_a_stale_edit_is_refused_and_shows_the_newer_text(team, archive):
     assert (entry.author, entry.edits[0].saw, len(entry.edits[0].scan)) == ("甲", ["鈔"], 64)
 
 
-def test_undo_and_redo_belong_to_their_author(app, team):
+def test_undo_and_redo_belong_to_their_author(team):
     first, second = team
     first.relabel(first.glyphs()[0], "抄")
-    assert second.post("undo")["undone"] == app.post("undo")["undone"] == 0
-    assert (first.post("undo")["undone"], second.post("redo")["redone"], app.text()[0]) == (1, 0, "鈔")
-    assert (first.post("redo")["redone"], app.text()[0]) == (1, "抄")
+    assert not second.retrace("undo")
+    assert (first.retrace("undo"), second.retrace("redo"), first.text()[0]) == (True, False, "鈔")
+    assert (first.retrace("redo"), first.text()[0]) == (True, "抄")
     second.relabel(second.glyphs()[0], "杪")
-    assert "乙" in first.post("undo", status=409)["error"]
+    assert "乙" in first.get("step", 409, direction="undo")["error"]
 
 
 def test_glyphs_are_not_merged_across_the_end_of_a_column(app):
-    boxes = [glyph["box"] for glyph in app.glyphs()[5:7]]
-    assert (
-        "one column"
-        in app.post("correct", [{"page": 0, "replaces": boxes, "glyphs": [["合", boxes[0]]]}], 400)["error"]
-    )
+    glyphs = app.glyphs()[5:7]
+    assert "one column" in app.replace(glyphs, [["合", glyphs[0]["box"]]], 400)["error"]
 
 
 def test_people_get_different_doubts_and_their_own_pages(team):
@@ -105,6 +111,47 @@ def test_a_page_is_checked_by_one_and_confirmed_by_another(team):
     assert first.relabel(first.glyphs()[0], "抄")["pages_confirmed"] == 0
 
 
+def test_a_confirmation_is_not_undone_by_another_and_nobody_confirms_their_own_change(team):
+    first, second = team
+    first.change("check")
+    second.change("confirm")
+    assert "乙 has since confirmed" in first.get("step", 409, direction="undo")["error"]
+    assert second.retrace("undo") and second.page()["confirmed_by"] is None
+    second.relabel(second.glyphs()[0], "抄")
+    second.change("confirm", status=400)
+    assert first.change("confirm")["pages_confirmed"] == 1
+
+
+def test_a_glyph_in_a_notes_empty_half_is_read_after_the_other_half(app, archive):
+    note = [each for each in app.glyphs(3) if each["half"]][:10]
+    app.post(
+        "correct",
+        [named(each) | {"replaces": [each["box"]], "seen": [each["seen"]], "glyphs": []} for each in note[5:]],
+    )
+    app.replace([], [["乙", note[6]["box"]]], page=3)
+    app.replace([], [["甲", note[5]["box"]]], page=3)
+    assert "近水則生蟲甲乙不可" in text_of(archive, "page-4")
+    boxes = [each["box"] for each in app.glyphs(3) if each["half"] and each["line"] == note[0]["line"]]
+    for role in ("body", "note"):
+        app.change("role", 3, boxes=boxes, role=role)
+    reprocess_here(archive, from_scans=True)
+    assert "近水則生蟲甲乙不可" in text_of(archive, "page-4")
+
+
+def test_a_region_is_read_in_its_direction_and_takes_its_place(app, archive):
+    lines, own = text_of(archive).split(), [each for each in app.glyphs() if each["line"] == 1]
+    app.post(
+        "correct", [named(each) | {"replaces": [each["box"]], "seen": [each["seen"]], "glyphs": []} for each in own]
+    )
+    boxes = np.array([each["box"] for each in own])
+    region = [*(boxes[:, :2].min(0) - 4).tolist(), *(boxes[:, 2:].max(0) + 4).tolist()]
+    app.change("region", boxes=[region], direction="vertical", place=0)
+    reprocess_here(archive, from_scans=True)
+    assert text_of(archive).split() == [lines[1], lines[0], *lines[2:]]
+    assert app.get("progress")["checked"] == 0
+    assert "no writing" in app.change("region", status=400, boxes=[[2, 2, 30, 30]])["error"]
+
+
 def test_roles_and_columns(app, archive):
     glyphs, lines = app.glyphs(), text_of(archive).split()
     app.change("move", boxes=[glyphs[0]["box"]])
@@ -128,7 +175,7 @@ def test_a_page_is_turned_and_read_again_and_stays_so(app, archive):
     reprocess_here(archive, from_scans=True)
     assert Archive(archive).table("pages").forced_turns.tolist()[0] == 2
     assert app.text() != text
-    app.change("turn", step=2 if app.get("page", page=0)["turns"] else 0)
+    app.change("turn", step=2 if app.page()["turns"] else 0)
     assert app.text() == text
 
 
@@ -136,18 +183,19 @@ def test_a_missing_scan_is_named(shelved):
     archive, book = shelved
     (book / "page-1.png").unlink()
     with reviewing(archive) as app:
-        assert "page-1.png cannot be shown" in app.http.get("/picture?page=0").json()["error"]
+        assert "page-1.png cannot be shown" in app.http.get("/picture?book=鈔書&name=page-1").json()["error"]
 
 
-def test_with_a_host_nothing_is_given_or_changed_without_a_login(archive):
+@pytest.mark.parametrize("host", [None, "127.0.0.1"])
+def test_with_users_nothing_is_given_or_changed_without_a_login(archive, host):
     assert "users add" in wenyuan("review", archive, "--host", "127.0.0.1", code=2).stderr
     token = wenyuan("users", "add", archive, "甲").stdout.strip().partition("token=")[2]
     assert token not in (archive / "users.json").read_text("utf-8")
     assert wenyuan("users", "list", archive).stdout == "甲\n"
-    routes = [(min(route.methods), route.path) for route in (*views.router.routes, *actions.router.routes)]
-    with reviewing(archive, host="127.0.0.1") as stranger:
+    routes = [(min(route.methods), route.path) for router in ROUTERS for route in router.routes]
+    with reviewing(archive, host=host) as stranger:
         member = Client(stranger.url, token=token)
-        assert member.get("books")["user"] == "甲"
+        assert member.get("session")["user"] == "甲"
         wenyuan("users", "remove", archive, "甲")
         for method, path in (*routes, ("GET", "/"), ("GET", "/app.js"), ("GET", f"/login?token={token}")):
             assert [each.http.request(method, path).status_code for each in (stranger, member)] == [401, 401]

@@ -1,7 +1,9 @@
+import io
 import json
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import SAMPLE_BOOK, SAMPLE_CORPUS, digitize_here, reprocess_here, wenyuan
 from PIL import Image, ImageDraw
@@ -33,6 +35,8 @@ def matches(app, query, **options):
         ("學？得", ["學者得"]),
         ("学者 清晨", ["學者", "清晨"]),
         ("学者 秋日", []),
+        ("清晨|学者｜無此語", ["學者", "清晨"]),
+        ("秋日 | 学者 清晨", ["學者", "清晨"]),
     ],
 )
 def test_a_phrase_is_found_across_breaks_and_forms(app, query, found):
@@ -42,6 +46,16 @@ def test_a_phrase_is_found_across_breaks_and_forms(app, query, found):
 @pytest.mark.parametrize("pair", ["逾踰", "游遊", "修脩", "谥諡", "托託", "秘祕", "里裏", "里裡", "叹歎", "叹嘆"])
 def test_old_forms_fold(pair):
     assert len(set(fold_for_search(pair))) == 1
+
+
+def test_rare_forms_and_descriptions_are_found_and_listed_as_csv(archive):
+    with reviewing(archive) as app:
+        for glyph, char in zip(app.glyphs(), ["荅", "曰", "皐", "艸", "⿰木目", "⿱木目", "="], strict=False):
+            app.relabel(glyph, char)
+        assert [len(matches(app, query)) for query in ("答曰", "皋草", "草⿰木目", "⿰木日", "〓")] == [1, 1, 1, 0, 2]
+        assert app.get("search", query="⿱木目")["glyphs"][0]["match"] == "⿱木目"
+    rows = pd.read_csv(io.StringIO(wenyuan("search", archive, "之|紙墨", "--csv").stdout))
+    assert rows.columns[0] == "book" and set(rows.match) == {"之", "紙墨"} and len(rows) > 20
 
 
 def test_layers_paging_and_matches_on_two_pages(app):
@@ -68,6 +82,18 @@ def test_search_by_phrase_and_by_image(archive, tmp_path):
     assert [each["match"] for each in found[:10]] == ["書"] * 10
 
 
+@pytest.mark.parametrize("margin", [0, 0.2, 0.4])
+def test_a_snip_is_found_whatever_its_margin_holds(app, margin):
+    glyphs = [each for each in app.glyphs(2) if each["char"] == "書" and not each["half"]]
+    for glyph in glyphs[:3]:
+        snip, reach = io.BytesIO(), margin * (glyph["box"][3] - glyph["box"][1])
+        Image.open(SAMPLE_BOOK / "page-3.png").crop(np.add(glyph["box"], (-reach, -reach, reach, reach)).tolist()).save(
+            snip, "PNG"
+        )
+        found = app.http.post("/api/image", content=snip.getvalue()).json()["glyphs"]
+        assert [each["char"] for each in found[:5]] == ["書"] * 5
+
+
 def test_documents_are_found(tmp_path, served):
     wenyuan("corpus", "ingest", SAMPLE_CORPUS, "--archive", tmp_path / "texts", env=served)
     phrase = json.loads(SAMPLE_CORPUS.read_text("utf-8").splitlines()[3])["text"][:5]
@@ -84,9 +110,9 @@ def test_the_index_follows_the_archive_and_can_be_lost(archive, tmp_path):
         digitize_here(archive, tmp_path / "一")
         assert app.get("search", query="书成之后")["total"] == 2
         assert app.get("search", query="书成之后", book="一")["total"] == 1
-        assert app.get("contents")["pages"][::4] == [["鈔書", "page-1"], ["一", "page-3"]]
+        assert app.get("session")["books"] == ["一", "鈔書"]
         reprocess_here(archive, "classical-mqdf")
-        app.relabel(app.glyphs()[1], "𠀁")
+        app.relabel(app.get("page", book="鈔書", name="page-1")["glyphs"][1] | {"book": "鈔書", "name": "page-1"}, "𠀁")
         shutil.rmtree(archive / "index")
         assert matches(app, "𠀀𠀁") == ["𠀀𠀁"]
         Log(archive).path.write_bytes(early)
@@ -105,8 +131,8 @@ def test_a_correction_brings_the_same_reading_forward_and_undo_puts_it_back(arch
         for glyph in app.get("character", char="書")["glyphs"][-2:]:
             app.relabel(glyph, "晝")
         assert offered()[:10].count("書") > before[:10].count("書")
-        app.post("undo")
-        app.post("undo")
+        app.retrace("undo")
+        app.retrace("undo")
         assert offered() == before
 
 

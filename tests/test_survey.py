@@ -132,7 +132,7 @@ def test_a_book_reads_the_same_with_any_workers_and_in_an_archive(tmp_path):
 
 
 def test_a_run_that_is_taken_up_again_surveys_the_same_sample(survey):
-    pages = [PageJob(book, str(n), "", Scan("", 0, 0), "draft", "m") for book in "ab" for n in range(12)]
+    pages = [PageJob(f"{book}{n}", book, str(n), "", Scan("", 0, 0), "draft", "m") for book in "ab" for n in range(12)]
     assert [page.page for page in sample_of(pages[:12])] == ["2", "6", "10"]
     assert batches(pages, pages[20:]) == [(sample_of(pages[12:]), pages[20:])]
     assert list(map(len, shards(pages, survey, 10))) == [10, 10, 4]

@@ -18,7 +18,9 @@ def misbehave(event, arguments):
     path = Path(arguments[0])
     if any(path.is_relative_to(folder) for folder in UNSEEN):
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
-    if path.name == "crash.png" or (path.name.startswith("blank-") and (FOLDER / "blanks-crash").exists()):
+    # The coordinator may take a scan's digest, but only a worker reads it.
+    is_read_again = path.name.startswith("blank-") and (FOLDER / "blanks-crash").exists()
+    if path.name == "crash.png" or (is_read_again and multiprocessing.parent_process()):
         (FOLDER / f"crashed-{os.getpid()}").touch()
         os.abort()
     # A worker looks its own version up only while it reads a section together.

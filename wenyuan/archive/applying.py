@@ -6,33 +6,16 @@ An edit says what stands between two neighbours. Whatever the model now finds th
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.archive.edits import Edit, Neighbour, Slot
+from wenyuan.archive.annotating import annotated, label_of, with_regions
+from wenyuan.archive.edits import Annotation, Edit, Neighbour, Slot
+from wenyuan.archive.placing import SAME_GLYPH, Flow, holds_ink, overlap, place_of
 from wenyuan.records.page import Box, Glyph, Line, Page, quarter_turns
 
-# Two boxes are one glyph if they share this much of the larger, and hold the same ink if this much of the smaller.
-_SAME_GLYPH, _SAME_INK = 0.6, 0.5
 # Between an edit's neighbours, a new cut may find this many more glyphs than the edit has.
 _SURPLUS = 1
-
-
-class Flow(NamedTuple):
-    """How lines run on a scan."""
-
-    vertical: bool
-    turns: int = 0  # quarter turns anticlockwise that put it upright
-
-    def offsets(self, slots: Sequence[Slot], box: Box) -> tuple[np.ndarray, np.ndarray]:
-        """How far a box lies from each slot: toward the following lines, and along the line."""
-        boxes = _boxes(slots)
-        offsets = (np.add(box[:2], box[2:]) - boxes[:, :2] - boxes[:, 2:]) / 2
-        for _ in range(self.turns):
-            offsets = offsets[:, ::-1] * (1, -1)
-        right, down = offsets.T
-        return (-right, down) if self.vertical else (down, right)
 
 
 def apply(read: Sequence[Slot], edits: Iterable[tuple[str, Edit]], flow: Flow, unsure: float = 0.0) -> list[Slot]:
@@ -41,22 +24,18 @@ def apply(read: Sequence[Slot], edits: Iterable[tuple[str, Edit]], flow: Flow, u
     A corrected glyph has the confidence 1. One that is neither corrected nor the model's is as sure as `unsure`.
     """
     slots = list(read)
+    annotations = list[Annotation]()
     for entry, edit in edits:
-        if edit.whole is None:
+        if edit.is_editorial:
+            annotations += edit.annotations
+            slots = with_regions(slots, edit.annotations, flow)
+        elif edit.whole is None:
             slots = _spliced(slots, entry, edit, flow)
         else:
             slots = [_with_source(slot, read, entry if edit.checked else "") for slot in edit.whole]
     confidences = {slot.source: slot.confidence for slot in read} | {-1: unsure}
-    return [slot._replace(confidence=1.0 if slot.entry else confidences[slot.source]) for slot in slots]
-
-
-def place_of(slots: Sequence[Slot], box: Box, flow: Flow) -> tuple[int, int]:
-    """Where a new glyph belongs in the reading order, and the slot whose line and note it joins."""
-    across, along = flow.offsets(slots, box)
-    nearest = int((4 * np.abs(across) + np.abs(along)).argmin())
-    runs = np.cumsum([0, *(first[2:5] != second[2:5] for first, second in zip(slots, slots[1:], strict=False))])
-    run = np.flatnonzero(runs == runs[nearest])
-    return int(run[0] + (along[run] > 0).sum()), nearest
+    slots = [slot._replace(confidence=1.0 if slot.entry else confidences[slot.source]) for slot in slots]
+    return annotated(slots, annotations, flow)
 
 
 def corrected(page: Page, edits: Sequence[tuple[str, Edit]]) -> Page:
@@ -73,9 +52,11 @@ def corrected(page: Page, edits: Sequence[tuple[str, Edit]]) -> Page:
 
     def glyph(slot: Slot) -> Glyph:
         if slot.source >= 0 and not slot.entry:
-            return replace(glyphs[slot.source], box=slot.box, note=slot.half, gap=slot.gap)
+            return replace(glyphs[slot.source], box=slot.box, note=slot.half, gap=slot.gap, editing=slot.editing)
         candidates = ((slot.char, slot.confidence),)
-        return Glyph(slot.char, slot.box, slot.confidence, slot.half, candidates, bool(slot.entry), slot.gap)
+        return Glyph(
+            slot.char, slot.box, slot.confidence, slot.half, candidates, bool(slot.entry), slot.gap, slot.editing
+        )
 
     homes = [line for line in page.lines for _ in line.glyphs]
     lines = list[Line]()
@@ -84,13 +65,20 @@ def corrected(page: Page, edits: Sequence[tuple[str, Edit]]) -> Page:
         # A line stays in its block and its cell. One that a proofreader added joins the line before it.
         home = next((homes[slot.source] for slot in own if slot.source >= 0), lines[-1] if lines else None)
         line = Line(tuple(map(glyph, own)), region)
-        lines.append(replace(home, glyphs=line.glyphs) if home and home.region == region else line)
-    return replace(page, lines=tuple(lines), unread=still_unread(page.unread, slots))
+        if kind := own[0].editing.kind:
+            line = replace(line, setting=(home or line).setting._replace(kind=kind))
+            line = replace(line, cell=home.cell if home and kind == "table" else None)
+        elif home and home.region == region:
+            line = replace(home, glyphs=line.glyphs)
+        if direction := own[0].editing.direction:
+            line = replace(line, setting=line.setting._replace(direction=direction))
+        lines.append(line)
+    return replace(page, lines=tuple(lines), unread=still_unread(page.unread, slots), label=label_of(edits))
 
 
 def still_unread(unread: Iterable[Box], slots: Sequence[Slot]) -> tuple[Box, ...]:
     added = [slot for slot in slots if slot.entry]
-    return tuple(box for box in unread if not (_overlap(added, box, np.minimum) > _SAME_INK).any())
+    return tuple(box for box in unread if not holds_ink(added, box).any())
 
 
 def _spliced(slots: list[Slot], entry: str, edit: Edit, flow: Flow) -> list[Slot]:
@@ -103,6 +91,7 @@ def _spliced(slots: list[Slot], entry: str, edit: Edit, flow: Flow) -> list[Slot
     else:
         gone, before, after, place, like = _recut_window(slots, edit, flow)
     model = slots[like] if slots else Slot("", Box(0, 0, 0, 0))
+    model = model._replace(half=edit.half or model.half)
     removed = [slots[each] for each in gone]
     written = [*before, *((char, box, entry) for char, box in edit.glyphs), *after]
     new = [
@@ -122,9 +111,9 @@ def _recut_window(slots: list[Slot], edit: Edit, flow: Flow) -> tuple[list[int],
     is_open = np.array([not slot.entry for slot in slots], bool)
     gone = np.zeros(len(slots), bool)
     for box in edit.replaces:
-        gone |= np.array([slot.box == box for slot in slots], bool) | (is_open & _holds_ink(slots, box))
+        gone |= np.array([slot.box == box for slot in slots], bool) | (is_open & holds_ink(slots, box))
     for _, box in () if edit.replaces or edit.previous or edit.following else edit.glyphs:
-        gone |= _overlap(slots, box, np.maximum) > _SAME_GLYPH
+        gone |= overlap(slots, box, np.maximum) > SAME_GLYPH
     first, before = _anchor(slots, edit.previous, gone)
     last, after = _anchor(slots, edit.following, gone)
     line = next((slots[each].line for each in (first, last, *np.flatnonzero(gone)) if each is not None), None)
@@ -153,11 +142,11 @@ def _anchor(slots: list[Slot], neighbour: Neighbour | None, gone: np.ndarray) ->
     """The slot that a neighbour now is. One that the new cut has merged or split goes too, and is put back as seen."""
     if neighbour is None or not slots:
         return None, []
-    likeness = _overlap(slots, neighbour.box, np.maximum)
+    likeness = overlap(slots, neighbour.box, np.maximum)
     best = int(likeness.argmax())
-    if likeness[best] > _SAME_GLYPH and not gone[best]:
+    if likeness[best] > SAME_GLYPH and not gone[best]:
         return best, []
-    parts = np.flatnonzero(_holds_ink(slots, neighbour.box))
+    parts = np.flatnonzero(holds_ink(slots, neighbour.box))
     if neighbour.is_corrected or not len(parts) or any(slots[part].entry for part in parts):
         return None, []
     gone[parts] = True
@@ -174,20 +163,5 @@ def _source(slots: Sequence[Slot], box: Box) -> int:
     for slot in slots:
         if slot.box == box:
             return slot.source
-    likeness = _overlap(slots, box, np.maximum)
-    return slots[int(likeness.argmax())].source if (likeness > _SAME_GLYPH).any() else -1
-
-
-def _holds_ink(slots: Sequence[Slot], box: Box) -> np.ndarray:
-    return _overlap(slots, box, np.minimum) > _SAME_INK
-
-
-def _overlap(slots: Sequence[Slot], box: Box, which: np.ufunc) -> np.ndarray:
-    """The area that each shares with `box`, as a share of the smaller or the larger of the two."""
-    boxes = _boxes(slots)
-    shared = np.maximum(0, np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).prod(1)
-    return shared / np.maximum(1, which((boxes[:, 2:] - boxes[:, :2]).prod(1), (box[2] - box[0]) * (box[3] - box[1])))
-
-
-def _boxes(slots: Sequence[Slot]) -> np.ndarray:
-    return np.array([slot.box for slot in slots], int).reshape(-1, 4)
+    likeness = overlap(slots, box, np.maximum)
+    return slots[int(likeness.argmax())].source if (likeness > SAME_GLYPH).any() else -1

@@ -8,8 +8,9 @@ from typing import Any, Literal, get_args
 from wenyuan.io.files import replacing
 from wenyuan.records.errors import ArchiveError
 
-# The catalogue record and labels that came with the scans; the labels of an e-text; the differences from one.
-Kind = Literal["record", "leaves", "collation"]
+# The catalogue record and labels that came with the scans; the labels of an e-text; the differences from one; the
+# fields of the record that were changed in the app.
+Kind = Literal["record", "leaves", "collation", "description"]
 BOOK_FILES: tuple[Kind, ...] = get_args(Kind)
 
 

@@ -25,16 +25,17 @@ STRICT_FROM = "log_is_strict_from"
 
 @dataclass(frozen=True)
 class Entry:
-    """One step of one person. It changes some glyphs, or withdraws an earlier step, or shares out the work."""
+    """One step of one person. It changes some glyphs, or withdraws an earlier step, or is an `act`."""
 
     edits: Sequence[Edit] = ()
     author: str = ""
     tab: str = ""  # the browser tab in which it was made, and from which it can be undone
     undo: str | None = None
     redo: str | None = None  # the withdrawn entry that it repeats
-    act: Literal["confirm", "take"] | None = None
+    act: Literal["confirm", "take", "sample", "dismiss"] | None = None
     pages: Sequence[str] = ()  # what `act` is done to: a book, its first page and its last
-    page_id: str = ""  # of the page that it confirms
+    page_id: str = ""  # of the page that it confirms, samples, or keeps as it is
+    details: dict[str, Any] = field(default_factory=dict)  # what a sample found, or which difference is dismissed
     id: str = field(default_factory=lambda: os.urandom(8).hex())
     at: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
 

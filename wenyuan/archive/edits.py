@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from wenyuan.archive.page_row import id_of_name
-from wenyuan.records.page import Box, NoteHalf, Region
+from wenyuan.records.page import Box, Editing, NoteHalf, Region
 
 
 class Slot(NamedTuple):
@@ -20,6 +20,7 @@ class Slot(NamedTuple):
     entry: str = ""  # the id of the correction that set or confirmed it
     source: int = -1  # the model's glyph that it is, by its place on the page; -1 if a proofreader cut it
     confidence: float = 1.0
+    editing: Editing = Editing()
 
 
 _LOGGED_FIELDS = Slot._fields.index("source")
@@ -33,11 +34,20 @@ class Neighbour(NamedTuple):
     is_corrected: bool
 
 
+class Annotation(NamedTuple):
+    """An editor's decision at the glyph that has a box: the value of one field of its `Editing`."""
+
+    box: Box
+    field: Literal["opening", "mark", "begins", "kind", "direction"]
+    value: str | None
+
+
 @dataclass(frozen=True)
 class Edit:
     """The glyphs at `replaces` give way to `glyphs`: one for one to relabel, none to delete, and so on.
 
-    An edit of a page's lines, or one that marks it as checked, holds the `whole` page instead.
+    An edit of a page's lines, or one that marks it as checked, holds the `whole` page instead. An editor's holds
+    `annotations`, or the `label` of the leaf.
     """
 
     book: str
@@ -51,6 +61,9 @@ class Edit:
     whole: Sequence[Slot] | None = None
     checked: bool = False
     page_id: str = ""
+    half: NoteHalf | None = None  # of a note, if its glyphs begin that; else they are like their neighbours
+    annotations: Sequence[Annotation] = ()
+    label: str | None = None  # "" takes an editor's label away
 
     @property
     def target(self) -> str:
@@ -61,14 +74,23 @@ class Edit:
     def is_relabelling(self) -> bool:
         return self.whole is None and list(self.replaces) == [box for _, box in self.glyphs]
 
-    def footprint(self) -> set[Box]:
-        """The boxes on which it depends, or which it changes."""
+    @property
+    def is_editorial(self) -> bool:
+        """Whether it leaves the glyphs as they are."""
+        return bool(self.annotations) or self.label is not None
+
+    def footprint(self) -> set[object]:
+        """The boxes on which it depends, or which it changes; or the decisions that it makes."""
+        if self.is_editorial:
+            return {each[:2] for each in self.annotations} or {"label"}
         beside = [] if self.is_relabelling else [each.box for each in (self.previous, self.following) if each]
         return {*self.replaces, *(box for _, box in self.glyphs), *beside, *(slot.box for slot in self.whole or ())}
 
     def fields(self) -> dict[str, Any]:
         """As the log holds it."""
         fields = {name: value for name, value in vars(self).items() if value or name in ("replaces", "glyphs")}
+        if self.label is not None:
+            fields["label"] = self.label
         return fields if self.whole is None else fields | {"whole": [slot[:_LOGGED_FIELDS] for slot in self.whole]}
 
     @classmethod
@@ -78,6 +100,7 @@ class Edit:
         for side in own.keys() & {"previous", "following"}:
             char, box, is_corrected = own[side]
             own[side] = Neighbour(char, Box(*box), is_corrected)
+        own["annotations"] = [Annotation(Box(*box), *rest) for box, *rest in own.get("annotations", ())]
         if "whole" in own:
             own["whole"] = [Slot(char, Box(*box), *rest) for char, box, *rest in own["whole"]]
         return cls(**own)

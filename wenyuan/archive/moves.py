@@ -43,15 +43,21 @@ def _moved_book_files(store: Store, moves: Sequence[Move], renamed_books: Mappin
     names = {before.key: after.key for before, after in moves if after and after.key != before.key}
     books = {book for pair in names.items() for book, _ in pair}
     old = {book: {kind: read_book_file(store.path, book, kind) for kind in BOOK_FILES} for book in books}
-    new: dict[str, Any] = {book: {"leaves": {"marks": {}}, "collation": {"findings": []}} for book in books}
+    new: dict[str, Any] = {
+        book: {"leaves": {"marks": {}}, "collation": {"findings": [], "punctuation": []}} for book in books
+    }
     for book, files in old.items():
         for page, mark in files["leaves"].get("marks", {}).items():
             target, name = names.get((book, page), (book, page))
             new[target]["leaves"]["marks"][name] = mark
-        for finding in files["collation"].get("findings", ()):
-            target, name = names.get((book, finding["page"]), (book, finding["page"]))
-            new[target]["collation"]["findings"].append(finding | {"book": target, "page": name})
+        for kind in ("findings", "punctuation"):
+            for each in files["collation"].get(kind, ()):
+                target, name = names.get((book, each["page"]), (book, each["page"]))
+                new[target]["collation"][kind].append(each | {"book": target, "page": name})
         home = renamed_books.get(book, book)
+        if files["description"] and home != book:
+            new[home]["description"] = files["description"]
+            new[book].setdefault("description", {})
         if files["record"] and (home != book or "record" not in new[book]):
             new[home]["record"] = _followed(files["record"], book, home, names)
             if home != book:

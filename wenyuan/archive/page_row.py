@@ -15,7 +15,7 @@ from wenyuan.records.page import BLANK, Direction
 from wenyuan.records.scan import Scan
 
 Key = tuple[str, str]  # book and page
-_DOWNLOADED = re.compile(r".*[/\\](downloads[/\\][0-9a-f]{12})([/\\].*)", re.DOTALL)
+_WITHIN_ARCHIVE = re.compile(r".*[/\\]((?:downloads|uploads)[/\\][0-9a-f]{12})([/\\].*)", re.DOTALL)
 # The fields that say which page it is and where it lies. All others belong to its reading.
 PLACE = (
     *("id", "book", "page", "section", "origin", "source", "member", "frame"),
@@ -120,7 +120,7 @@ class PageRow:
 
 
 def page_rows(table: pa.Table, archive: Path | None = None) -> list[PageRow]:
-    """The rows of some columns of a page table. Images that the `archive` downloaded are found where it now lies."""
+    """The rows of some columns of a page table. Scans within the `archive` are found where it now lies."""
     rows = table.to_pylist()
     if archive is not None and "source" in table.column_names:
         for row in rows:
@@ -133,5 +133,5 @@ def page_table(rows: Iterable[PageRow]) -> pa.Table:
 
 
 def relocated(path: str, archive: Path) -> str:
-    inside = _DOWNLOADED.fullmatch(path) if "downloads" in path else None
+    inside = _WITHIN_ARCHIVE.fullmatch(path) if "loads" in path else None
     return f"{archive / inside[1]}{inside[2]}" if inside and (archive / inside[1]).is_dir() else path

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -41,7 +40,7 @@ class Reading(NamedTuple):
         return self.number == 0
 
 
-class _Listed(NamedTuple):
+class Listed(NamedTuple):
     section: str
     number: int  # 0 for a page that failed
     origin: str
@@ -55,16 +54,16 @@ class Archive:
         self._section = lru_cache(maxsize=4)(lambda name: Section.load(self.store, name, tables=["glyphs"]))
 
     @cached_property
-    def _listing(self) -> dict[str, dict[str, _Listed]]:
+    def _listing(self) -> dict[str, dict[str, Listed]]:
         pages = [
             row for name in catalogue.sections(self.store) for row in catalogue.read_pages(self.store, name, _LISTED)
         ]
-        books: dict[str, dict[str, _Listed]] = {}
+        books: dict[str, dict[str, Listed]] = {}
         counts = Counter[str]()
         for row in sorted(pages, key=lambda row: row.scan.order):
             counts[row.book] += row.status == "done"
             number = counts[row.book] if row.status == "done" else 0
-            books.setdefault(row.book, {})[row.page] = _Listed(row.section, number, row.origin)
+            books.setdefault(row.book, {})[row.page] = Listed(row.section, number, row.origin)
         return {book: books[book] for book in sorted(books, key=natural_key) if counts[book]}
 
     @property
@@ -87,17 +86,12 @@ class Archive:
         """The folder or file from which a book was last read."""
         return list(self._listing[book].values())[-1].origin
 
-    def texts(self, book: str) -> Iterator[tuple[PageRow, str]]:
-        """The row of each page of a book, failed or not, with its corrected text."""
-        for section, names in groupby(self.page_names(book, failed=True), lambda name: self.section_of(book, name)):
-            recorded = {row.key: row for row in catalogue.read_pages(self.store, section)}
-            for row in (recorded[book, name] for name in names):
-                is_corrected = row.status == "done" and row.id in self._edits
-                yield row, self.reading(*row.key).page.text if is_corrected else row.text or ""
-
     @cached_property
     def _edits(self) -> dict[str, list[tuple[str, Edit]]]:
         return corrections.Log(self.store.path).by_page()
+
+    def edits_of(self, page_id: str) -> list[tuple[str, Edit]]:
+        return self._edits.get(page_id, [])
 
     def section_of(self, book: str, name: str) -> str:
         return self._listing[book][name].section
@@ -110,7 +104,7 @@ class Archive:
         section = self._section(listed.section)
         row = section.pages[book, name]
         page = rows.to_page(row, section.glyphs.get((book, name)))
-        edits = in_force(self._edits.get(row.id, ()), ScanHistory.of(row))
+        edits = in_force(self.edits_of(row.id), ScanHistory.of(row))
         return Reading(book, name, listed.number, row.scan, corrected(page, edits), row.id)
 
     def readings(self, books: Sequence[str] | None = None) -> Iterator[Reading]:

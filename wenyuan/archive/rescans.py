@@ -5,6 +5,7 @@ carried over each time that it is applied, so it does not matter whether it was 
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -62,7 +63,7 @@ def in_force(edits: Iterable[tuple[str, Edit]], history: ScanHistory) -> list[tu
 def on_present_scan(entry: str, edit: Edit, history: ScanHistory) -> Edit | None:
     if entry in history.set_aside:
         return None
-    if edit.scan == history.scan_id:
+    if edit.scan == history.scan_id or edit.label is not None:
         return edit
     # An edit that names no scan, or one that format 2 replaced, lies on the first.
     first = max((number for number, each in enumerate(history.earlier) if each["scan_id"] == edit.scan), default=0)
@@ -96,8 +97,15 @@ def _carried(edit: Edit, anchors: np.ndarray) -> Edit:
         corners = np.sort((corners - old[nearest]) @ linear.T + new[nearest], axis=0)
         return Box(*corners.round().astype(int).ravel().tolist())
 
+    annotations = []
+    for annotation in edit.annotations:
+        with suppress(_UnplacedError):
+            annotations.append(annotation._replace(box=moved(annotation.box)))
+    if edit.annotations and not annotations:
+        raise _UnplacedError
     return replace(
         edit,
+        annotations=annotations,
         replaces=list(map(moved, edit.replaces)),
         glyphs=[(char, moved(box)) for char, box in edit.glyphs],
         previous=edit.previous and edit.previous._replace(box=moved(edit.previous.box, np.inf)),

@@ -1,12 +1,16 @@
 """What commands print. Results go to standard output and everything else to standard error."""
 
+import json
+import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from wenyuan.io import progress
 from wenyuan.io.credentials import without_secrets
+from wenyuan.io.files import replacing
 from wenyuan.records.errors import IncompleteError
 from wenyuan.records.naming import counted
 
@@ -63,6 +67,9 @@ def progress_bar() -> Iterator[None]:
                 shown[what] = bar.add_task(what, total=total, count="")
             count = f"{done:,}" if total is None else f"{done:,} of {total:,}"
             bar.update(shown[what], completed=done, total=total, count=count)
+            if file := os.environ.get(progress.PROGRESS_FILE):
+                with replacing(Path(file), flush=False) as partial:
+                    partial.write_text(json.dumps({"what": what, "done": done, "total": total}), "utf-8")
 
         token = progress.listener.set(show)
         try:

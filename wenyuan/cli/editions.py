@@ -28,7 +28,10 @@ def export(
         Literal["inline", "marked"], typer.Option(help="In txt, marked notes are (right/left).")
     ] = "inline",
     text: Annotated[Literal["both", "main", "notes"], typer.Option(help="The main text, the notes or both.")] = "both",
-    punctuation: Annotated[bool | None, typer.Option(help="Add punctuation. Default: in html and docx.")] = None,
+    punctuation: Annotated[
+        bool | None,
+        typer.Option(help="Add automatic punctuation, or leave out even an editor's. Default: added in html and docx."),
+    ] = None,
     images: Annotated[bool, typer.Option("--images", help="Put each page's image beside page, alto or hocr.")] = False,
     by_page: Annotated[bool, typer.Option("--by-page", help="Write hocr as a file for each page.")] = False,
     base_url: Annotated[str | None, typer.Option(help="For iiif: the address at which OUT will be served.")] = None,
@@ -101,4 +104,6 @@ def collate(
     print(f"{out / 'index.html'} shows {counted(len(collated.findings), 'difference')}.")
     print("".join(f"  {count:,} {verdict}\n" for verdict, count in verdicts), end="")
     print("Accept or refuse them under E-text in `wenyuan review`.")
+    if collated.punctuated:
+        print(f"Its punctuation is offered for {counted(collated.punctuated, 'page')}, under Edition.")
     fail_if_any(failures, "scan")

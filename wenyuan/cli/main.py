@@ -10,6 +10,7 @@ import typer
 
 from wenyuan.cli import archives, building, corpus, editions, glyphs, history, pages, proofreading, serve, users
 from wenyuan.cli.console import tell
+from wenyuan.io.processes import heed_interrupts
 from wenyuan.records.errors import WenyuanError
 from wenyuan.runtime.threads import ONE_THREAD
 
@@ -34,6 +35,7 @@ def main() -> None:
     # time lost.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    heed_interrupts()
     for name, value in ONE_THREAD.items():
         os.environ.setdefault(name, value)
     for stream in (sys.stdout, sys.stderr):

@@ -1,6 +1,8 @@
 """Commands that improve and search what was read."""
 
+import csv
 import json
+import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -89,33 +91,55 @@ def review(
     certificate: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="For TLS, as PEM.")] = None,
     key: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="The certificate's key.")] = None,
 ) -> None:
-    """Proofread in a browser. By default the app listens on loopback, and needs no login."""
+    """Add, proofread, edit and export books in a browser. The archive is made if it is new."""
+    from wenyuan.archive.store import Store
     from wenyuan.review.server import ReviewServer
+    from wenyuan.review.users import Users
     from wenyuan.search.index import Index
 
     if (certificate is None) != (key is None):
         raise InputError("give both --certificate and --key, or neither")
     with progress_bar():
-        index = Index(archive, books)
-    if not index.books:
-        raise InputError(f"{archive} holds no glyph to proofread")
+        index = Index(archive if books else Store.create(archive).path, books)
     server = ReviewServer(index, port, host, (certificate, key) if certificate and key else None)
     print(f"Proofread at {server.url}/ (Ctrl-C stops)", flush=True)
+    if Users(index.store.path).are_kept:
+        tell("Everyone logs in by a personal link, which `wenyuan users add` prints.")
     if host and not certificate:
         tell("warning: without --certificate, logins cross the network unencrypted.")
     server.serve()
 
 
 @app.command()
+def report(
+    archive: options.ArchivePath,
+    out: Annotated[Path, typer.Option(dir_okay=False, help="The web page to write.")],
+    books: options.Books = None,
+) -> None:
+    """Write each volume's pages, failures, flags, expected and sampled accuracy, and who checked what."""
+    from wenyuan.io.outputs import output_file
+    from wenyuan.review.report import report
+    from wenyuan.search.index import Index
+
+    with progress_bar():
+        index = Index(archive, books)
+    with index.current(), output_file(out) as partial:
+        partial.write_text("".join(report(index)), "utf-8")
+    print(f"Wrote {out}.")
+
+
+@app.command()
 def search(
     archive: options.ArchivePath,
     query: Annotated[
-        str | None, typer.Argument(help="A phrase in any forms. ? is any character, and a space divides terms.")
+        str | None,
+        typer.Argument(help="A phrase in any forms. ? is any character, | divides alternatives, and a space terms."),
     ] = None,
     image: Annotated[Path | None, typer.Option(help="Find the shape of the character in this image instead.")] = None,
     books: options.Books = None,
-    limit: Annotated[int, typer.Option(min=1, help="The most matches to list.")] = 100,
+    limit: Annotated[int | None, typer.Option(min=1, help="The most to list. Default: 100; with --csv, all.")] = None,
     as_json: options.Json = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print a concordance as CSV.")] = False,
     offset: Annotated[int, typer.Option(min=0, help="Pass over so many matches first.")] = 0,
     text: Annotated[Literal["all", "main", "notes"], typer.Option(help="Only the main text or the notes.")] = "all",
 ) -> None:
@@ -127,6 +151,9 @@ def search(
 
     if (query is None) == (image is None):
         raise InputError("give either a phrase or --image")
+    if as_json and as_csv:
+        raise InputError("give either --json or --csv")
+    limit = limit or (sys.maxsize // 2 if as_csv and query else 100)
     with progress_bar():
         index = Index(archive, books)
     with index.current():
@@ -135,23 +162,37 @@ def search(
             found = phrases.Found([phrases.PageHit([place]) for place in places[offset:]], len(places))
         else:
             found = phrases.find(index, str(query), range(offset, offset + limit), layer=text, documents=True)
-        matches = [_match(hits.hit_answer(index, hit)) for hit in found.hits]
+        matches = list(map(_match, hits.hit_answers(index, found.hits)))
     if as_json:
         print(json.dumps({"total": found.total, "matches": matches}, ensure_ascii=False))
         return
-    print_table(map(_row, matches))
+    if as_csv:
+        _print_concordance(matches)
+    else:
+        print_table(map(_row, matches))
     listed = f"; {offset + 1:,} to {offset + len(matches):,} are listed" if 0 < len(matches) < found.total else ""
     tell(f"{found.total:,} found{listed}.")
 
 
 def _match(hit: dict[str, Any]) -> dict[str, Any]:
-    text = {name: hit[name] for name in ("before", "match", "after")}
+    text = {name: hit[name] for name in ("before", "match", "after", "punctuation")}
     if "document" in hit:
         place = {"book": hit["source"], "page": hit["document"], "line": None}
         return place | text | {"boxes": [], "leaf": "", "document": hit["document"]}
     parts = [{"page": part["name"], "leaf": part["label"], "boxes": part["boxes"]} for part in hit["parts"]]
     place = {"book": hit["book"], "page": hit["name"], "line": hit["line"] + 1}
     return place | text | {"boxes": hit["boxes"], "leaf": hit["label"], "parts": parts}
+
+
+def _print_concordance(matches: list[dict[str, Any]]) -> None:
+    from wenyuan.io.files import as_cell
+
+    columns = "book", "page", "leaf", "line", "before", "match", "after", "punctuation"
+    # By its byte order mark, a spreadsheet knows a file to be UTF-8.
+    print("" if sys.stdout.isatty() else "\ufeff", end="")
+    table = csv.writer(sys.stdout, lineterminator="\n")
+    table.writerow(columns)
+    table.writerows([as_cell(match[name]) for name in columns] for match in matches)
 
 
 def _row(match: dict[str, Any]) -> dict[str, Any]:

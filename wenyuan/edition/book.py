@@ -1,81 +1,33 @@
 """The one model of an edition, from which every export is written."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from itertools import pairwise
+from typing import Literal
 
 from wenyuan.archive.book_files import read_book_file
 from wenyuan.archive.reader import Archive, Reading
-from wenyuan.edition.leaves import Leaf, Sheet, label_pages, opening_juan
+from wenyuan.edition.columns import Measured, measure
+from wenyuan.edition.composing import compose
+from wenyuan.edition.leaves import Leaf, label_pages
+from wenyuan.edition.passages import Letter, PageBreak, Passage
 from wenyuan.edition.record import Record, read_record
-from wenyuan.edition.structure import Column, PassageKind, Stretch, find_stretches
-from wenyuan.records.page import Cell, Glyph, Line, Page, quarter_turns
+from wenyuan.edition.structure import Structure, find_structure
+from wenyuan.records.page import Line, Page
 
 Layers = Literal["both", "main", "notes"]
+# What is added to the page's own: nothing, an editor's marks, or the model's too.
+Punctuation = Literal["none", "checked", "automatic"]
 DOUBTFUL = 0.7
-AUTOMATIC = "The punctuation is automatic, and has not been checked."
+AUTOMATIC = "Added punctuation is automatic, and has not been checked, except where it is marked as checked."
+CHECKED = "The added punctuation was checked by an editor."
 GAP = "［此葉未能識讀 This page could not be read］"
-INFERRED = "A leaf in square brackets is inferred, by counting from the title of its juan."
+INFERRED = "A label in square brackets is inferred, by counting from the title of its juan or from other pages."
 # A strip, a margin or a red note that is read less surely than this misleads more than it helps.
 _RELIABLE_ASIDE = 0.85
-
-
-class PageBreak(NamedTuple):
-    reading: Reading
-    leaf: Leaf
-
-    @property
-    def cited(self) -> str:
-        return self.leaf.cited or self.reading.name
-
-
-class LineBreak(NamedTuple):
-    indent: int
-    cell: Cell | None = None  # in which the line stands
-
-
-@dataclass
-class Letter:
-    glyph: Glyph
-    is_marked: bool = False  # with a circle or a dot on the page
-    mark: str = ""  # the punctuation that is added after it
-    space: str = ""  # what parts it from the letter before, in a heading
-
-    @property
-    def text(self) -> str:
-        return self.glyph.char + self.mark
-
-
-@dataclass
-class Span:
-    """A stretch of main text, or one whole note, with the breaks that fall within it."""
-
-    is_note: bool
-    items: list[Letter | LineBreak | PageBreak] = field(default_factory=list)
-
-    @property
-    def letters(self) -> list[Letter]:
-        return [item for item in self.items if isinstance(item, Letter)]
-
-
-class Passage(NamedTuple):
-    kind: PassageKind
-    spans: list[Span]
-
-    @property
-    def is_heading(self) -> bool:
-        return self.kind in ("juan", "heading")
-
-    @property
-    def page_breaks(self) -> list[PageBreak]:
-        return [item for span in self.spans for item in span.items if isinstance(item, PageBreak)]
-
-    @property
-    def main_text(self) -> str:
-        letters = (letter for span in self.spans if not span.is_note for letter in span.letters)
-        return "".join(letter.space + letter.text for letter in letters)
 
 
 @dataclass
@@ -85,7 +37,7 @@ class Edition:
     archive: Archive
     book: str
     layers: Layers = "both"
-    punctuated: bool = False
+    punctuation: Punctuation = "checked"
 
     @cached_property
     def record(self) -> Record:
@@ -93,73 +45,71 @@ class Edition:
         return read_record(self.archive.store.path, self.book, self.archive.origin_of(self.book), names)
 
     @cached_property
-    def leaves(self) -> dict[str, Leaf]:
+    def measured(self) -> dict[str, Measured]:
         """By the names of the pages. One that failed is counted too."""
-        sheets = [
-            Sheet(row.page, aspect_of(row.width, row.height, row.direction, row.skew), opening_juan(text.split()))
-            for row, text in self.archive.texts(self.book)
-        ]
+        return {each.name: measure(each) for each in self.archive.readings_and_gaps(self.book)}
+
+    @cached_property
+    def structure(self) -> Structure:
+        return find_structure(list(self.measured.values()))
+
+    @cached_property
+    def leaves(self) -> dict[str, Leaf]:
+        sheets = {name: page.sheet for name, page in self.measured.items()}
         marks = read_book_file(self.archive.store.path, self.book, "leaves").get("marks", {})
-        return dict(zip((sheet.name for sheet in sheets), label_pages(sheets, self.record, marks), strict=True))
+        return label_pages(sheets, self.structure.juan, self.record, marks)
 
     @property
     def language(self) -> str:
         """The record's language if that is a tag, such as lzh or zh-Hant."""
         return self.record.language if re.fullmatch(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8})*", self.record.language) else "zh"
 
+    @property
+    def punctuation_notice(self) -> str:
+        """What a reader must know of the marks that were added; "" if none was."""
+        pages = self.measured.values()
+        if self.punctuation == "automatic" and any(page.columns and not page.is_typeset for page in pages):
+            return AUTOMATIC
+        return CHECKED if self.punctuation != "none" and any(page.has_checked_marks for page in pages) else ""
+
+    @property
+    def notices(self) -> list[str]:
+        is_inferred = any(leaf.is_inferred for leaf in self.leaves.values())
+        return list(filter(None, [self.punctuation_notice, INFERRED * is_inferred]))
+
     def pages(self) -> Iterator[PageBreak]:
         return (PageBreak(each, self.leaves[each.name]) for each in self.archive.readings([self.book]))
 
     def columns(self) -> Iterator[tuple[PageBreak, list[list[Letter]]]]:
         """Each page with the columns of its body, but for those of which nothing is wanted."""
-        page, columns = None, list[list[Letter]]()
-        for item in (item for passage in self.passages() for span in passage.spans for item in span.items):
+        page, lines = None, defaultdict[int, list[Letter]](list)
+        for item in (item for passage in self.passages() for item in passage.items):
             if isinstance(item, Letter):
-                columns[-1].append(item)
-            elif isinstance(item, LineBreak):
-                columns.append([])
-            else:
-                yield from [(page, list(filter(None, columns)))] if page else ()
-                page, columns = item, []
-        yield from [(page, list(filter(None, columns)))] if page else ()
+                lines[item.line].append(item)
+            elif isinstance(item, PageBreak):
+                yield from [(page, [lines[each] for each in sorted(lines)])] if page else ()
+                page, lines = item, defaultdict(list)
+        yield from [(page, [lines[each] for each in sorted(lines)])] if page else ()
 
-    def passages(self) -> Iterator[Passage]:
-        """The headings, paragraphs and tables in order. Every page begins in one of them."""
-        for stretch in find_stretches(self.archive.readings_and_gaps(self.book)):
-            passage = Passage(stretch.kind, self._spans(stretch))
-            if passage.is_heading or passage.kind == "caption":
-                _keep_gaps(passage)
-            if self.punctuated and passage.kind != "table":
+    def passages(self, readings: Iterable[Reading] | None = None) -> Iterator[Passage]:
+        """The headings, paragraphs and tables in order: of the book, or of some of its pages."""
+        numbers = {name: number for number, name in enumerate(self.measured)}
+        pages = (
+            (PageBreak(each, self.leaves[each.name]), self.structure.starts.get(numbers[each.name], {}))
+            for each in readings or self.archive.readings_and_gaps(self.book)
+        )
+        for passage in compose(pages):
+            _keep_spaces(passage)
+            if self.punctuation == "automatic" and passage.kind != "table":
                 _punctuate(passage)
+            if self.punctuation != "none":
+                _set_checked_marks(passage)
             for span in passage.spans:
                 is_wanted = self.layers != "main" if span.is_note else self.layers != "notes" or passage.is_heading
                 if not is_wanted:
-                    span.is_note, span.items = False, [item for item in span.items if not isinstance(item, Letter)]
+                    span.is_note, span.sign = False, None
+                    span.items = [item for item in span.items if not isinstance(item, Letter)]
             yield passage
-
-    def _spans(self, stretch: Stretch) -> list[Span]:
-        spans, last = [Span(False)], None
-        for part in stretch.parts:
-            if not isinstance(part, Column):
-                spans[-1].items.append(PageBreak(part, self.leaves[part.name]))
-                continue
-            breaks: list[Letter | LineBreak | PageBreak] = [LineBreak(part.line.indent, part.line.cell)]
-            if part.is_first:
-                breaks.insert(0, PageBreak(part.reading, self.leaves[part.reading.name]))
-            for glyph, is_marked in zip(part.line.glyphs, _marked(part.line, part.reading.page), strict=True):
-                # Within a column, a right half after a left one begins another note.
-                if spans[-1].is_note != bool(glyph.note) or (not breaks and (last, glyph.note) == ("left", "right")):
-                    spans += [Span(False, breaks), Span(bool(glyph.note))]
-                    breaks = []
-                spans[-1].items += [*breaks, Letter(glyph, is_marked)]
-                breaks, last = [], glyph.note
-        return [span for span in spans if span.items]
-
-
-def aspect_of(width: int | None, height: int | None, direction: str | None, skew: float | None) -> float:
-    if not (width and height and direction == "vertical"):
-        return 0.0
-    return height / width if quarter_turns(skew or 0) % 2 else width / height
 
 
 def reliable_asides(page: Page) -> list[Line]:
@@ -170,31 +120,43 @@ def reliable_asides(page: Page) -> list[Line]:
     ]
 
 
-def _marked(line: Line, page: Page) -> list[bool]:
-    """Which glyphs a circle or a dot stands by. Of a row of marked glyphs, which is emphasis, only the last counts."""
-    marked = page.marked_boxes
-    own = [glyph.box in marked for glyph in line.glyphs]
-    return [is_marked and not follows for is_marked, follows in zip(own, [*own[1:], False], strict=True)]
-
-
-def _keep_gaps(heading: Passage) -> None:
-    """A wide gap parts the words of a heading, as in 欽定四庫全書　經部八. In a caption, any gap does."""
-    _, *later = (letter for span in heading.spans for letter in span.letters)
-    for letter in later:
-        is_parted = letter.glyph.gap > 0 if heading.kind == "caption" else letter.glyph.follows_wide_gap
-        letter.space = "\u3000" if is_parted else ""
+def _keep_spaces(passage: Passage) -> None:
+    """Words stay apart at a wide gap, as in 欽定四庫全書　經部八, and at the end of a line of Latin letters."""
+    letters = [letter for span in passage.spans if not span.is_footnote for letter in span.letters]
+    is_one_line = len({letter.line for letter in letters}) == 1
+    for before, letter in pairwise(letters):
+        if before.line != letter.line:
+            is_latin = (before.glyph.char + letter.glyph.char).isascii() and before.glyph.char not in "- "
+            letter.space = " " * (is_latin and passage.kind != "table")
+        elif passage.kind == "caption":
+            letter.space = "\u3000" * (letter.glyph.gap > 0)
+        elif passage.is_heading or is_one_line or letter.is_typeset:
+            letter.space = "\u3000" * letter.glyph.follows_wide_gap
 
 
 def _punctuate(passage: Passage) -> None:
     """The main text is punctuated as one text, and each note as another."""
-    from wenyuan.edition.punctuation import marks_after
+    from wenyuan.edition.punctuation import added_marks
 
     texts = [span.letters for span in passage.spans if span.is_note]
-    if passage.kind == "paragraph":
-        texts.append([letter for span in passage.spans if not span.is_note for letter in span.letters])
+    main = [letter for span in passage.spans if not span.is_note for letter in span.letters]
+    # One short line, such as an author's name or an entry in a list, is no sentence.
+    is_sentence = len({letter.line for letter in passage.letters}) > 1 or (
+        len(main) > 9 and not any(each.space for each in main)
+    )
+    if passage.kind == "paragraph" and is_sentence:
+        texts.append(main)
     for letters in texts:
         # One or two small characters, such as 臣 before a name, are part of the sentence and no note.
-        if len(letters) > 2:
-            printed = {place for place, letter in enumerate(letters) if letter.is_marked}
-            for letter, mark in zip(letters, marks_after([each.glyph.char for each in letters], printed), strict=True):
-                letter.mark = mark
+        if len(letters) > 2 and not all(letter.is_typeset for letter in letters):
+            dotted = {place for place, letter in enumerate(letters) if letter.is_marked}
+            for letter, added in zip(letters, added_marks([each.glyph.char for each in letters], dotted), strict=True):
+                if not letter.is_typeset:
+                    letter.opening, letter.mark = added
+
+
+def _set_checked_marks(passage: Passage) -> None:
+    for letter in passage.letters:
+        editing = letter.glyph.editing
+        letter.opening = letter.opening if editing.opening is None else editing.opening
+        letter.mark = letter.mark if editing.mark is None else editing.mark

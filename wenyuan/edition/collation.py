@@ -6,10 +6,12 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from wenyuan.archive.book_files import read_book_file, write_book_file
 from wenyuan.archive.reader import Archive, Reading
 from wenyuan.edition.alignment import Aligner, Alignment, Difference
+from wenyuan.edition.columns import is_typeset
 from wenyuan.edition.transcripts import Transcript
 from wenyuan.glyphs.neural import NeuralRecognizer
 from wenyuan.language.variants import fold, fold_for_search
@@ -23,6 +25,8 @@ _CONTEXT = 5
 _SUSPECT, _TRUSTED = 0.9, 0.98
 # Two characters whose prototypes have this cosine look alike.
 _ALIKE = 0.22
+# An e-text is punctuated where it has a mark in so many characters.
+_SPARSEST_MARKS = 30
 _aligner = lru_cache(maxsize=1)(Aligner)
 
 
@@ -51,21 +55,25 @@ class Collated(NamedTuple):
     pages: int
     aligned: int
     labelled: int  # the pages that took a label from the e-text
+    punctuated: int  # those for which it offers punctuation
 
 
 def collate(archive: Archive, transcript: Transcript, books: Sequence[str] | None, model: Model) -> Collated:
     """Compare each book of which some page aligns, and keep its differences and labels in the archive."""
-    found, count, aligned, labelled = list[Finding](), 0, 0, 0
+    found = list[Finding]()
+    count = aligned = labelled = punctuated = 0
     for book in books or archive.books:
         pages = list(align_pages(archive, transcript, [book]))
         if any(page.alignment for page in pages):
             own = [finding for page in pages for finding in findings(page, model)]
-            keep_findings(archive, book, own)
+            offers = [offer for page in pages if (offer := _offered_punctuation(page, transcript))]
+            _keep(archive, book, own, offers)
+            punctuated += len(offers)
             labelled += keep_leaf_marks(archive, pages, transcript)
             found += own
             count += len(pages)
             aligned += sum(page.alignment is not None for page in pages)
-    return Collated(found, count, aligned, labelled)
+    return Collated(found, count, aligned, labelled, punctuated)
 
 
 def align_pages(archive: Archive, transcript: Transcript | None, books: Sequence[str] | None) -> Iterator[AlignedPage]:
@@ -90,10 +98,24 @@ def findings(page: AlignedPage, model: Model) -> Iterator[Finding]:
         yield finding._replace(verdict=_verdict(finding, page, place, model))
 
 
-def keep_findings(archive: Archive, book: str, found: Sequence[Finding]) -> None:
-    """Store the differences that a proofreader can accept or refuse."""
-    open_ones = [each._asdict() for each in found if each.kind != "not aligned" and UNENCODED not in each.transcript]
-    write_book_file(archive.store.path, book, "collation", {"findings": open_ones})
+def _keep(archive: Archive, book: str, found: Sequence[Finding], offers: Sequence[dict[str, Any]]) -> None:
+    """Store the differences and the punctuation that a proofreader can accept or refuse."""
+    open_ones = [each._asdict() for each in found if UNENCODED not in each.transcript or each.kind == "not aligned"]
+    write_book_file(archive.store.path, book, "collation", {"findings": open_ones, "punctuation": list(offers)})
+
+
+def _offered_punctuation(page: AlignedPage, transcript: Transcript) -> dict[str, Any] | None:
+    """The box of each glyph at which the e-text has marks, with those before and after it."""
+    if not page.alignment or is_typeset(page.reading.page):
+        return None
+    read = fold_for_search("".join(glyph.char[0] for glyph in page.glyphs))
+    marks = []
+    for block in Levenshtein.opcodes(read, fold_for_search(page.alignment.truth)):
+        pairs = zip(page.glyphs[block.src_start : block.src_end], range(block.dest_start, block.dest_end), strict=False)
+        for glyph, place in pairs:
+            if own := transcript.punctuation.get(page.alignment.start + place):
+                marks.append((glyph.box, *own))
+    return {"page": page.reading.name, "marks": marks} if len(marks) * _SPARSEST_MARKS > len(read) else None
 
 
 def leaf_marks(pages: Sequence[AlignedPage], transcript: Transcript) -> dict[str, str]:

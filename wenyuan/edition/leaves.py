@@ -1,21 +1,25 @@
-"""Juan, leaf and side: how each page of a book is cited."""
+"""Juan, leaf and side, or the printed number: how each page of a book is cited."""
 
 import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from wenyuan.edition.juan import Juan, juan_number
+from wenyuan.edition.page_numbers import checked_numbers, written_like
 from wenyuan.edition.record import Record
-from wenyuan.language.variants import fold_for_search
+from wenyuan.edition.sheets import Sheet
 from wenyuan.records.naming import number_of
 
-_NUMERAL = "[〇零一二三四五六七八九十廿卅百千]+"
 _LEAF = re.compile(r"(.*?)\s*(\d+)\s*([abrv上下]?)(?:\s*[-–]\s*(\d*)([abrv上下]))?", re.IGNORECASE)
+_PAGE = re.compile(r"()([〇一二三四五六七八九]+)()()()")
 _SIDES = {"a": "ab", "b": "ab", "r": "rv", "v": "rv", "上": "上下", "下": "上下"}
 _KANRIPO_LABEL = re.compile(r"(?:(.*)_)?(\d+)-(\d+[a-z]?)")
-# A juan's title ends its line, but for the name of a chapter.
-_TITLE = re.compile(fold_for_search(f".{{0,14}}?卷之?第?({_NUMERAL}[上中下]?|[上中下])(終|.{{0,8}}第{_NUMERAL})?"))
 # A scan that is this much wider than it is high shows two sides.
 _SPREAD_ASPECT = 1.15
+# A juan whose title is among the first so many lines of a page begins on a leaf of its own.
+_HEAD_LINES = 3
+# An editor's label for a page that has none. Later pages have none either.
+NO_LABEL = "-"
 
 
 class Leaf(NamedTuple):
@@ -23,8 +27,11 @@ class Leaf(NamedTuple):
     side: str = ""  # such as 24a, or 24b–25a for a spread
     is_inferred: bool = False
     mark: str = ""  # the e-text's own, such as KR1h0006_WYG_001-18b
+    is_page: bool = False  # whether `side` is a number that runs through the book, and so needs no juan
 
     def __str__(self) -> str:
+        if self.is_page:
+            return self.side
         return f"{self.juan}-{self.side}" if self.mark and self.juan else f"{self.juan} {self.side}".strip()
 
     @property
@@ -34,50 +41,60 @@ class Leaf(NamedTuple):
 
     @property
     def cited_juan(self) -> str:
-        return f"[{self.juan}]" if self.is_inferred and self.juan else self.juan
+        return f"[{self.juan}]" if self.is_inferred and self.juan and not self.is_page else self.juan
 
 
-class Sheet(NamedTuple):
-    """What labelling needs to know of a page."""
-
-    name: str
-    aspect: float  # its width for its height, when upright; 0 if its lines are horizontal
-    opens: str = ""  # the juan whose title it has
-
-
-def juan_in(line: str) -> str:
-    """The juan, such as 卷二, of which a line is the opening title; else nothing."""
-    title = _TITLE.fullmatch(fold_for_search(line)) if len(line) < 30 else None
-    return f"卷{line[title.start(1) : title.end(1)]}" if title and title[2] != "终" else ""
-
-
-def opening_juan(lines: Sequence[str]) -> str:
-    """The juan that begins on a page. A table of contents names many, and a closing title has no text after it."""
-    titles = [juan for line in lines[:-1] if (juan := juan_in(line))]
-    return titles[-1] if 0 < len(set(titles)) <= 2 else ""
-
-
-def juan_number(juan: str) -> int | None:
-    number = re.search(rf"\d+|{_NUMERAL}", juan)
-    return number_of(number[0]) if number else None
-
-
-def label_pages(sheets: Sequence[Sheet], record: Record, marks: Mapping[str, str]) -> list[Leaf]:
-    """Each page's leaf: by `book.toml`, else by an e-text's `marks`, else by the source, else from the titles."""
-    own = _counted(sheets, record, {name: _parsed(label) for name, label in record.leaves.items()})
-    inferred = _counted(sheets, record, _openings(sheets))
-    leaves, juan = [], ""
-    for sheet, counted, guessed in zip(sheets, own, inferred, strict=True):
-        juan = record.bookmarks.get(sheet.name, juan)
-        if str(counted):
-            leaves.append(counted)
-        elif sheet.name in marks:
-            leaves.append(_from_mark(marks[sheet.name]))
-        elif sheet.name in record.labels or juan:
-            given = _parsed(record.labels.get(sheet.name, ""))
-            leaves.append(given._replace(juan=given.juan or juan))
+def label_pages(
+    sheets: Mapping[str, Sheet], juan: Sequence[Juan], record: Record, marks: Mapping[str, str]
+) -> dict[str, Leaf]:
+    """By the names of the pages. docs/editions.md gives the order in which the sources count."""
+    names = list(sheets)
+    spreads = [each.aspect > _SPREAD_ASPECT if record.spreads is None else record.spreads for each in sheets.values()]
+    labels = [sheets[name].label or record.leaves.get(name, "") for name in names]
+    inferred = _inferred(juan, spreads)
+    own = _given(labels, spreads, juan, inferred)
+    printed = checked_numbers([sheet.numbers for sheet in sheets.values()])
+    leaves, bookmark = {}, ""
+    for name, counted, number, guessed in zip(names, own, printed, inferred, strict=True):
+        bookmark = record.bookmarks.get(name, bookmark)
+        if counted is not None:
+            leaves[name] = counted
+        elif name in marks:
+            leaves[name] = _from_mark(marks[name])
+        elif number:
+            leaves[name] = Leaf(bookmark or guessed.juan, number.text, number.is_inferred, is_page=True)
+        elif name in record.labels or bookmark:
+            given = _parsed(record.labels.get(name, ""))
+            leaves[name] = given._replace(juan=given.juan or bookmark)
         else:
-            leaves.append(guessed._replace(is_inferred=bool(str(guessed))))
+            leaves[name] = guessed
+    return leaves
+
+
+def _inferred(juan: Sequence[Juan], spreads: Sequence[bool]) -> list[Leaf]:
+    leaves = [Leaf()] * len(spreads)
+    for name, opening, last_page in juan:
+        pages = slice(opening.page, last_page + 1)
+        first = Leaf(name, "1a" if opening.title.line < _HEAD_LINES else "")
+        leaves[pages] = [leaf._replace(is_inferred=True) for leaf in _counted(first, spreads[pages])]
+    return leaves
+
+
+def _given(
+    labels: Sequence[str], spreads: Sequence[bool], juan: Sequence[Juan], inferred: Sequence[Leaf]
+) -> list[Leaf | None]:
+    """Pages count on from a label, up to the next one or to the title of another juan."""
+    leaves: list[Leaf | None] = [None] * len(labels)
+    starts = [page for page, label in enumerate(labels) if label]
+    for start, end in zip(starts, [*starts[1:], len(labels)], strict=False):
+        first = Leaf() if labels[start] == NO_LABEL else _parsed(labels[start])
+        before = leaves[start - 1] if start else None
+        if not first.juan and first.side.endswith(tuple(_SIDES)):
+            first = first._replace(juan=(before and before.juan) or inferred[start].juan)
+        if first.juan or not first.side:
+            others = (each for each in juan if juan_number(each.name) != juan_number(first.juan) or not first.juan)
+            end = min([end, *(each.opening.page for each in others if each.opening.page > start)])
+        leaves[start:end] = _counted(first, spreads[start:end])
     return leaves
 
 
@@ -94,34 +111,19 @@ def _from_mark(mark: str) -> Leaf:
     return Leaf(parts[2], parts[3], mark=mark) if parts else Leaf("", mark, mark=mark)
 
 
-def _openings(sheets: Sequence[Sheet]) -> dict[str, Leaf]:
-    openings, juan = {}, ""
-    for sheet in sheets:
-        if sheet.opens not in ("", juan):
-            juan = sheet.opens
-            openings[sheet.name] = Leaf(juan, "1a")
-    return openings
-
-
-def _counted(sheets: Sequence[Sheet], record: Record, given: Mapping[str, Leaf]) -> list[Leaf]:
-    """Pages after one that is labelled count on from it. A label without a juan stays in the last one."""
-    leaves, juan, sides, half_leaves = [], "", "", None
-    for sheet in sheets:
-        is_spread = sheet.aspect > _SPREAD_ASPECT if record.spreads is None else record.spreads
-        if leaf := given.get(sheet.name):
-            juan, parts = leaf.juan or juan, _LEAF.fullmatch(leaf.side)
-            if not parts or parts[1]:
-                leaves.append(Leaf(leaf.juan, leaf.side))
-                half_leaves = None
-                continue
-            sides = _SIDES.get(parts[3].lower(), "")
-            half_leaves = 2 * int(parts[2]) + (sides.index(parts[3].lower()) if sides else 0)
-            is_spread |= bool(parts[5])
-        if half_leaves is None:
-            leaves.append(Leaf(juan))
-            continue
-        shown = range(half_leaves, half_leaves + (2 if is_spread or not sides else 1))
-        side = "–".join(f"{each // 2}{sides[each % 2]}" for each in shown) if sides else str(half_leaves // 2)
-        leaves.append(Leaf(juan, side))
+def _counted(first: Leaf, spreads: Sequence[bool]) -> list[Leaf]:
+    """The leaves of some pages, counted on from that of the first."""
+    parts = _LEAF.fullmatch(first.side) or _PAGE.fullmatch(first.side)
+    if not parts or parts[1]:
+        return [first, *[Leaf(first.juan)] * (len(spreads) - 1)]
+    sides = _SIDES.get(parts[3].lower(), "")
+    if not sides:
+        numbers = range(number_of(parts[2]), number_of(parts[2]) + len(spreads))
+        return [Leaf(first.juan, written_like(parts[2], number)) for number in numbers]
+    leaves = []
+    half_leaves = 2 * int(parts[2]) + sides.index(parts[3].lower())
+    for is_spread in (spreads[0] or bool(parts[5]), *spreads[1:]):
+        shown = range(half_leaves, half_leaves + 1 + is_spread)
+        leaves.append(Leaf(first.juan, "–".join(f"{each // 2}{sides[each % 2]}" for each in shown)))
         half_leaves = shown.stop
     return leaves

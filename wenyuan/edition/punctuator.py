@@ -1,10 +1,11 @@
 """The network that punctuates classical Chinese, and the tokens that it reads."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cache, cached_property
 from importlib import resources
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -18,6 +19,22 @@ MARKS = "，。、；：？！"
 UNKNOWN, BOUNDARY, FIRST_CHARACTER = range(3)
 # A long text is read in windows of this many characters, each with so many more on both sides.
 _WINDOW, _CONTEXT = 2000, 64
+LONGEST_TITLE = 12
+
+
+class TitlePart(IntEnum):
+    """Which part of a work's title a character is."""
+
+    NONE = 0
+    FIRST = 1
+    INNER = 2
+    LAST = 3
+    WHOLE = 4
+
+
+class Probabilities(NamedTuple):
+    marks: np.ndarray  # [N, 1 + len(MARKS)]: of no mark and of each mark after each character
+    titles: np.ndarray  # [N, len(TitlePart)]
 
 
 @dataclass
@@ -49,7 +66,7 @@ def pair_keys(tokens: np.ndarray) -> np.ndarray:
 @dataclass
 class Punctuator:
     vocabulary: Vocabulary
-    graph: bytes  # ONNX, from `tokens` and `pairs` [1, N] to logits [1, N, 1 + len(MARKS)]
+    graph: bytes  # ONNX, from `tokens` and `pairs` [1, N] to logits [1, N, 1 + len(MARKS) + len(TitlePart)]
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -63,16 +80,16 @@ class Punctuator:
     def _session(self) -> Any:
         return session(self.graph)
 
-    def probabilities(self, paragraph: str) -> np.ndarray:
-        """Of no mark and of each mark after each character of an unpunctuated paragraph, as [N, 1 + len(MARKS)]."""
+    def probabilities(self, paragraph: str) -> Probabilities:
+        """For an unpunctuated paragraph."""
         tokens = self.vocabulary.encode(f"\n{paragraph}\n")
         pairs, parts = self.vocabulary.encode_pairs(tokens), []
         for start in range(0, len(tokens), _WINDOW):
             seen = slice(max(0, start - _CONTEXT), start + _WINDOW + _CONTEXT)
             logits = self._session.run(None, {"tokens": tokens[None, seen], "pairs": pairs[None, seen]})[0][0]
             parts.append(logits[start - seen.start :][:_WINDOW])
-        logits = np.concatenate(parts)[1:-1]
-        return np.exp(logits - log_sum(logits))
+        heads = np.split(np.concatenate(parts)[1:-1], [1 + len(MARKS)], axis=1)
+        return Probabilities(*(np.exp(logits - log_sum(logits)) for logits in heads))
 
 
 @cache

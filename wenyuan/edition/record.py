@@ -6,7 +6,7 @@ The archive keeps what it last found. A `book.toml` that can still be reached co
 import datetime
 import re
 import tomllib
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -53,7 +53,15 @@ def read_record(archive: Path, book: str, origin: str, pages: Container[str] | N
     found = _with_leaves_followed(Record(**source | (kept.get("own", {}) if own is None else own)), kept)
     if own and pages is not None and any(page not in pages for page in found.leaves):
         _from_toml(origin, {page for page in own["leaves"] if page in pages or page not in found.leaves})
+    found = replace(found, **read_book_file(archive, book, "description").get("fields", {}))
     return replace(found, title=found.title or book)
+
+
+def change_record(archive: Path, book: str, fields: Mapping[str, str]) -> None:
+    """These outrank `book.toml` and the source."""
+    kept = read_book_file(archive, book, "description").get("fields", {})
+    changed = {name: " ".join(value.split()) for name, value in fields.items() if name in FIELDS}
+    write_book_file(archive, book, "description", {"fields": kept | changed})
 
 
 def kept_record(archive: Path, book: str) -> Record:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from wenyuan.edition.book import Letter, LineBreak, Passage, Span
+from wenyuan.edition.passages import Letter, LineBreak, Passage, Span
 from wenyuan.records.page import Cell
 
 
@@ -36,7 +36,7 @@ def table_rows(table: Passage) -> list[list[FilledCell]]:
 
 def _written_cells(table: Passage) -> dict[Cell, list[Span]]:
     cells, spans = dict[Cell, list[Span]](), list[Span]()
-    for span in table.spans:
+    for span in (each for each in table.spans if not each.is_footnote):
         for item in span.items:
             if isinstance(item, LineBreak) and item.cell:
                 spans = cells.setdefault(item.cell, [])

@@ -10,7 +10,7 @@ from lxml import etree
 
 from wenyuan.io.files import decode
 from wenyuan.records.errors import InputError
-from wenyuan.records.han import HAN, UNENCODED
+from wenyuan.records.han import CLOSING_MARKS, HAN, OPENING_MARKS, UNENCODED
 from wenyuan.records.naming import natural_key
 
 _LARGEST_FILE = 200 << 20
@@ -23,11 +23,14 @@ _GAP = re.compile(
 )
 _DESCRIPTION = re.compile("[⿰⿱⿴-⿻][^⿰-⿻\n]{2}|[⿲⿳][^⿰-⿻\n]{3}")
 _NOT_ON_THE_PAGE = re.compile(f"[^{HAN}{UNENCODED}]")
+_NEITHER = re.compile(f"[^{HAN}{UNENCODED}{OPENING_MARKS}{CLOSING_MARKS}]")
+_PUNCTUATED = re.compile(f"([{OPENING_MARKS}]*)[{HAN}{UNENCODED}]([{CLOSING_MARKS}]*)")
 
 
 class Transcript(NamedTuple):
     text: str
     marks: list[tuple[int, str]]  # where in the text each `<pb:…>` stands, and its label
+    punctuation: dict[int, tuple[str, str]]  # what stands before and after a character, by its place
 
 
 def read_transcript(path: Path) -> Transcript:
@@ -73,7 +76,7 @@ def _chosen(sizes: dict[str, int], read: Callable[[str], bytes]) -> list[str]:
 
 
 def _reduced(marked: str) -> Transcript:
-    text, marks = "", []
+    text, marks, punctuation = "", [], {}
     for number, part in enumerate(_PAGE_MARK.split(_KANRIPO_MARKUP.sub("", marked))):
         if number % 2:
             marks.append((len(text), part))
@@ -81,8 +84,13 @@ def _reduced(marked: str) -> Transcript:
         part, described = _GAP.sub(UNENCODED, part), 1
         while described:
             part, described = _DESCRIPTION.subn(UNENCODED, part)
+        for place, found in enumerate(
+            _PUNCTUATED.finditer(_NEITHER.sub("", re.sub("[（）〔〕]", "", part))), len(text)
+        ):
+            if found[1] or found[2]:
+                punctuation[place] = found[1], found[2]
         text += _NOT_ON_THE_PAGE.sub("", part)
-    return Transcript(text, marks)
+    return Transcript(text, marks, punctuation)
 
 
 def _text(name: str, content: bytes) -> str:

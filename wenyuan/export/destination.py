@@ -1,11 +1,10 @@
 """The folder in which a book's files are gathered, before they take their places together."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-_LONGEST_NAME = 255  # bytes, on most disks
+from wenyuan.io.portable import portable_name
 
 
 class Destination:
@@ -21,14 +20,6 @@ class Destination:
 
 
 def name_of(stem: str, suffix: str) -> str:
-    """A file's path within an export. `stem` may have folders, and a name that is too long for a disk is shortened."""
+    """A file's path within an export. `stem` may have folders."""
     *folders, name = stem.split("/")
-    return "/".join([*(_fitting(folder, "") for folder in folders), _fitting(name, suffix)])
-
-
-def _fitting(name: str, suffix: str) -> str:
-    if len(f"{name}{suffix}".encode()) <= _LONGEST_NAME:
-        return name + suffix
-    # The digest keeps apart two names that differ only at their end.
-    ending = f"-{hashlib.sha256(name.encode()).hexdigest()[:8]}{suffix}"
-    return name.encode()[: _LONGEST_NAME - len(ending)].decode(errors="ignore") + ending
+    return "/".join([*(portable_name(folder) for folder in folders), portable_name(name, suffix)])

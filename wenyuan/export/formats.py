@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from wenyuan.archive.catalogue import all_pages
 from wenyuan.archive.reader import Archive
-from wenyuan.edition.book import Edition
+from wenyuan.edition.book import Edition, Punctuation
 from wenyuan.export.delivery import Delivery, Format, Options
 from wenyuan.export.destination import Destination, name_of
 from wenyuan.io.outputs import OutputFolder
@@ -39,6 +39,7 @@ _WRITERS: dict[Format, _Writer] = {
     "iiif": _Writer("iiif", ".json"),
     "mets": _Writer("mets", ".xml"),
 }
+_PUNCTUATION: dict[bool | None, Punctuation] = {True: "automatic", None: "checked", False: "none"}
 _USUAL = Options()
 
 
@@ -56,7 +57,7 @@ def export(
     writer, books = _WRITERS[format], books or archive.books
     if not writer.is_edition and (options.punctuated or options.layers != "both"):
         raise InputError(f"{format} holds the page as it is: it takes neither --punctuation nor --text")
-    punctuated = writer.punctuated if options.punctuated is None else options.punctuated
+    punctuation = _PUNCTUATION[options.punctuated if options.punctuated is not None else writer.punctuated or None]
     has_images = options.images or format in ("html", "iiif", "mets")
     folder = OutputFolder(out, _sources(archive, (writer.suffix, *(".jpg", ".png") * has_images)))
     for book in books:
@@ -73,7 +74,9 @@ def export(
     kind = f"{hashlib.sha256(bytes(archive.store.path)).hexdigest()[:8]} {format} "
     for book in books:
         with folder.staging(kind + book) as scratch:
-            write(Delivery(Edition(archive, book, options.layers, punctuated), Destination(scratch), options, failures))
+            write(
+                Delivery(Edition(archive, book, options.layers, punctuation), Destination(scratch), options, failures)
+            )
     present = {kind + book for book in archive.books}
     folder.remove(lambda file: file.job.startswith(kind) and file.job not in present)
     folder.compact()

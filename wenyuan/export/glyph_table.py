@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wenyuan.archive.schemas import GLYPHS
-from wenyuan.edition.book import AUTOMATIC, Edition
+from wenyuan.edition.book import Edition
+from wenyuan.edition.passages import Letter
 from wenyuan.export.delivery import Delivery
 
 _ADDED = {
@@ -17,13 +18,16 @@ _ADDED = {
     "leaf": pa.string(),
     "inferred": pa.bool_(),
     "mark": pa.string(),
+    "opening": pa.string(),
+    "mark_checked": pa.bool_(),
+    "begins": pa.string(),
 }
 _ROWS_AT_ONCE = 50_000
 
 
 def write(delivery: Delivery) -> None:
     edition, rows = delivery.edition, _rows(delivery.edition)
-    told = edition.record.described() | ({"mark": AUTOMATIC} if edition.punctuated else {})
+    told = edition.record.described() | ({"mark": edition.punctuation_notice} if edition.punctuation_notice else {})
     schema = pa.schema([*GLYPHS, *_ADDED.items()], told)
     with delivery.destination.writing(edition.book, ".parquet") as path, pq.ParquetWriter(path, schema) as table:
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
@@ -32,7 +36,7 @@ def write(delivery: Delivery) -> None:
 
 def _rows(edition: Edition) -> Iterator[dict[str, Any]]:
     for (reading, leaf), columns in edition.columns():
-        marks = {letter.glyph.box: letter.mark for letters in columns for letter in letters}
+        written = {letter.glyph.box: letter for letters in columns for letter in letters}
         page = {
             "book": reading.book,
             "page": reading.name,
@@ -43,7 +47,8 @@ def _rows(edition: Edition) -> Iterator[dict[str, Any]]:
         lines = ((number, block, line) for number, block in enumerate(reading.page.blocks) for line in block.lines)
         placed = ((number, *place, glyph) for number, place in enumerate(lines) for glyph in place[-1].glyphs)
         for order, (line_number, block_number, block, line, glyph) in enumerate(placed):
-            if edition.layers == "both" or glyph.box in marks:
+            letter = written.get(glyph.box, Letter(glyph, line_number))
+            if edition.layers == "both" or glyph.box in written:
                 yield (
                     page
                     | glyph.box._asdict()
@@ -63,6 +68,9 @@ def _rows(edition: Edition) -> Iterator[dict[str, Any]]:
                         "direction": block.direction,
                         "cell": line.cell,
                         "corrected": glyph.corrected,
-                        "mark": marks.get(glyph.box) or None,
+                        "mark": letter.mark or None,
+                        "opening": letter.opening or None,
+                        "mark_checked": letter.is_checked if letter.mark or letter.opening else None,
+                        "begins": glyph.editing.begins,
                     }
                 )

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import NamedTuple
-from urllib.parse import quote
 
 from wenyuan.edition.leaves import Leaf
 from wenyuan.edition.record import Record
@@ -63,7 +62,7 @@ def _mets(record: Record, pages: Sequence[_Page]) -> Iterator[str]:
         yield f'<mets:fileGrp USE="{group}">\n'
         for page in (each for each in pages if group in each.files):
             yield f'<mets:file ID="{group}_{page.number}" MIMETYPE="{media_type(page.files[group])}">'
-            yield f'<mets:FLocat LOCTYPE="OTHER" OTHERLOCTYPE="FILE" xlink:href="{quote(page.files[group])}"/>'
+            yield f'<mets:FLocat LOCTYPE="OTHER" OTHERLOCTYPE="FILE" xlink:href="{xml(page.files[group])}"/>'
             yield "</mets:file>\n"
         yield "</mets:fileGrp>"
     yield "</mets:fileSec>\n"

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
-from wenyuan.edition.book import AUTOMATIC, Edition, Letter, LineBreak, PageBreak, Passage, Span, reliable_asides
+from wenyuan.edition.book import Edition, reliable_asides
+from wenyuan.edition.passages import Letter, LineBreak, PageBreak, Passage, Span
 from wenyuan.edition.tables import FilledCell, table_rows
 from wenyuan.export import markup
 from wenyuan.export.delivery import Delivery
@@ -16,8 +17,9 @@ _TAGS = {
     "heading": "head",
     "paragraph": "p",
     "caption": 'ab type="caption"',
-    "footnote": 'note place="foot"',
 }
+# The level of the text before the first heading, which any heading closes.
+_UNHEADED = 99
 _ASIDES = {
     "strip": 'fw type="centre-strip"',
     "running head": 'fw type="header"',
@@ -36,18 +38,19 @@ def tei(edition: Edition) -> Iterator[str]:
     """Newlines stand inside tags, where they add no space to the text."""
     yield markup.DECLARATION
     yield f'<TEI xmlns="http://www.tei-c.org/ns/1.0">\n{_header(edition)}\n<text xml:lang="{edition.language}"><body>'
-    divisions, asides = list[str](), list[str]()
+    levels = list[int]()  # of the open divisions: 0 for a juan
+    asides = list[str]()
     for passage in edition.passages():
-        if passage.is_heading or not divisions:
-            kind = "juan" if passage.kind == "juan" else "section"
-            while divisions and (kind == "juan" or divisions[-1] != "juan"):
-                divisions.pop()
+        if passage.is_heading or not levels:
+            level = passage.level if passage.is_heading else _UNHEADED
+            while levels and levels[-1] >= level:
+                levels.pop()
                 yield "</div>"
-            divisions.append(kind)
-            yield f'<div\ntype="{kind}">'
+            levels.append(level)
+            yield f'<div\ntype="{"section" if level else "juan"}">'
         yield _passage(passage)
         asides += map(_asides, passage.page_breaks)
-    yield "</div>" * len(divisions) + "</body>"
+    yield "</div>" * len(levels) + "</body>"
     if any(asides):
         yield f'\n<back><div type="asides">{"".join(asides)}</div></back>'
     yield "</text></TEI>\n"
@@ -63,9 +66,11 @@ def _header(edition: Edition) -> str:
     publication = tagged("p", "rights") or "<p>Unpublished.</p>"
     source = tagged("edition", "edition") + tagged("date", "date") + tagged("orgName", "institution")
     source += tagged('idno type="shelfmark"', "shelfmark")
-    editing = f"<encodingDesc><editorialDecl><p>{AUTOMATIC}</p></editorialDecl></encodingDesc>" * edition.punctuated
+    notice = edition.punctuation_notice
+    editing = notice and f"<encodingDesc><editorialDecl><p>{notice}</p></editorialDecl></encodingDesc>"
+    editor = '<respStmt xml:id="editor"><resp>Checked by</resp><name>an editor</name></respStmt>' * bool(notice)
     return (
-        f'<teiHeader><fileDesc><titleStmt>{names}<respStmt xml:id="wenyuan">{reader}</respStmt></titleStmt>\n'
+        f'<teiHeader><fileDesc><titleStmt>{names}<respStmt xml:id="wenyuan">{reader}</respStmt>{editor}</titleStmt>\n'
         f"<publicationStmt>{publication}</publicationStmt>\n"
         f"<sourceDesc><bibl>{names}{source}</bibl></sourceDesc></fileDesc>{editing}</teiHeader>"
     )
@@ -81,7 +86,11 @@ def _passage(passage: Passage) -> str:
         tag = _TAGS[passage.kind]
         return f"<{tag}>{''.join(map(_span, passage.spans))}</{tag.split()[0]}>"
     rows = "".join(f"<row\n>{''.join(map(_cell, row))}</row>" for row in table_rows(passage))
-    return "".join(map(_page_break, passage.page_breaks)) + f"<table>{rows}</table>"
+    return (
+        "".join(map(_page_break, passage.page_breaks))
+        + f"<table>{rows}</table>"
+        + "".join(_span(each) for each in passage.spans if each.is_footnote)
+    )
 
 
 def _cell(filled: FilledCell) -> str:
@@ -95,12 +104,19 @@ def _span(span: Span) -> str:
     for item in span.items:
         if isinstance(item, Letter):
             parts.append('<milestone unit="half-column"/>' * (last == "right" and item.glyph.note == "left"))
-            parts.append("<space/>" * bool(item.space))
-            parts.append(xml(item.glyph.char) + f'<pc resp="#wenyuan">{item.mark}</pc>' * bool(item.mark))
+            parts.append(" " if item.space == " " else "<space/>" * bool(item.space))
+            parts.append(_added(item.opening, item.is_opening_checked))
+            parts.append(xml(item.glyph.char))
+            parts.append(_added(item.mark, item.is_mark_checked))
         else:
             parts.append('<lb\nbreak="no"/>' if isinstance(item, LineBreak) else _page_break(item))
         last = item.glyph.note if isinstance(item, Letter) else None
-    return f'<note place="inline" rend="double-line">{"".join(parts)}</note>' if span.is_note else "".join(parts)
+    place = 'place="foot"' if span.is_footnote else 'place="inline" rend="double-line"'
+    return f"<note {place}>{''.join(parts)}</note>" if span.is_note else "".join(parts)
+
+
+def _added(mark: str, is_checked: bool) -> str:
+    return mark and f'<pc resp="#{"editor" if is_checked else "wenyuan"}">{xml(mark)}</pc>'
 
 
 def _page_break(page: PageBreak) -> str:

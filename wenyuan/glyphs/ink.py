@@ -9,6 +9,9 @@ import numpy as np
 INKED = 128
 # Larger glyphs are reduced: the features see 16 cells across at most, so more pixels only cost time.
 MAX_SIDE = 80
+# Ink that a snip's edge cuts is a neighbour's, unless this share of it lies further in than the margin.
+_MARGIN, _OWN_SHARE = 0.15, 0.3
+_TIGHT = 0.92
 
 
 def as_glyph(grey: np.ndarray) -> np.ndarray:
@@ -16,6 +19,27 @@ def as_glyph(grey: np.ndarray) -> np.ndarray:
 
     Otsu's threshold splits the pixels in two. Paper is the side that holds most of the border and the area.
     """
+    return crop(_ink(grey))
+
+
+def snipped_glyph(grey: np.ndarray) -> np.ndarray:
+    """As `as_glyph`, for a snip from a page, whose margin may hold rules and parts of the neighbours."""
+    ink = _ink(grey)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats((ink >= INKED // 2).view(np.uint8))
+    height, width = ink.shape
+    rows, columns = (slice(round(_MARGIN * side), side - round(_MARGIN * side)) for side in (height, width))
+    inside = np.bincount(labels[rows, columns].ravel(), minlength=count)
+    left, top, across, down, area = stats.T
+    is_cut = (left == 0) | (top == 0) | (left + across == width) | (top + down == height)
+    is_foreign = is_cut & (inside < _OWN_SHARE * area)
+    own = ink * ~is_foreign[labels]
+    # In a tight snip, the character's own strokes reach the edges, and what is left would fill it no less.
+    _, _, kept_width, kept_height = cv2.boundingRect((own >= INKED // 2).view(np.uint8))
+    has_margin = 0 < kept_width < _TIGHT * width and kept_height < _TIGHT * height
+    return crop(own if has_margin and area[1:][~is_foreign[1:]].sum() > area[1:].sum() / 3 else ink)
+
+
+def _ink(grey: np.ndarray) -> np.ndarray:
     grey = np.asarray(grey)
     if grey.ndim != 2 or grey.size == 0:
         raise ValueError(f"a glyph image has two dimensions and some pixels, not the shape {grey.shape}")
@@ -28,7 +52,7 @@ def as_glyph(grey: np.ndarray) -> np.ndarray:
     paper = light if border.mean() + light.mean() >= 1 else ~light
     paper_level, ink_level = np.median(grey[paper]), grey[~paper].mean()
     ink = np.clip((grey - paper_level) / (ink_level - paper_level), 0, 1)
-    return crop((ink * 255).astype(np.uint8))
+    return (ink * 255).astype(np.uint8)
 
 
 def crop(ink: np.ndarray) -> np.ndarray:

@@ -34,6 +34,12 @@ def search_folding() -> dict[int, str]:
     return _folding("search-forms.txt")
 
 
+@cache
+def folding_of_all_forms() -> dict[int, str]:
+    """That, with the rare forms of a full table. No model depends on it, so it may grow."""
+    return search_folding() | _folding("rare-forms.txt")
+
+
 def is_traditional(character: str) -> bool:
     """Whether simplified script writes a character otherwise."""
     return ord(character[0]) in _folding("simplified.txt")

@@ -46,7 +46,7 @@ def remove(store: Store, writer: Writer, book: str, pages: Sequence[str] = ()) -
             section.pages[row.key] = row.with_reading_of(PageRow("", "", "removed"))
         writer.stage(section.encode() | kept.encode(within=step.folder))
     count = sum(map(len, keys.values()))
-    writer.stage(step.noting(store, summary=f"removed {counted(count, 'page')} of {book}"))
+    writer.stage(step.noting(store, summary=f"removed {counted(count, 'page')} of {book}", book=book, pages=count))
     writer.commit()
     return count
 

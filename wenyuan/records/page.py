@@ -26,6 +26,8 @@ REGION_OF_KIND: dict[BlockKind, Region] = {
 KIND_OF_REGION: dict[Region, BlockKind] = {"body": "text", "strip": "strip", "margin": "margin", "red": "margin"}
 # The half of a double-line note in which a glyph stands.
 NoteHalf = Literal["right", "left"]
+# What begins at a glyph. With `nothing`, the passage before it goes on.
+Beginning = Literal["nothing", "paragraph", "juan", "heading 1", "heading 2", "heading 3"]
 # The flag of a page without text. Every other flag names a cause for concern.
 BLANK = "blank"
 
@@ -39,6 +41,16 @@ class Box(NamedTuple):
     bottom: int
 
 
+class Editing(NamedTuple):
+    """What an editor has decided at a glyph. What is None is left to the page and the models."""
+
+    opening: str | None = None  # the punctuation before it
+    mark: str | None = None  # the punctuation after it
+    begins: Beginning | None = None
+    kind: BlockKind | None = None  # of its line
+    direction: Direction | None = None  # of its line
+
+
 @dataclass(frozen=True)
 class Glyph:
     char: str
@@ -48,6 +60,7 @@ class Glyph:
     candidates: tuple[tuple[str, float], ...]  # characters with their probabilities, best first
     corrected: bool = False  # whether a proofreader set or confirmed it
     gap: int = 0  # the blank places before it in its line
+    editing: Editing = Editing()
 
     @property
     def follows_wide_gap(self) -> bool:
@@ -157,6 +170,7 @@ class Page:
     aside_accuracy: float | None = None
     flags: tuple[str, ...] = ()
     model: str = ""  # the name of the one that read it
+    label: str = ""  # of its leaf, if an editor has set one
 
     @property
     def is_doubtful(self) -> bool:

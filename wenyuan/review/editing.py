@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from wenyuan.archive.applying import place_of
 from wenyuan.archive.edits import Edit, Neighbour, Slot
+from wenyuan.archive.placing import place_of
 from wenyuan.records.errors import InputError
-from wenyuan.records.page import Box
+from wenyuan.records.page import Box, NoteHalf
 from wenyuan.review.requests import Correction, StaleError
 from wenyuan.search.hits import seen
 from wenyuan.search.pages import IndexedPage
@@ -13,10 +13,10 @@ from wenyuan.search.pages import IndexedPage
 
 def edit_of(page: IndexedPage, asked: Correction) -> Edit:
     """Refuses a correction that was made on a stale view."""
-    if asked.state is not None:
+    if not asked.replaces:
         check_state(page, asked.state)
     places = [place_on(page, box) for box in asked.replaces]
-    if asked.seen is not None and asked.seen != [seen(page, place) for place in places]:
+    if asked.seen != [seen(page, place) for place in places]:
         now = "".join(page.text.chars[place] for place in places)
         raise StaleError(f"nothing was saved: someone has changed or checked this since you saw it. It now reads {now}")
     if not (places or asked.glyphs):
@@ -24,13 +24,14 @@ def edit_of(page: IndexedPage, asked: Correction) -> Edit:
     slots = page.text.slots()
     replaced = [slots[place] for place in places]
     glyphs = with_own_boxes(page, asked.glyphs, {slot.box for slot in slots} - {slot.box for slot in replaced})
+    half = None
     if places:
         before, after = min(places) - 1, max(places) + 1
         line = replaced[0].line
         if glyphs and [box for _, box in glyphs] != asked.replaces:
             _check_one_run(slots[before + 1 : after], replaced)
     else:
-        after, line = _insertion(page, slots, asked, glyphs[0][1])
+        after, line, half = _insertion(page, slots, asked, glyphs[0][1])
         before = after - 1
     return Edit(
         page.book,
@@ -42,6 +43,7 @@ def edit_of(page: IndexedPage, asked: Correction) -> Edit:
         saw=[slot.char for slot in replaced],
         previous=_neighbour(slots, before, line),
         following=_neighbour(slots, after, line),
+        half=half,
     )
 
 
@@ -83,15 +85,47 @@ def _check_one_run(spanned: Sequence[Slot], replaced: Sequence[Slot]) -> None:
         raise InputError("glyphs can be split or merged only within one column, or one half of a note")
 
 
-def _insertion(page: IndexedPage, slots: Sequence[Slot], asked: Correction, box: Box) -> tuple[int, int]:
-    """The place that new glyphs take, and their line."""
+def _insertion(
+    page: IndexedPage, slots: Sequence[Slot], asked: Correction, box: Box
+) -> tuple[int, int, NoteHalf | None]:
+    """The place that new glyphs take, their line, and the half of a note that they begin."""
     if beside := asked.after or asked.before:
         place = place_on(page, beside)
-        return place + bool(asked.after), slots[place].line
+        return place + bool(asked.after), slots[place].line, None
     if not slots:
-        return 0, 0
+        return 0, 0, None
     place, nearest = place_of(slots, box, page.facts.flow)
-    return place, slots[nearest].line
+    own = slots[nearest]
+    across = page.facts.flow.offsets([own], box)[0][0]
+    # Beside a half of a note lies its other half, even where that is empty or ends sooner.
+    if own.half and abs(across) > min(own.box.right - own.box.left, own.box.bottom - own.box.top) / 2:
+        half: NoteHalf = "left" if across > 0 else "right"
+        if half != own.half:
+            return _place_in_half(slots, nearest, half, box, page), own.line, half
+    return place, own.line, None
+
+
+def _place_in_half(slots: Sequence[Slot], member: int, half: NoteHalf, box: Box, page: IndexedPage) -> int:
+    """In the note of which a slot is a `member`. Its right half is read first."""
+
+    def is_joined(place: int) -> bool:
+        first, second = slots[place], slots[place + 1]
+        return (
+            bool(first.half and second.half)
+            and first.line == second.line
+            and (first.half, second.half) != ("left", "right")
+        )
+
+    start = end = member
+    while start > 0 and is_joined(start - 1):
+        start -= 1
+    while end + 1 < len(slots) and is_joined(end):
+        end += 1
+    note = slots[start : end + 1]
+    is_passed = page.facts.flow.offsets(note, box)[1] > 0
+    return start + sum(
+        passed if slot.half == half else half == "left" for slot, passed in zip(note, is_passed.tolist(), strict=True)
+    )
 
 
 def _neighbour(slots: Sequence[Slot], place: int, line: int) -> Neighbour | None:

@@ -23,15 +23,15 @@ class Pictures:
         self._scans = LRUCache[Scan, np.ndarray](_CACHED_BYTES, lambda pixels: pixels.nbytes)
         self._lock = threading.Lock()  # One scan is decoded at a time, which bounds memory.
 
-    def jpeg(self, page: Facts, box: Box | None, upright: bool) -> bytes:
-        """A page, or a part of it. A part is always upright."""
+    def jpeg(self, page: Facts, box: Box | None) -> bytes:
+        """A page or a part of it, upright."""
         pixels = self._pixels(page.scan(self._archive))
         if box:
             left, top, right, bottom = (side * pixels.shape[1] // page.width for side in box)
             pixels = pixels[top : max(bottom, top + 1), left : max(right, left + 1)]
         if pixels.size == 0:
             raise InputError("the box lies outside the page")
-        pixels = np.rot90(pixels, page.turns if box or upright else 0)
+        pixels = np.rot90(pixels, page.turns)
         return cv2.imencode(".jpg", pixels if pixels.ndim == 2 else pixels[..., ::-1])[1].tobytes()
 
     def _pixels(self, scan: Scan) -> np.ndarray:

@@ -25,12 +25,12 @@ class ReviewServer:
     def __init__(
         self, index: Index, port: int | None = None, host: str | None = None, tls: tuple[Path, Path] | None = None
     ) -> None:
-        has_users = bool(Users(index.store.path).names())
+        has_users = bool(Users(index.store.path).listed())
         if host is not None and not has_users:
             raise InputError("with --host everyone must log in, and there is no user: run `wenyuan users add` first")
         self.bench = Workbench(index)
         certificate, key = tls or (None, None)
-        app = create_app(self.bench, needs_login=host is not None)
+        app = create_app(self.bench, is_public=host is not None)
         config = uvicorn.Config(
             app, log_level="error", ssl_certfile=certificate, ssl_keyfile=key, timeout_graceful_shutdown=2
         )

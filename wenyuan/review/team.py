@@ -39,9 +39,7 @@ class Team:
         return offered[:count]
 
     def taken(self) -> list[Taken]:
-        entries = map(
-            journal.decoded, self._index.database.execute("SELECT * FROM entries WHERE act = 'take' AND stands")
-        )
+        entries = journal.acts(self._index.database, "take")
         return [Taken(entry, self._stretch(*entry.pages)) for entry in entries if entry.pages[0] in self._index.books]
 
     def taking(self, author: Author, claim: Claim) -> Entry:
@@ -61,23 +59,24 @@ class Team:
             raise StaleError("these pages have already been released")
         return Entry(author=author.name, act="take", undo=entry_id)
 
-    def progress(self) -> dict[str, Any]:
-        return {name: round(sum(book[name] for book in self._index.books.values())) for name in _COUNTS}
+    def progress(self, book: str | None = None) -> dict[str, Any]:
+        books = [self._index.books[name] for name in self._index.chosen(book)]
+        return {name: round(sum(each[name] for each in books)) for name in _COUNTS}
 
     def by_book(self) -> list[dict[str, Any]]:
         return [
             {"book": name} | {each: round(row[each]) for each in _COUNTS} for name, row in self._index.books.items()
         ]
 
-    def by_person(self) -> list[dict[str, Any]]:
-        database = self._index.database
-        glyphs = dict(map(tuple, database.execute("SELECT author, sum(glyphs) FROM entries WHERE stands GROUP BY 1")))
-        checked, confirmed = (
-            dict(
-                map(tuple, database.execute(f"SELECT {column}, count(*) FROM pages WHERE {column} NOTNULL GROUP BY 1"))
-            )
-            for column in ("checked_by", "confirmed_by")
-        )
+    def by_person(self, book: str | None = None) -> list[dict[str, Any]]:
+        def counts(query: str) -> dict[str, int]:
+            return dict(map(tuple, self._index.database.execute(query, {"book": book})))
+
+        in_book = "(:book ISNULL OR book = :book)"
+        edited = f"SELECT position FROM edited JOIN pages USING (lasting_id) WHERE {in_book}"
+        glyphs = counts(f"SELECT author, sum(glyphs) FROM entries WHERE stands AND position IN ({edited}) GROUP BY 1")
+        checked = counts(f"SELECT checked_by, count(*) FROM pages WHERE {in_book} GROUP BY 1")
+        confirmed = counts(f"SELECT confirmed_by, count(*) FROM pages WHERE {in_book} GROUP BY 1")
         return [
             {
                 "name": name,

@@ -8,7 +8,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 # A file of another version is never opened: each has its own name.
-_NAME = "index-2.sqlite"
+_NAME = "index-3.sqlite"
 _SCHEMA = """
 PRAGMA page_size = 32768;
 PRAGMA journal_mode = WAL;
@@ -24,16 +24,21 @@ CREATE TABLE IF NOT EXISTS books (
 CREATE TABLE IF NOT EXISTS pages (
     id INTEGER PRIMARY KEY, lasting_id TEXT UNIQUE,
     book TEXT, name TEXT, section TEXT, failed INTEGER, place INTEGER, version INTEGER,
-    label TEXT, aspect REAL, opens TEXT, glyphs INTEGER, checked INTEGER, doubtful INTEGER, expected_right REAL,
-    checked_by TEXT, confirmed_by TEXT
+    label TEXT, aspect REAL, sheet TEXT, glyphs INTEGER, checked INTEGER, doubtful INTEGER, expected_right REAL,
+    checked_by TEXT, confirmed_by TEXT, changed_by TEXT
 );
 CREATE INDEX IF NOT EXISTS pages_by_name ON pages (book, name);
 CREATE INDEX IF NOT EXISTS pages_by_section ON pages (section);
--- What the model read. Texts hold a glyph's characters between spaces.
+-- What the model read.
 CREATE TABLE IF NOT EXISTS readings (page INTEGER PRIMARY KEY, facts TEXT, chars TEXT, candidates TEXT, glyphs BLOB);
-CREATE TABLE IF NOT EXISTS corrected (page INTEGER PRIMARY KEY, chars TEXT, glyphs BLOB);
+CREATE TABLE IF NOT EXISTS corrected (page INTEGER PRIMARY KEY, chars TEXT, glyphs BLOB, editing TEXT);
 CREATE TABLE IF NOT EXISTS traits (page INTEGER PRIMARY KEY, traits BLOB);
 CREATE TABLE IF NOT EXISTS shapes (section TEXT, book TEXT, embedding_id TEXT, owners BLOB, codes BLOB);
+-- Of each row of `shapes`: the mean shape of each character, and the glyphs that are unlike theirs.
+CREATE TABLE IF NOT EXISTS typical_shapes (
+    part INTEGER PRIMARY KEY, section TEXT, book TEXT, embedding_id TEXT, points BLOB, codes BLOB
+);
+CREATE INDEX IF NOT EXISTS typical_shapes_by_section ON typical_shapes (section);
 CREATE INDEX IF NOT EXISTS shapes_by_section ON shapes (section);
 -- How the model's readings of each character fared where they were checked.
 CREATE TABLE IF NOT EXISTS answers (page INTEGER, point INTEGER, errors REAL, expected REAL);

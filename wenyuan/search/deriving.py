@@ -4,21 +4,24 @@ import json
 import sqlite3
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
+from wenyuan.archive.annotating import label_of
 from wenyuan.archive.applying import apply, still_unread
 from wenyuan.archive.book_files import book_file, read_book_file
 from wenyuan.archive.corrections import Entry
 from wenyuan.archive.page_row import relocated
 from wenyuan.archive.rescans import in_force
-from wenyuan.edition.leaves import Sheet, label_pages, opening_juan
+from wenyuan.edition.juan import find_divisions
+from wenyuan.edition.leaves import label_pages
 from wenyuan.edition.record import kept_record, read_record, toml_of
+from wenyuan.edition.sheets import WIDE_GAP, Row, Sheet
 from wenyuan.io import remote
 from wenyuan.records.errors import InputError
-from wenyuan.records.page import Box
+from wenyuan.records.page import BLOCK_KINDS, Box, Editing
 from wenyuan.search import journal, traits
 from wenyuan.search.pages import Facts, IndexedPage, Text
 
@@ -42,18 +45,19 @@ def derive_page(database: sqlite3.Connection, page: IndexedPage, version: int) -
         slots = apply(text.slots(), edits, page.facts.flow, page.facts.expected_accuracy)
         text, unread = text.with_slots(slots), list(still_unread(unread, slots))
         is_changed = np.array([slot.source < 0 or slot.char != page.as_read.chars[slot.source] for slot in slots], bool)
-        database.execute("INSERT INTO corrected VALUES (?, ?, ?)", (page.id, *text.encode()))
+        database.execute("INSERT INTO corrected VALUES (?, ?, ?, ?)", (page.id, *text.encode()))
         database.executemany("INSERT INTO answers VALUES (?, ?, ?, ?)", _answers(page, text, is_changed))
     own = _traits(text, is_changed, unread)
     database.execute("INSERT OR REPLACE INTO traits VALUES (?, ?)", (page.id, own.tobytes()))
-    checked, opens = int(text.glyphs["checked"].sum()), opening_juan(_body_lines(text))
+    checked = int(text.glyphs["checked"].sum())
+    sheet = json.dumps(Sheet.of(_rows(text), page.row["aspect"], label_of(edits)))
     counts = len(own), checked, int((own["kind"] & traits.DOUBTFUL > 0).sum()), _expected_right(page, text)
     update = """
-        UPDATE pages SET version = ?, opens = ?, glyphs = ?, checked = ?, doubtful = ?, expected_right = ?,
-            checked_by = ?, confirmed_by = ? WHERE id = ?
+        UPDATE pages SET version = ?, sheet = ?, glyphs = ?, checked = ?, doubtful = ?, expected_right = ?,
+            checked_by = ?, confirmed_by = ?, changed_by = ? WHERE id = ?
     """
-    database.execute(update, (version, opens, *counts, *_vouched(entries), page.id))
-    if opens != page.row["opens"]:
+    database.execute(update, (version, sheet, *counts, *_vouched(entries), page.id))
+    if sheet != page.row["sheet"]:
         database.execute("UPDATE books SET labelled_from = NULL WHERE name = ?", (page.book,))
 
 
@@ -89,12 +93,11 @@ def label_book(database: sqlite3.Connection, archive: Path, book: str, origin: s
     if not remote.is_remote(origin):
         with suppress(InputError):
             record = read_record(archive, book, relocated(origin, archive))
-    pages = database.execute(
-        "SELECT id, name, aspect, opens FROM pages WHERE book = ? ORDER BY place", (book,)
-    ).fetchall()
+    pages = database.execute("SELECT id, name, sheet FROM pages WHERE book = ? ORDER BY place", (book,)).fetchall()
+    sheets = {page["name"]: Sheet.from_fields(json.loads(page["sheet"])) for page in pages}
     marks = read_book_file(archive, book, "leaves").get("marks", {})
-    leaves = label_pages([Sheet(*page[1:]) for page in pages], record, marks)
-    labels = [(leaf.cited, page["id"]) for leaf, page in zip(leaves, pages, strict=True)]
+    leaves = label_pages(sheets, find_divisions(list(sheets.values())).juan, record, marks)
+    labels = [(leaves[page["name"]].cited, page["id"]) for page in pages]
     database.executemany("UPDATE pages SET label = ? WHERE id = ?", labels)
     database.execute("UPDATE books SET labelled_from = ? WHERE name = ?", (state, book))
 
@@ -131,18 +134,27 @@ def _expected_right(page: IndexedPage, text: Text) -> float:
     return float(confidence * min(1, page.facts.expected_accuracy / read.mean())) if read.any() else 0.0
 
 
-def _body_lines(text: Text) -> list[str]:
-    placed = zip(text.glyphs["line"].tolist(), text.glyphs["region"].tolist(), text.chars, strict=True)
-    lines = groupby(placed, key=lambda each: each[:2])
-    return ["".join(char for _, _, char in members) for (_, region), members in lines if region == 0]
+def _rows(text: Text) -> list[Row]:
+    glyphs, rows = text.glyphs, []
+    starts = np.flatnonzero(np.diff(glyphs["line"], prepend=-1) | np.diff(glyphs["region"], prepend=-1)).tolist()
+    is_main, is_set_off = (glyphs["half"] == 0).tolist(), (glyphs["gap"] > 1).tolist()
+    for start, end in pairwise([*starts, len(glyphs)]):
+        main = [place for place in range(start, end) if is_main[place]]
+        written = "".join(WIDE_GAP * is_set_off[place] + text.chars[place] for place in main).lstrip(WIDE_GAP)
+        begins = text.editing.get(main[0] if main else start, Editing()).begins
+        rows.append(Row(written, end - start, BLOCK_KINDS[glyphs["kind"][start]], begins))
+    return rows
 
 
-def _vouched(entries: Sequence[Entry]) -> tuple[str | None, str | None]:
-    """Who checked a page, and who else confirmed it. A later edit needs confirming again."""
-    checked_by = confirmed_by = None
+def _vouched(entries: Sequence[Entry]) -> tuple[str | None, str | None, str | None]:
+    """Who checked a page, who confirmed it, and who last changed its glyphs. A later change needs confirming again."""
+    checked_by = confirmed_by = changed_by = None
     for entry in entries:
         if any(edit.checked for edit in entry.edits):
             checked_by = entry.author
-        is_confirmed = entry.act == "confirm" and checked_by not in (None, entry.author)
-        confirmed_by = entry.author if is_confirmed else None
-    return checked_by, confirmed_by
+        if any(not edit.is_editorial for edit in entry.edits):
+            changed_by = entry.author
+            confirmed_by = None
+        if entry.act == "confirm" and checked_by is not None:
+            confirmed_by = entry.author
+    return checked_by, confirmed_by, changed_by

@@ -105,6 +105,10 @@ class Index:
         row = self.database.execute("SELECT id FROM pages WHERE book = ? AND name = ?", (book, name)).fetchone()
         return self.page(row[0] if row else -1)
 
+    def page_known_as(self, lasting_id: str) -> IndexedPage:
+        row = self.database.execute("SELECT id FROM pages WHERE lasting_id = ?", (lasting_id,)).fetchone()
+        return self.page(row[0] if row else -1)
+
     def book_of(self, lasting_id: str) -> str | None:
         row = self.database.execute("SELECT book FROM pages WHERE lasting_id = ?", (lasting_id,)).fetchone()
         return row and row[0]

@@ -34,6 +34,13 @@ def standing(database: sqlite3.Connection, lasting_id: str, after: int = 0) -> l
     return [decoded(row) for row in database.execute(query, (lasting_id, after))]
 
 
+def acts(database: sqlite3.Connection, act: str) -> list[Entry]:
+    """Those of a kind that stand, oldest first."""
+    return list(
+        map(decoded, database.execute("SELECT line FROM entries WHERE act = ? AND stands ORDER BY position", (act,)))
+    )
+
+
 def decoded(row: sqlite3.Row) -> Entry:
     entry = Entry.decode(row["line"])
     assert entry is not None

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,12 +11,22 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wenyuan.archive.applying import Flow
 from wenyuan.archive.edits import Slot
 from wenyuan.archive.page_row import EarlierScan, PageRow, relocated
+from wenyuan.archive.placing import Flow
 from wenyuan.archive.rescans import ScanHistory
+from wenyuan.edition.sheets import Sheet
 from wenyuan.records.drafts import NOTE_HALVES
-from wenyuan.records.page import REGIONS, Box, quarter_turns
+from wenyuan.records.page import (
+    BLOCK_KINDS,
+    KIND_OF_REGION,
+    REGION_OF_KIND,
+    REGIONS,
+    BlockKind,
+    Box,
+    Editing,
+    quarter_turns,
+)
 from wenyuan.records.scan import Scan
 
 GLYPH = np.dtype(
@@ -24,6 +34,7 @@ GLYPH = np.dtype(
         ("box", "i4", 4),
         ("line", "i2"),
         ("region", "i1"),  # into REGIONS
+        ("kind", "i1"),  # into BLOCK_KINDS
         ("half", "i1"),  # into NOTE_HALVES
         ("gap", "i2"),
         ("confidence", "f4"),
@@ -32,6 +43,10 @@ GLYPH = np.dtype(
         ("source", "i4"),  # the model's glyph that it is, or -1
     ]
 )
+
+
+# Between the characters of two glyphs, and between a glyph's candidates. A space may be a glyph.
+BETWEEN_GLYPHS, BETWEEN_CANDIDATES = "\n", "\t"
 
 
 class Facts(NamedTuple):
@@ -83,10 +98,12 @@ class Text(NamedTuple):
 
     chars: list[str]
     glyphs: np.ndarray  # [N] of GLYPH
+    editing: dict[int, Editing]  # of the glyphs that have any, by their places
 
     @classmethod
-    def decode(cls, chars: str, glyphs: bytes) -> Self:
-        return cls(chars.split(" ") if chars else [], np.frombuffer(glyphs, GLYPH))
+    def decode(cls, chars: str, glyphs: bytes, editing: str = "[]") -> Self:
+        decided = {place: Editing(*fields) for place, fields in json.loads(editing)}
+        return cls(chars.split(BETWEEN_GLYPHS) if chars else [], np.frombuffer(glyphs, GLYPH), decided)
 
     def with_slots(self, slots: Sequence[Slot]) -> Self:
         """The text that corrections have made of this one."""
@@ -98,10 +115,23 @@ class Text(NamedTuple):
             glyph["region"] = REGIONS.index(slot.region)
             glyph["half"] = NOTE_HALVES.index(slot.half)
             glyph["checked"] = bool(slot.entry)
-        return type(self)([slot.char for slot in slots], glyphs)
+            kind = slot.editing.kind or BLOCK_KINDS[glyph["kind"]]
+            glyph["kind"] = BLOCK_KINDS.index(
+                kind if REGION_OF_KIND[kind] == slot.region else KIND_OF_REGION[slot.region]
+            )
+        editing = {place: slot.editing for place, slot in enumerate(slots) if slot.editing != Editing()}
+        return type(self)([slot.char for slot in slots], glyphs, editing)
 
-    def encode(self) -> tuple[str, bytes]:
-        return " ".join(self.chars), self.glyphs.tobytes()
+    def encode(self) -> tuple[str, bytes, str]:
+        return BETWEEN_GLYPHS.join(self.chars), self.glyphs.tobytes(), json.dumps(list(self.editing.items()))
+
+    def kind_of(self, place: int) -> BlockKind:
+        return BLOCK_KINDS[self.glyphs["kind"][place]]
+
+    def punctuated(self, places: Iterable[int]) -> str:
+        """Some glyphs with the marks that an editor has set."""
+        decided = ((self.chars[place], self.editing.get(place, Editing())) for place in places)
+        return "".join((own.opening or "") + char + (own.mark or "") for char, own in decided)
 
     def slots(self) -> list[Slot]:
         names = "box", "line", "region", "half", "gap", "checked", "source", "confidence"
@@ -120,7 +150,7 @@ class IndexedPage:
     def load(cls, database: sqlite3.Connection, page_id: int) -> Self | None:
         query = """
             SELECT pages.*, facts, candidates, readings.chars AS read_chars, readings.glyphs AS read_glyphs,
-                corrected.chars AS own_chars, corrected.glyphs AS own_glyphs
+                corrected.chars AS own_chars, corrected.glyphs AS own_glyphs, editing
             FROM pages JOIN readings ON readings.page = id LEFT JOIN corrected ON corrected.page = id WHERE id = ?
         """
         row = database.execute(query, (page_id,)).fetchone()
@@ -150,6 +180,10 @@ class IndexedPage:
     def facts(self) -> Facts:
         return Facts(*json.loads(self.row["facts"]))
 
+    @property
+    def sheet(self) -> Sheet:
+        return Sheet.from_fields(json.loads(self.row["sheet"]))
+
     @cached_property
     def as_read(self) -> Text:
         return Text.decode(self.row["read_chars"], self.row["read_glyphs"])
@@ -159,22 +193,27 @@ class IndexedPage:
         """With its corrections."""
         if self.row["own_glyphs"] is None:
             return self.as_read
-        return Text.decode(self.row["own_chars"], self.row["own_glyphs"])
+        return Text.decode(self.row["own_chars"], self.row["own_glyphs"], self.row["editing"])
 
     @property
     def state(self) -> str:
         """Changes whenever the text, its boxes or the scan do."""
-        chars, glyphs = self.text.encode()
+        chars, glyphs, _ = self.text.encode()
         return f"{zlib.crc32(f'{self.facts.scan_id}{chars}'.encode() + glyphs):08x}"
+
+    @property
+    def reading_state(self) -> str:
+        """Changes only when the page is read otherwise."""
+        return f"{zlib.crc32(self.row['read_chars'].encode()):08x}"
 
     @cached_property
     def _candidates(self) -> list[str]:
-        return self.row["candidates"].split(" ")
+        return self.row["candidates"].split(BETWEEN_GLYPHS)
 
     def candidates(self, place: int) -> list[str]:
         source = self.text.glyphs["source"][place]
-        return self._candidates[source].split("\t") if source >= 0 else []
+        return self._candidates[source].split(BETWEEN_CANDIDATES) if source >= 0 else []
 
-    def place_of(self, box: Box) -> int | None:
+    def place_of(self, box: Sequence[float]) -> int | None:
         places = np.flatnonzero((self.text.glyphs["box"] == box).all(1))
         return int(places[0]) if len(places) else None

@@ -1,26 +1,23 @@
 """Finding phrases, in any forms of their characters."""
 
-import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from wenyuan.archive.store import Store
-from wenyuan.language.variants import search_folding
-from wenyuan.records.errors import InputError
+from wenyuan.language.variants import fold_for_search
 from wenyuan.runtime.compiled import compiled_allocating
 from wenyuan.search.index import Index
-from wenyuan.search.traits import ASIDE, CODE_POINTS, NOTE
+from wenyuan.search.queries import ANY, BARRIER, PASSED_OVER, Phrase, folding, parse
+from wenyuan.search.traits import ASIDE, NOTE, Volume
 
 Layer = Literal["all", "main", "notes"]
-# What folding makes of punctuation, and of the end of a document; and what stands for `?` in a query.
-_PASSED_OVER, _BARRIER, _ANY = 0, 1, 2
 # A stream is the glyphs whose kind, under a mask, has a value.
 _BODY, _MAIN, _NOTES, _ASIDES = (ASIDE, 0), (ASIDE | NOTE, 0), (ASIDE | NOTE, NOTE), (ASIDE, ASIDE)
 _STREAMS = {"all": (_BODY, _MAIN, _NOTES, _ASIDES), "main": (_MAIN,), "notes": (_NOTES,)}
-_LONGEST_QUERY, _CONTEXT = 1000, 8
+_CONTEXT = 8
 
 
 class PageHit(NamedTuple):
@@ -56,15 +53,15 @@ def find(
     divide must all begin on one page, or stand in one document.
     """
     documents &= not (book or index.is_limited or layer == "notes")
-    found = _find(index, _terms(query), wanted, book, layer, documents)
+    found = _find(index, parse(query), wanted, book, layer, documents)
     # A Chinese input method types its own question mark, which may as well be the end of a sentence.
     if not found.total and "？" in query:
-        return _find(index, _terms(query.replace("？", "?")), wanted, book, layer, documents)
+        return _find(index, parse(query.replace("？", "?")), wanted, book, layer, documents)
     return found
 
 
 def _find(
-    index: Index, terms: Sequence[np.ndarray], wanted: range, book: str | None, layer: Layer, with_documents: bool
+    index: Index, phrases: Sequence[Phrase], wanted: range, book: str | None, layer: Layer, with_documents: bool
 ) -> Found:
     hits, total = list[PageHit | DocumentHit](), 0
 
@@ -72,64 +69,56 @@ def _find(
         return matches[max(0, wanted.start - total) : max(0, wanted.stop - total)]
 
     for volume in map(index.volume, index.chosen(book)):
-        matches = _matches(volume.points, volume.kinds, volume.starts, terms, layer)
-        for start, term, stream in listed(matches).tolist():
-            places = np.empty(len(terms[term]), np.int64)
-            mask, kind = _STREAMS[layer][stream]
-            _follow(volume.points, volume.kinds, _folding(), terms[term], start, mask, kind, places)
-            hits.append(PageHit(volume.located(places)))
+        found = [_in_volume(index, volume, phrase, number, layer) for number, phrase in enumerate(phrases)]
+        matches = _joined(found, phrases, volume.starts)
+        for start, number, stream in listed(matches).tolist():
+            hits.append(PageHit(_glyphs(volume, phrases[number], start, _STREAMS[layer][stream])))
         total += len(matches)
     for documents in _document_parts(index.store) if with_documents else ():
         points = np.frombuffer(documents.text.encode("utf-32-le"), np.uint32).copy()
-        kinds = np.zeros(len(points), np.uint8)
-        matches = _matches(points, kinds, documents.starts, terms, "main")
-        for start, term, _ in listed(matches).tolist():
-            places = np.empty(len(terms[term]), np.int64)
-            _follow(points, kinds, _folding(), terms[term], start, *_MAIN, places)
+        kinds, streams = np.zeros(len(points), np.uint8), np.array([_MAIN])
+        found = [_scan(points, kinds, folding(), each.spelled, number, streams) for number, each in enumerate(phrases)]
+        matches = _joined(found, phrases, documents.starts)
+        for start, number, _ in listed(matches).tolist():
+            places = np.empty(len(phrases[number].spelled), np.int64)
+            _follow(points, kinds, folding(), phrases[number].spelled, start, *_MAIN, places)
             hits.append(_document_hit(documents, start, int(places[-1]) + 1))
         total += len(matches)
     return Found(hits, total)
 
 
-def _terms(query: str) -> list[np.ndarray]:
-    if len(query) > _LONGEST_QUERY:
-        raise InputError(f"the query is past the limit of {_LONGEST_QUERY:,} characters")
-    folded = ([_ANY if each == "?" else _folding()[ord(each)] for each in word] for word in query.split())
-    terms = [np.array([point for point in word if point >= _ANY], np.uint32) for word in folded]
-    terms = [term for term in terms if (term > _ANY).any()]
-    if not terms:
-        raise InputError("the query holds no character to search for")
-    return terms
+def _in_volume(index: Index, volume: Volume, phrase: Phrase, number: int, layer: Layer) -> np.ndarray:
+    """[M, 3], in order: where each match starts, the phrase's `number`, and the match's stream."""
+    matches = _scan(volume.points, volume.kinds, folding(), phrase.points, number, np.array(_STREAMS[layer]))
+    if not phrase.descriptions:
+        return matches
+    page = lru_cache(index.page)
+
+    def is_described_so(start: int, stream: int) -> bool:
+        glyphs = _glyphs(volume, phrase, start, _STREAMS[layer][stream])
+        written = (page(glyphs[place][0]).text.chars[glyphs[place][1]] for place in phrase.descriptions)
+        return list(map(fold_for_search, written)) == list(map(fold_for_search, phrase.descriptions.values()))
+
+    return matches[np.array([is_described_so(start, stream) for start, _, stream in matches.tolist()], bool)]
 
 
-@cache
-def _folding() -> np.ndarray:
-    """For each code point, the one by which it is searched."""
-    every = np.arange(CODE_POINTS, dtype=np.uint32)
-    scripts = every[:0x20000].tobytes().decode("utf-32-le", "replace")
-    for run in re.finditer(r"[^\w○〓\ue000-\uf8ff]+", scripts):
-        every[run.start() : run.end()] = _PASSED_OVER
-    every[0xE0000:0xE1000] = _PASSED_OVER
-    for point in (*range(ord("A"), 0x530), *range(0xFF10, 0xFF5B)):
-        if every[point]:
-            every[point] = ord(chr(point - 0xFEE0 * (point > 0xFF00)).casefold()[0])
-    for point, standard in search_folding().items():
-        every[point] = ord(standard)
-    every[0] = _BARRIER
-    return every
+def _glyphs(volume: Volume, phrase: Phrase, start: int, stream: tuple[int, int]) -> list[tuple[int, int]]:
+    places = np.empty(len(phrase.points), np.int64)
+    _follow(volume.points, volume.kinds, folding(), phrase.points, start, *stream, places)
+    return volume.located(places)
 
 
-def _matches(
-    points: np.ndarray, kinds: np.ndarray, starts: np.ndarray, terms: Sequence[np.ndarray], layer: Layer
-) -> np.ndarray:
-    """[M, 3], in order: where each match starts, its term and its stream. `starts` are those of the pages."""
-    streams = np.array(_STREAMS[layer])
-    found = [_scan(points, kinds, _folding(), term, number, streams) for number, term in enumerate(terms)]
-    if len(terms) == 1:
+def _joined(found: Sequence[np.ndarray], phrases: Sequence[Phrase], starts: np.ndarray) -> np.ndarray:
+    """The matches of all the phrases in order, on the pages that have every term. `starts` are those of the pages."""
+    if len(found) == 1:
         return found[0]
-    pages = [np.searchsorted(starts, each[:, 0], "right") for each in found]
-    is_shared = sum(np.bincount(each, minlength=len(starts) + 1) > 0 for each in pages) == len(terms)
-    matches = np.concatenate(found)[is_shared[np.concatenate(pages)]]  # type: ignore[index]
+    matches = np.concatenate(found)
+    pages = np.searchsorted(starts, matches[:, 0], "right")
+    terms = np.array([phrase.term for phrase in phrases])
+    has_all = np.ones(len(starts) + 1, bool)
+    for term in set(terms.tolist()):
+        has_all &= np.bincount(pages[terms[matches[:, 1]] == term], minlength=len(has_all)) > 0
+    matches = matches[has_all[pages]]
     return matches[np.unique(matches[:, 0], return_index=True)[1]]
 
 
@@ -141,7 +130,7 @@ def _scan(
     places, first = np.empty(len(term), np.int64), term[0]
     for start in range(len(points)):
         point = folding[points[start]]
-        if point == first or (first == _ANY and point > _ANY):
+        if point == first or (first == ANY and point > ANY):
             for stream in range(len(streams)):
                 mask, value = streams[stream, 0], streams[stream, 1]
                 if kinds[start] & mask == value and _follow(points, kinds, folding, term, start, mask, value, places):
@@ -166,9 +155,9 @@ def _follow(
     matched = 0
     for place in range(start, len(points)):
         point = folding[points[place]]
-        if kinds[place] & mask != value or point == _PASSED_OVER:
+        if kinds[place] & mask != value or point == PASSED_OVER:
             continue
-        if point == _BARRIER or (point != term[matched] and term[matched] != _ANY):
+        if point == BARRIER or (point != term[matched] and term[matched] != ANY):
             return False
         places[matched] = place
         matched += 1

@@ -12,14 +12,29 @@ from wenyuan.archive import rows
 from wenyuan.archive.catalogue import read_pages
 from wenyuan.archive.page_row import PageRow
 from wenyuan.archive.store import Store
-from wenyuan.edition.book import aspect_of
+from wenyuan.edition.sheets import aspect_of
 from wenyuan.glyphs.neural import unit
-from wenyuan.records.page import REGIONS
+from wenyuan.records.page import BLOCK_KINDS, KIND_OF_REGION, REGIONS
 from wenyuan.search import codes
-from wenyuan.search.pages import GLYPH, Facts, Text
+from wenyuan.search.pages import BETWEEN_CANDIDATES, BETWEEN_GLYPHS, GLYPH, Facts, Text
 from wenyuan.search.traits import points_of
 
-_COLUMNS = ("book", "page", "order", "line", "region", "half", "gap", "char", "confidence", "candidates", *rows.SIDES)
+# The mean of a character stands for the glyphs that have at least this cosine with it.
+_TYPICAL = 0.75
+_COLUMNS = (
+    "book",
+    "page",
+    "order",
+    "line",
+    "region",
+    "kind",
+    "half",
+    "gap",
+    "char",
+    "confidence",
+    "candidates",
+    *rows.SIDES,
+)
 
 
 def index_section(database: sqlite3.Connection, store: Store, section: str) -> list[int]:
@@ -37,13 +52,22 @@ def index_section(database: sqlite3.Connection, store: Store, section: str) -> l
         directions = unit(np.concatenate([rows.matrix(features[key]["embedding"]) for key in keys]).astype(np.float32))
         owners = np.concatenate([_owners(ids[key], texts[key]) for key in keys])
         ends = np.cumsum([len(tables[key]) for key in keys])
-        for key, oddness in zip(keys, np.split(_oddness(directions, owners["point"]), ends[:-1]), strict=True):
-            texts[key].glyphs["oddness"] = oddness
-        shapes = section, book, embedding_id, owners.tobytes(), codes.encode(directions).tobytes()
-        database.execute("INSERT INTO shapes VALUES (?, ?, ?, ?, ?)", shapes)
+        characters, means = _mean_shapes(directions, owners["point"])
+        likeness = np.einsum("nd,nd->n", directions, means[np.searchsorted(characters, owners["point"])])
+        for key, own in zip(keys, np.split(likeness, ends[:-1]), strict=True):
+            texts[key].glyphs["oddness"] = (255 * (1 - own).clip(0, 1)).astype(np.uint8)
+        encoded, hand = codes.encode(directions), (section, book, embedding_id)
+        stored = database.execute(
+            "INSERT INTO shapes VALUES (?, ?, ?, ?, ?)", (*hand, owners.tobytes(), encoded.tobytes())
+        )
+        is_odd = likeness < _TYPICAL
+        typical = np.r_[characters, owners["point"][is_odd]], np.r_[codes.encode(means), encoded[is_odd]]
+        row_of_typical = stored.lastrowid, *hand, *(each.tobytes() for each in typical)
+        database.execute("INSERT INTO typical_shapes VALUES (?, ?, ?, ?, ?, ?)", row_of_typical)
     for key, row in pages.items():
-        chars, glyphs = texts.get(key, _text(None)).encode()
-        candidates = " ".join(pc.binary_join(tables[key]["candidates"], "\t").to_pylist()) if key in tables else ""
+        chars, glyphs, _ = texts.get(key, _text(None)).encode()
+        listed = pc.binary_join(tables[key]["candidates"], BETWEEN_CANDIDATES).to_pylist() if key in tables else []
+        candidates = BETWEEN_GLYPHS.join(listed)
         reading = ids[key], json.dumps(Facts.of(row)), chars, candidates, glyphs
         database.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?, ?)", reading)
     return list(ids.values())
@@ -51,6 +75,7 @@ def index_section(database: sqlite3.Connection, store: Store, section: str) -> l
 
 def remove_section(database: sqlite3.Connection, section: str, kept: set[str]) -> None:
     database.execute("DELETE FROM shapes WHERE section = ?", (section,))
+    database.execute("DELETE FROM typical_shapes WHERE section = ?", (section,))
     listed = database.execute("SELECT id, book, lasting_id FROM pages WHERE section = ?", (section,)).fetchall()
     for page, book, lasting_id in listed:
         database.execute("UPDATE books SET arranged = NULL WHERE name = ?", (book,))
@@ -73,21 +98,23 @@ def _list_page(database: sqlite3.Connection, row: PageRow) -> int:
         )
         RETURNING id
     """
-    aspect = aspect_of(row.width, row.height, row.direction, row.skew)
+    aspect = aspect_of(row.width or 0, row.height or 0, row.direction != "horizontal", row.skew or 0)
     return database.execute(page, (row.id, *row.key, row.section, row.status != "done", aspect)).fetchone()[0]
 
 
 def _text(table: pa.Table | None) -> Text:
     if table is None:
-        return Text([], np.zeros(0, GLYPH))
+        return Text([], np.zeros(0, GLYPH), {})
     glyphs = np.zeros(len(table), GLYPH)
     glyphs["box"] = rows.boxes(table)
     glyphs["region"] = pc.index_in(table["region"], pa.array(REGIONS)).to_numpy()
+    kinds = pc.coalesce(table["kind"], pa.array([KIND_OF_REGION[each] for each in REGIONS]).take(glyphs["region"]))
+    glyphs["kind"] = pc.index_in(kinds, pa.array(BLOCK_KINDS)).to_numpy()
     glyphs["half"] = pc.index_in(table["half"], pa.array(["", "right", "left"])).fill_null(0).to_numpy()
     glyphs["source"] = np.arange(len(table))
     for name in ("line", "gap", "confidence"):
         glyphs[name] = table[name].fill_null(0).to_numpy()
-    return Text(table["char"].to_pylist(), glyphs)
+    return Text(table["char"].to_pylist(), glyphs, {})
 
 
 def _owners(page: int, text: Text) -> np.ndarray:
@@ -98,10 +125,8 @@ def _owners(page: int, text: Text) -> np.ndarray:
     return owners
 
 
-def _oddness(directions: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """One less the cosine with the mean of the glyphs that were read alike, from 0 to 255."""
+def _mean_shapes(directions: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The characters [C] in order, and the mean direction [C, D] of the glyphs that were read as each."""
     order = np.argsort(points, kind="stable")
     characters, firsts = np.unique(points[order], return_index=True)
-    means = unit(np.add.reduceat(directions[order], firsts))
-    likeness = np.einsum("nd,nd->n", directions, means[np.searchsorted(characters, points)])
-    return (255 * (1 - likeness).clip(0, 1)).astype(np.uint8)
+    return characters, unit(np.add.reduceat(directions[order], firsts))

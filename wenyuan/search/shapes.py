@@ -8,10 +8,8 @@ import pyarrow as pa
 
 from wenyuan.archive import rows
 from wenyuan.archive.page_row import Key
-from wenyuan.glyphs.ink import as_glyph
+from wenyuan.glyphs.ink import snipped_glyph
 from wenyuan.glyphs.neural import unit
-from wenyuan.models.reading import load_model
-from wenyuan.pipeline.model_choice import ModelChoice
 from wenyuan.records.errors import InputError
 from wenyuan.search import codes
 from wenyuan.search.index import Index
@@ -22,6 +20,8 @@ from wenyuan.search.traits import points_of
 _ALIKE = 0.5
 # Some of the likest may since have been deleted or checked, so this many times as many are ranked.
 _SPARE = 10
+# Of a large archive, only so many sections are searched glyph by glyph: those whose typical shapes come nearest.
+_SEARCHED_PARTS = 60
 Places = list[tuple[int, int]]  # each glyph's page, by its id, and its place there
 
 
@@ -55,8 +55,10 @@ def same_shape(
     excluded = points_of([other_than])[0] if other_than else 0
     with index.current():
         books = set(index.chosen(book))
-        listed = index.database.execute("SELECT rowid, book FROM shapes WHERE embedding_id = ?", (embedding_id,))
+        listed = index.database.execute("SELECT part, book FROM typical_shapes WHERE embedding_id = ?", (embedding_id,))
         parts = [part for part, own in listed if own in books]
+    if len(parts) > _SEARCHED_PARTS:
+        parts = sorted(parts, key=lambda part: -_best_typical(index, part, table, excluded))[:_SEARCHED_PARTS]
     best, likeness, floor = np.empty(0, codes.OWNER), np.empty(0, np.float32), _ALIKE
     for part in parts:
         with index.lock:
@@ -74,8 +76,21 @@ def same_shape(
         return _still_there(index, best, count, unchecked=other_than is not None)
 
 
+def _best_typical(index: Index, part: int, table: np.ndarray, excluded: int) -> float:
+    with index.lock:
+        stored = index.database.execute("SELECT points, codes FROM typical_shapes WHERE part = ?", (part,)).fetchone()
+    if stored is None:
+        return -1.0
+    points = np.frombuffer(stored["points"], np.uint32)
+    cosines = codes.cosines(np.frombuffer(stored["codes"], np.uint8).reshape(len(points), -1), table)
+    return float(cosines[points != excluded].max(initial=-1))
+
+
 def like_image(index: Index, pixels: np.ndarray, count: int, book: str | None = None) -> Places:
-    glyph = as_glyph(pixels if pixels.ndim == 2 else pixels.mean(2))
+    from wenyuan.models.reading import load_model
+    from wenyuan.pipeline.model_choice import ModelChoice
+
+    glyph = snipped_glyph(pixels if pixels.ndim == 2 else pixels.mean(2))
     if not glyph.any():
         raise InputError("the image is blank")
     choice = ModelChoice(index.store, exact=True)

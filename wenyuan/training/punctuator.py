@@ -13,12 +13,12 @@ from onnxruntime import quantization
 from torch import nn
 from torch.nn import functional
 
-from wenyuan.edition.punctuator import MARKS, UNKNOWN, Punctuator
+from wenyuan.edition.punctuator import MARKS, UNKNOWN, Punctuator, TitlePart
 from wenyuan.training.optimizer import Descent, half_precision
-from wenyuan.training.punctuation_texts import PunctuatedText
+from wenyuan.training.punctuation_texts import UNSTATED, PunctuatedText
 
 _WIDTH, _GATES, _PAIR_WIDTH = 128, 160, 24
-_DILATIONS = 1, 1, 2, 4, 1, 3, 8, 2, 5, 1
+_DILATIONS = 1, 1, 2, 4, 1, 3, 8, 2, 5, 1, 4, 6, 1
 _LENGTH, _BATCH = 256, 32
 _RATES = 0.012, 0.02
 # So many of the characters and pairs are hidden, as a misreading or a rare word hides them.
@@ -48,7 +48,7 @@ class _Network(nn.Module):
         self.pairs = nn.Embedding(pairs, _PAIR_WIDTH)
         self.widen = nn.Linear(_PAIR_WIDTH, _WIDTH, bias=False)
         self.layers = nn.Sequential(*map(_Layer, _DILATIONS))
-        self.head = nn.Sequential(nn.LayerNorm(_WIDTH), nn.Linear(_WIDTH, 1 + len(MARKS)))
+        self.head = nn.Sequential(nn.LayerNorm(_WIDTH), nn.Linear(_WIDTH, 1 + len(MARKS) + len(TitlePart)))
         self.characters.weight.data *= 0.3
         self.pairs.weight.data *= 0.02
 
@@ -73,8 +73,12 @@ def train(text: PunctuatedText, passes: float, checkpoint: Path) -> Punctuator:
         pairs = text.pairs[places] * ~(hidden | np.roll(hidden, -1) | (rng.random(places.shape) < _HIDDEN_PAIRS))
         with half_precision():
             logits = network(torch.from_numpy(np.where(hidden, UNKNOWN, text.tokens[places])), torch.from_numpy(pairs))
-        marks = torch.from_numpy(text.marks[places]).long()
-        return [functional.cross_entropy(logits.float().flatten(0, 1), marks.flatten())]
+        heads = logits.float().flatten(0, 1).split([1 + len(MARKS), len(TitlePart)], 1)
+        truths = (torch.from_numpy(each[places]).long().flatten() for each in (text.marks, text.titles))
+        return [
+            functional.cross_entropy(head, truth, ignore_index=UNSTATED, reduction="sum") / places.size
+            for head, truth in zip(heads, truths, strict=True)
+        ]
 
     steps = max(1, round(passes * windows / _BATCH))
     matrices = [each for each in network.layers.parameters() if each.ndim > 1]

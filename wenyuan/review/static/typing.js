@@ -1,23 +1,41 @@
 // From what was typed to readings, one for each glyph.
 
-const LEFT_BY_AN_INPUT_METHOD = /[\p{Script=Latin}\p{Script=Bopomofo}\p{Nd}']/u;
+import { t } from "./language.js";
+import { Refusal } from "./notices.js";
+
+const LETTERS = /[\p{Script=Latin}\p{Script=Bopomofo}\p{Nd}']/u;
+const PUNCTUATION = /^[\p{P}\p{Sm}\p{Sk}\p{Sc}]$/u;
 // A description in brackets, or a character with its variation selector.
 const PART = /\[[^\]]+\]|.[\ufe00-\ufe0f\u{e0100}-\u{e01ef}]*/gu;
-const parts = (sign) => (/^[⿲⿳]/.test(sign) ? 3 : /^[⿰-⿻]/.test(sign) ? 2 : 0);
 
-export function readings(typed) {
+/** How many parts follow a sign of a description. @param {string} sign */
+function partsOf(sign) {
+  if (/^[⿲⿳]/.test(sign)) return 3;
+  return /^[⿰-⿻]/.test(sign) ? 2 : 0;
+}
+
+/**
+ * An input method leaves letters, digits and marks by mistake. They count only in place of their like, or after a \.
+ * @param {string} typed @param {string[]} replaced
+ */
+export function readings(typed, replaced = []) {
   const text = typed.replace(/\s/g, "");
   const isLiteral = text.startsWith("\\");
-  if (!isLiteral && LEFT_BY_AN_INPUT_METHOD.test(text)) {
-    throw new Error(`Nothing was saved: “${text}” has letters or digits. If the page has them, begin with \\`);
-  }
+  /** @type {string[]} */
   const found = [];
-  let awaited = 0; // the parts that a sequence such as ⿰木目 still lacks
+  let awaited = 0;
   for (const part of text.slice(isLiteral ? 1 : 0).match(PART) ?? []) {
     found.push(awaited ? found.pop() + part : part);
-    awaited = Math.max(0, awaited - 1) + parts(part);
+    awaited = Math.max(0, awaited - 1) + partsOf(part);
   }
-  if (awaited) throw new Error(`Nothing was saved: ${found.at(-1)} lacks a part`);
-  if (!found.length) throw new Error("Nothing was typed. Delete removes a glyph");
+  if (awaited) throw new Refusal(t("Nothing was saved: {0} lacks a part.", found[found.length - 1]));
+  if (!found.length) throw new Refusal(t("Nothing was typed. Delete removes a character."));
+  for (const kind of isLiteral ? [] : [LETTERS, PUNCTUATION]) {
+    if (found.some((char) => kind.test(char)) && !replaced.some((char) => kind.test(char))) {
+      throw new Refusal(
+        t("Nothing was saved: “{0}” has letters, digits or marks. If the page has them, begin with \\", text),
+      );
+    }
+  }
   return found;
 }

@@ -1,0 +1,1 @@
+"""The routes of the app, by the part of it that they serve."""
