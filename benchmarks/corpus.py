@@ -16,11 +16,12 @@ from sklearn.svm import LinearSVC
 from benchmarks.common import SHARED, WENYUAN, Rows, main, measure
 from wenyuan.cli.server import prefect_server
 from wenyuan.corpus import fitting, matrix
+from wenyuan.corpus.cleaning import clean
 from wenyuan.corpus.clustering import cluster
-from wenyuan.corpus.documents import Document, clean
+from wenyuan.corpus.documents import Document
 from wenyuan.corpus.examples import Examples, for_training
 from wenyuan.corpus.model import TextModel
-from wenyuan.corpus.sources import read_documents
+from wenyuan.corpus.sources import MAX_TEXT_BYTES, read_documents
 from wenyuan.corpus.terms import Analyzer
 from wenyuan.runtime.threads import use_one_thread
 
@@ -99,13 +100,16 @@ def unlike(work: Path) -> Rows:
     use_one_thread()
     model = _fit(list(read_documents([TEXT / "sogou/train.jsonl"])), Analyzer(), work).model
     sports = [each.text for each in read_documents([TEXT / "thucnews-titles/test.jsonl"]) if each.label == "sports"]
-    verdicts, articles = model.judge(sports[:300]), [each.text for each in read_documents([TEXT / "sogou/test.jsonl"])]
+    verdicts, articles = (
+        model.predict(sports[:300]),
+        [each.text for each in read_documents([TEXT / "sogou/test.jsonl"])],
+    )
     figures: dict[str, Any] = {
         f"of 300 sports headlines, {label}": sum(each.label == label for each in verdicts)
         for label in ("sports", "travel")
     }
     figures["headlines called unlike"] = np.mean([each.is_unlike for each in verdicts])
-    figures["articles called unlike"] = np.mean([each.is_unlike for each in model.judge(articles)])
+    figures["articles called unlike"] = np.mean([each.is_unlike for each in model.predict(articles)])
     works, whole, pieces = list(read_documents([TEXT / "classical"])), [], []
     for fold in range(5):
         held, learned = works[fold::5], [each for number, each in enumerate(works) if number % 5 != fold]
@@ -139,30 +143,28 @@ def encoder(work: Path) -> Rows:
 
 
 def scale(work: Path) -> Rows:
-    """documents of four random headlines of one class (about 80 characters), ingested and then trained on"""
+    """documents of four headlines (about 80 characters), ingested and classified; then one at the size limit"""
     titles: dict[Any, list[str]] = {}
     for document in read_documents([TEXT / "thucnews-titles"]):
         titles.setdefault(document.label, []).append(document.text)
     rng, labels, rows = np.random.default_rng(0), list(titles), []
+    _fit(list(read_documents([TEXT / "thucnews-titles/train.jsonl"])), Analyzer(), work).model.save(work / "model")
     with prefect_server():
-        for count in (50_000, 500_000):
-            with (work / f"{count}.jsonl").open("w", encoding="utf-8") as lines:
+        for count, workers in ((50_000, 2), (500_000, 2), (500_000, 1)):
+            with (work / "texts.jsonl").open("w", encoding="utf-8") as lines:
                 for number, picks in enumerate(rng.integers(0, 1900, (count, 4)).tolist()):
                     label = labels[number % len(labels)]
                     text = "。".join(titles[label][pick] for pick in picks)
                     print(json.dumps({"label": label, "text": text}, ensure_ascii=False), file=lines)
-            ingest = measure(*WENYUAN, "corpus", "ingest", work / f"{count}.jsonl", "--archive", work / str(count))
-            train = measure(*WENYUAN, "corpus", "train", work / str(count), "--out", work / "model")
-            peak = int(max(ingest.total_mb, train.total_mb))
+            options = "--archive", work / f"{count}-{workers}", "--model", work / "model", "--workers", workers
+            cost = measure(*WENYUAN, "corpus", "ingest", work / "texts.jsonl", *options)
             rows.append(
-                {
-                    "documents": count,
-                    "ingest_s": ingest.seconds,
-                    "train_s": train.seconds,
-                    "peak_mb_all_processes": peak,
-                }
+                {"documents": count, "workers": workers, "s": cost.seconds, "all_processes_mb": int(cost.total_mb)}
             )
-    return rows
+        prose = "\n".join(each for own in titles.values() for each in own).encode()
+        (work / "long.txt").write_bytes(prose * (MAX_TEXT_BYTES // len(prose)))
+        cost = measure(*WENYUAN, "corpus", "ingest", work / "long.txt", "--archive", work / "long")
+    return [*rows, {"documents": 1, "workers": 1, "s": cost.seconds, "all_processes_mb": int(cost.total_mb)}]
 
 
 if __name__ == "__main__":

@@ -1,16 +1,19 @@
 """Collecting texts, and training and measuring classifiers of them."""
 
+import shutil
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 from prefect import flow
+from prefect.states import Completed
 from pydantic import Field
 
 from wenyuan.archive.store import Store
-from wenyuan.corpus.collection import Collector
-from wenyuan.corpus.documents import Layout
+from wenyuan.corpus import retraining
+from wenyuan.corpus.documents import DateOrder, Document, Layout
 from wenyuan.corpus.evaluation import Confusion
 from wenyuan.corpus.examples import Examples, for_training
 from wenyuan.corpus.fitting import Classifier
@@ -20,9 +23,12 @@ from wenyuan.corpus.sources import read_documents
 from wenyuan.corpus.terms import Analyzer
 from wenyuan.corpus.weighting import WEIGHTINGS, Weighting
 from wenyuan.io.credentials import revealed, without_secrets
+from wenyuan.pipeline.ingesting import ingest
 from wenyuan.runtime.modelfile import check_model_output
 from wenyuan.tasks import corpus
 from wenyuan.tasks.artifacts import publish_table
+from wenyuan.tasks.common import in_place
+from wenyuan.tasks.executor import DaskExecutor
 from wenyuan.tasks.runs import ending, named_for, sole_writer
 from wenyuan.tasks.workers import workers as start_workers
 
@@ -46,6 +52,10 @@ def ingest_corpus(
     id_column: str | None = None,
     encoding: str | None = None,
     timeout: Annotated[float, Field(gt=0)] = 30,
+    date_column: str | None = None,
+    date_order: DateOrder | None = None,
+    workers: Annotated[int, Field(ge=1)] | None = None,
+    cluster: str | None = None,
 ) -> Any:
     """Take the new documents of files, folders and feeds into an archive.
 
@@ -59,16 +69,54 @@ def ingest_corpus(
         id_column: The column of a table that holds the id.
         encoding: The files' encoding, where it should not be detected.
         timeout: Seconds to wait for a feed's server.
+        date_column: The column of a table that holds the date.
+        date_order: How to read a date such as 9/3/2024, where its column does not show it.
+        workers: How many shards are prepared at once. By default, one for each core.
+        cluster: The address of a Dask scheduler to use in place of local workers.
     """
-    layout = Layout(text_column, label_column, id_column, encoding, label)
-    classifier = TextModel.load(model) if model else None
-    with sole_writer(Store.create(archive), "corpus") as writer:
-        collector = Collector(writer, layout, classifier, timeout)
-        for shard in collector.new_shards(list(map(revealed, sources))):
-            corpus.store_shard(collector, shard)
-        intake = collector.finish()
+    layout = Layout(text_column, label_column, id_column, encoding, label, date_column, date_order, needs_dates=True)
+    wanted, classifier = list(map(revealed, sources)), Path(model) if model else None
+    with sole_writer(Store.create(archive), "corpus") as writer, start_workers(workers, cluster) as pool:
+        intake = ingest(writer, wanted, layout, classifier, DaskExecutor(pool), timeout, _step)
     corpus.publish_intake(intake)
-    return ending(intake, intake.new + intake.known, intake.failures)
+    return ending(intake, intake.new + intake.known + intake.replaced, intake.failures)
+
+
+def _step(name: str, function: Callable, *arguments: Any) -> Any:
+    return in_place(function, name)(*arguments)
+
+
+@flow(name="retrain text classifier", flow_run_name=named_for("retrain on", "archive"), persist_result=False)
+def retrain_corpus(archive: str, model: str, classifier: Classifier = "blend", workers: int | None = None) -> Any:
+    """Train on an archive's labels, and adopt the new model if it is better on documents that neither has seen.
+
+    Args:
+        archive: The archive's folder.
+        model: The current model's file, whose terms and weighting are kept. It is made if it is new.
+        classifier: The kind of the new model.
+        workers: How many shards are tokenized at once. By default, one for each core.
+    """
+    path = Path(model)
+    current = TextModel.load(path) if path.exists() else None
+    split = retraining.split(Store(archive), current)
+    if len(split.held_out) < retraining.FEWEST_HELD_OUT:
+        return Completed(name="Skipped", message="Too few labelled documents are new to the model to compare on.")
+    analyzer, weighting = (
+        (current.vectorizer.analyzer, current.vectorizer.weighting) if current else (Analyzer(), "entropy")
+    )
+    encoder = current.encoder[0] if current and current.encoder else None
+    new, _ = _train(split.learned(), path, analyzer, weighting, classifier, workers, encoder, tables=False)
+    models = {"current": current, "new": new} if current else {"new": new}
+    totals = {name: corpus.evaluate(each, split.tested(), Roster()).totals() for name, each in models.items()}
+    is_better = not current or totals["new"]["accuracy"] > totals["current"]["accuracy"]
+    rows = [{"model": name} | own | {"in_use": (name == "new") == is_better} for name, own in totals.items()]
+    publish_table("models", "Both models, on the documents held out", rows)
+    if not is_better:
+        return Completed(name="Kept", message="The new model is no better, so the current one stays.", data=rows)
+    if current:
+        shutil.copyfile(path, f"{path}.previous")
+    new.save(path)
+    return Completed(name="Adopted", message=f"The new model is right for {totals['new']['accuracy']:.1%}.", data=rows)
 
 
 @flow(name="train text classifier", flow_run_name=named_for("train on", "source"), persist_result=False)
@@ -83,25 +131,42 @@ def train_corpus(
     encoder: str | None = None,
 ) -> Measured:
     """Tokenize, weigh, fit and calibrate; save the model, with its vocabulary and features beside it."""
+    documents = read_documents([revealed(source)], layout)
+    model, measured = _train(documents, Path(out), analyzer, weighting, classifier, workers, encoder, tables=True)
+    model.save(Path(out))
+    corpus.publish_confusion(measured.confusion, "Cross-validated on the training documents")
+    corpus.publish_failures(measured.failures)
+    return measured
+
+
+def _train(
+    documents: Iterable[Document],
+    out: Path,
+    analyzer: Analyzer,
+    weighting: Weighting,
+    classifier: Classifier,
+    workers: int | None,
+    encoder: str | None,
+    tables: bool,
+) -> tuple[TextModel, Measured]:
     roster = Roster()
     examples = Examples(roster, keeps_texts=encoder is not None)
-    check_model_output(Path(out))
-    Path(out).parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".counts-", dir=Path(out).parent) as work:
+    check_model_output(out)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".counts-", dir=out.parent) as work:
         with start_workers(workers) as pool:
-            passages, documents = corpus.tokenize(source, layout, analyzer, examples, Path(work), pool, whole=True)
-        described = corpus.fit_vectorizer(documents, len(roster.ids), analyzer, weighting)
-        corpus.write_tables(documents, described, roster, Path(f"{out}.tables"))
+            passages, whole = corpus.tokenize(documents, analyzer, examples, Path(work), pool, whole=tables)
+        if tables:
+            described = corpus.fit_vectorizer(whole, len(roster.ids), analyzer, weighting)
+            corpus.write_tables(whole, described, roster, Path(f"{out}.tables"))
         vectorizer = corpus.fit_vectorizer(passages, len(examples.owners), for_training(analyzer), weighting)
         vectors, familiar = corpus.assemble(passages, vectorizer), examples.familiar(passages, vectorizer)
     model, truths, held_out = corpus.fit(vectors, examples, vectorizer, classifier, encoder)
     model.familiar = familiar
-    model.save(Path(out))
-    confusion = Confusion.of(truths, held_out)
-    corpus.publish_confusion(confusion, "Cross-validated on the training documents")
-    corpus.publish_failures(roster.failures)
     counts = {"documents": len(roster.ids), "duplicates": roster.duplicates, "unlabelled": roster.unlabelled}
-    return Measured(confusion, roster.failures, counts | {"terms": len(vectorizer.vocabulary)})
+    return model, Measured(
+        Confusion.of(truths, held_out), roster.failures, counts | {"terms": len(vectorizer.vocabulary)}
+    )
 
 
 @flow(name="evaluate text classifier", flow_run_name=named_for("evaluate on", "source"), persist_result=False)
@@ -127,7 +192,8 @@ def compare_weightings(
     examples = Examples(roster)
     with TemporaryDirectory() as work:
         with start_workers(workers) as pool:
-            shards, _ = corpus.tokenize(train or source, layout, analyzer, examples, Path(work), pool, whole=False)
+            learned = read_documents([revealed(train or source)], layout)
+            shards, _ = corpus.tokenize(learned, analyzer, examples, Path(work), pool, whole=False)
         counted = corpus.fit_vectorizer(shards, len(examples.owners), for_training(analyzer), "count")
         for weighting in WEIGHTINGS:
             vectorizer, tested = replace(counted, weighting=weighting), Roster()

@@ -1,23 +1,20 @@
 """The tasks that collect texts and learn from them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from wenyuan.corpus import evaluation, fitting, matrix
-from wenyuan.corpus.collection import Collector, Intake
-from wenyuan.corpus.documents import Layout
+from wenyuan.corpus.collection import Intake
+from wenyuan.corpus.documents import Document
 from wenyuan.corpus.examples import Examples, for_training
-from wenyuan.corpus.sources import read_documents
 from wenyuan.corpus.terms import Analyzer
 from wenyuan.io import progress
-from wenyuan.io.credentials import revealed
 from wenyuan.tasks.artifacts import publish_table
 from wenyuan.tasks.common import as_task, in_place, log
 from wenyuan.tasks.workers import Workers
 
 _MOST_ROWS = 200
 
-store_shard = in_place(Collector.add, "store documents")
 count_shard = as_task(matrix.count_shard, "tokenize")
 fit_vectorizer = in_place(matrix.fit_vectorizer, "vocabulary")
 assemble = in_place(matrix.assemble, "weigh")
@@ -27,24 +24,19 @@ evaluate = in_place(evaluation.evaluate, "evaluate")
 
 
 def tokenize(
-    source: str, layout: Layout, analyzer: Analyzer, examples: Examples, work: Path, pool: Workers, whole: bool
+    documents: Iterable[Document], analyzer: Analyzer, examples: Examples, work: Path, pool: Workers, whole: bool
 ) -> tuple[list[Path], list[Path]]:
-    """Count, in parallel shards, the terms of a source's passages; and of its `whole` documents as they are written."""
+    """Count, in parallel shards, the terms of the passages; and of the `whole` documents as they are written."""
 
     def jobs() -> Iterator[tuple]:
-        for number, texts in enumerate(examples.roster.shards(read_documents([revealed(source)], layout))):
+        for number, texts in enumerate(examples.roster.shards(documents)):
             yield f"tokenize {number}", work / f"passages-{number:06}", examples.split(texts), for_training(analyzer)
             if whole:
                 yield f"tokenize {number}, whole", work / f"documents-{number:06}", texts, analyzer
 
-    paths = []
-    for path in pool.map(count_shard, jobs()):
-        paths.append(path)
+    for _ in pool.map(count_shard, jobs()):
         progress.report("documents", len(examples.roster.ids), None)
-    passages, documents = (
-        sorted(each for each in paths if each.name.startswith(kind)) for kind in ("passages", "documents")
-    )
-    return passages, documents
+    return sorted(work.glob("passages-*.npz")), sorted(work.glob("documents-*.npz"))
 
 
 def publish_confusion(confusion: evaluation.Confusion, title: str) -> None:
@@ -63,12 +55,17 @@ def publish_failures(failures: Sequence[tuple[str, str]]) -> None:
 def publish_intake(intake: Intake) -> None:
     counts = {"new": intake.new, "duplicates": intake.duplicates, "unchanged_sources": intake.unchanged_sources}
     counts |= {
+        "replaced": intake.replaced,
         "relabelled": intake.relabelled,
         "unlike_the_training_texts": intake.unlike,
         "failed": len(intake.failures),
     }
     log(", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items()) + ".")
     publish_table("ingested", "This run", [counts])
+    if rows := intake.understood.rows()[:_MOST_ROWS]:
+        publish_table("understood", "How the sources were read", rows)
+    for warning in intake.warnings():
+        log(warning, is_warning=True)
     if intake.predicted:
         publish_table(
             "predicted",

@@ -72,5 +72,5 @@ def _run_as_task(stage: Callable, records: Sequence, timeout: float | None) -> l
 _STAGE_TASKS = {stage: in_place(run_stage, stage.__name__) for stage in STAGES}
 _TASKS = {
     name: as_task(on_worker, name.replace("_", " "), **RETRIED)
-    for name in ("survey", "shard", "preview", "read_together")
+    for name in ("survey", "shard", "preview", "read_together", "prepare_documents")
 }

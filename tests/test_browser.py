@@ -272,7 +272,8 @@ _SELECTED_IN_SIGHT = """() => [...document.querySelectorAll("#view .selected[dat
   const there = document.elementsFromPoint(left + width / 2, top + height / 2);
   return there.includes(node);
 }).map((node) => node.dataset.key)"""
-_KEYS = "Enter Enter Delete Backspace Space Escape ArrowDown ArrowLeft Shift+ArrowDown PageDown * 1 2 = + Alt+1 Alt+2 Alt+3 Alt+7"
+_KEYS = "Enter Enter Delete Backspace Space Escape ArrowDown ArrowLeft Shift+ArrowDown PageDown * 1 2 = +"
+_KEYS += " Alt+1 Alt+2 Alt+3 Alt+7"
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -16,9 +16,9 @@ from sklearn.svm import LinearSVC
 
 from wenyuan.archive.store import Store
 from wenyuan.corpus import feeds, fitting, matrix
+from wenyuan.corpus.cleaning import clean
 from wenyuan.corpus.clustering import cluster
-from wenyuan.corpus.collection import Collector
-from wenyuan.corpus.documents import Document, Layout, clean
+from wenyuan.corpus.documents import Document, Layout
 from wenyuan.corpus.duplicates import DuplicateFinder
 from wenyuan.corpus.estimators import TermCounter, TermWeighting
 from wenyuan.corpus.examples import Examples, for_training
@@ -29,6 +29,7 @@ from wenyuan.corpus.terms import Analyzer
 from wenyuan.corpus.weighting import entropy_factors
 from wenyuan.io import web
 from wenyuan.models.reading import load_model
+from wenyuan.pipeline import ingesting
 
 NEWS = [json.loads(line) for line in SAMPLE_CORPUS.read_text("utf-8").splitlines()]
 UNSEEN = {
@@ -174,12 +175,11 @@ def test_sogou_as_found():
     assert not any(mark in each.text for each in documents for mark in ("\0", "&nbsp", "\ufffd" * 3))
 
 
-def ingest(archive, *sources, model=None):
+def ingest(archive, *sources, model=None, executor=None, **layout):
     with Store.create(archive).writing("corpus") as writer:
-        collector = Collector(writer, Layout(), model, timeout=0.3)
-        for shard in collector.new_shards(list(map(str, sources))):
-            collector.add(shard)
-        return collector.finish()
+        return ingesting.ingest(
+            writer, list(map(str, sources)), Layout(**layout, needs_dates=True), model, executor, 0.3
+        )
 
 
 def test_a_second_ingestion_takes_only_what_is_new(tmp_path):
@@ -216,7 +216,8 @@ def test_feeds_are_retried_asked_conditionally_and_classified_on_arrival(tmp_pat
         return (304, {}, b"") if request.headers["If-None-Match"] == tag else (200, {"ETag": tag}, rss(texts))
 
     website.routes["/feed"] = feed
-    assert ingest(tmp_path / "out", f"{website.url}/feed", model=trained(tmp_path)).predicted == {
+    trained(tmp_path)
+    assert ingest(tmp_path / "out", f"{website.url}/feed", model=tmp_path / "m").predicted == {
         "sports": 1,
         "finance": 1,
     }

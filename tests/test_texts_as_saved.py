@@ -8,8 +8,9 @@ from lxml import html
 from test_corpus import NEWS, UNSEEN, fitted_to, ingest, trained
 
 from wenyuan.corpus import duplicates, feeds, fitting, model, terms
+from wenyuan.corpus.cleaning import clean
 from wenyuan.corpus.clustering import cluster
-from wenyuan.corpus.documents import Document, Layout, clean
+from wenyuan.corpus.documents import Document, Layout
 from wenyuan.corpus.model import TextModel
 from wenyuan.corpus.sources import read_documents
 
@@ -56,7 +57,10 @@ def test_feeds_in_chinese_encodings(declared, encoding, text, served):
 
 
 def test_html_is_parsed_and_labels_are_not(tmp_path):
-    assert clean("<figure><figcaption>圖</figcaption></figure>文<!-- x -->字" + "<!--" * 20_000) == "圖\n文字"
+    assert (
+        clean("<figure><figcaption>圖</figcaption></figure>文<!-- x -->字" + "<!--" * 20_000)
+        == "圖\n文字" + "<!--" * 20_000
+    )
     (tmp_path / "a.jsonl").write_text(json.dumps({"label": "<b>&\"x'", "text": "甲"}))
     assert read(tmp_path) == [("<b>&\"x'", "甲")]
 
@@ -73,7 +77,7 @@ def test_a_changed_label_is_taken_and_other_columns_are_kept(tmp_path):
     trained(tmp_path)
     wenyuan("corpus", "export", tmp_path / "out", "--model", tmp_path / "m", "--out", tmp_path / "all.csv")
     table = pd.read_csv(tmp_path / "all.csv")
-    assert table.label.tolist() == ["newer", "乙", "乙"]
+    assert table.label.tolist() == ["newer", "乙"]
     assert table.loc[0, ["date", "outlet", "predicted"]].tolist() == ["2024-03-09", "'=晚报", "sports"]
 
 
@@ -88,11 +92,11 @@ def test_a_very_long_text_is_taken_in_pieces(monkeypatch):
 
 
 def test_explanations_old_forms_and_texts_unlike_the_training_ones(tmp_path):
-    known, strange = trained(tmp_path).judge(
+    known, strange = trained(tmp_path).predict(
         ["銀行下調存款利率，" + PAIRS[12][1], "子曰學而時習之不亦說乎" * 4], explain=True
     )
     assert (known.is_unlike, strange.is_unlike) == (False, True)
-    (verdict,) = trained(tmp_path).judge(["銀行下調存款利率"], explain=True)
+    (verdict,) = trained(tmp_path).predict(["銀行下調存款利率"], explain=True)
     assert (verdict.label, verdict.weights["銀行"] > 0) == ("finance", True)
     assert verdict.runner_up != "finance" and verdict.runner_up_confidence < verdict.confidence
 

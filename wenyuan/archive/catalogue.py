@@ -61,6 +61,13 @@ def damaged_tables(store: Store, section: str) -> list[str]:
     return [table for table in ("glyphs", "features") if not store.is_sound(table, section)]
 
 
+def damaged_corpus_files(store: Store, thorough: bool = False) -> list[str]:
+    """Of the documents and their sources, by their paths within the archive."""
+    recorded = (path for table in ("documents", "sources") for path in store.path.glob(f"checksums/{table}/*.json"))
+    files = {(path.parent.name, path.name.partition(".")[0]) for path in recorded} | set(store.stored_files("corpus"))
+    return [f"{table}/{part}.parquet" for table, part in sorted(files) if not store.is_sound(table, part, thorough)]
+
+
 def read_pages(store: Store, section: str, columns: Sequence[str] | None = None) -> list[PageRow]:
     """These columns of the pages that have not been removed."""
     return [row for row in read_rows(store, section, columns) if row.status != "removed"]
@@ -98,7 +105,8 @@ def status(store: Store) -> dict[str, Any]:
         "documents": sum(pq.read_metadata(store.file("documents", part)).num_rows for part in documents),
         "models": list(filter(None, models)),
         "damaged_files": [
-            f"{table}/{name}.parquet" for name in sections(store) for table in damaged_tables(store, name)
+            *(f"{table}/{name}.parquet" for name in sections(store) for table in damaged_tables(store, name)),
+            *damaged_corpus_files(store),
         ],
         "books": [{"book": book} | totals.figures() for book, totals in books.items()],
         "failures": failures,

@@ -16,6 +16,7 @@ from wenyuan.records.errors import ArchiveError, InputError
 from wenyuan.records.naming import counted
 
 app = typer.Typer()
+_MENDING = "The next `digitize` mends the tables of pages, and the next `corpus ingest` those of documents"
 Sources = Annotated[
     list[str],
     typer.Argument(
@@ -138,7 +139,7 @@ def verify(archive: options.ArchivePath) -> None:
     damaged = [each.name for each in checked if not each.is_sound]
     print("".join(f"damaged: {name}\n" for name in damaged) + f"Checked {counted(len(checked), 'file')}.")
     if damaged:
-        remedy = "`digitize` mends the tables of pages; take any other file from a backup"
+        remedy = f"{_MENDING}; take any other file from a backup"
         raise ArchiveError(f"{counted(len(damaged), 'file')} damaged or missing, first {damaged[0]}. {remedy}")
 
 
@@ -194,7 +195,7 @@ def status(
         print_table(found["failures"][:200], "Failed pages (--json lists all)")
         print_table(found["corrections_set_aside"][:200], "Corrections that have no place on their page's new scan")
     if found["damaged_files"]:
-        raise ArchiveError(f"damaged: {', '.join(found['damaged_files'])}. Run digitize again to redo their pages")
+        raise ArchiveError(f"damaged: {', '.join(found['damaged_files'])}. {_MENDING}")
     if found["books_lost"]:
         raise ArchiveError(
             f"pages of {', '.join(found['books_lost'])} were lost with a damaged table: digitize them again"

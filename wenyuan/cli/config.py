@@ -13,6 +13,7 @@ from wenyuan.records.errors import InputError
 # Each kind of deployment: its flow in wenyuan.flows, and the parameters that it sets unless the file does.
 KINDS: dict[str, tuple[str, dict[str, Any]]] = {
     "ingest": ("corpus:ingest_corpus", {}),
+    "train": ("corpus:retrain_corpus", {}),
     "inbox": ("digitize:digitize", {"settle": 60}),
     "digitize": ("digitize:digitize", {}),
     "reprocess": ("digitize:reprocess", {}),

@@ -10,12 +10,23 @@ import typer
 
 from wenyuan.cli import options
 from wenyuan.cli.console import fail_if_any, print_table, tell
+from wenyuan.cli.corpus_options import (
+    SOURCE_HELP,
+    DateColumn,
+    Encoding,
+    IdColumn,
+    LabelColumn,
+    OrderOfDates,
+    Source,
+    TextColumn,
+    absolute,
+    warn_if_unlike,
+)
 from wenyuan.cli.launch import run_flow
 from wenyuan.corpus.documents import Document, Layout
 from wenyuan.io.credentials import without_secrets
 from wenyuan.io.files import read_text
 from wenyuan.io.outputs import check_output, output_file
-from wenyuan.io.web import is_address
 from wenyuan.records.errors import InputError
 from wenyuan.records.naming import counted
 
@@ -25,14 +36,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Collect, classify and cluster texts.", no_args_is_help=True)
 
-_SOURCE_HELP = "A folder for each class, text, HTML or Word files, JSONL, CSV, Excel, Parquet, a feed, or an archive."
-Source = Annotated[str, typer.Argument(help=_SOURCE_HELP)]
-TextColumn = Annotated[
-    str | None, typer.Option(help="Its name, or its number in a table with no header. Default: text.")
-]
-LabelColumn = Annotated[str | None, typer.Option(help="Default: label.")]
-IdColumn = Annotated[str | None, typer.Option(help="Default: id.")]
-Encoding = Annotated[str | None, typer.Option(help="Default: detected.")]
 Terms = Annotated[Literal["both", "words", "characters"], typer.Option(help="Classical Chinese needs characters.")]
 Ngrams = Annotated[int, typer.Option(min=1, max=3, help="The longest character n-gram.")]
 Clusters = Annotated[int | None, typer.Option(min=2, max=1000, help="Default: the number that divides them best.")]
@@ -41,14 +44,6 @@ Classifier = Annotated[
     Literal["blend", "svm", "nb", "logistic", "knn", "encoder"],
     typer.Option(help="blend is svm and nb together; encoder is --encoder alone."),
 ]
-
-
-def _absolute(source: str) -> str:
-    if is_address(source):
-        return source
-    if not Path(source).exists():
-        raise InputError(f"{source} does not exist")
-    return str(Path(source).resolve())
 
 
 def _analyzer(terms: str, ngrams: int, dictionary: Path | None) -> "Analyzer":
@@ -62,43 +57,6 @@ def _analyzer(terms: str, ngrams: int, dictionary: Path | None) -> "Analyzer":
 def _write_lines(out: Path, results: Iterable[Mapping[str, Any]]) -> None:
     with output_file(out) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace") as lines:
         lines.writelines(json.dumps(result, ensure_ascii=False) + "\n" for result in results)
-
-
-def _warn_if_unlike(unlike: int, documents: int) -> None:
-    """A few of any texts are unusual."""
-    if unlike > documents / 4:
-        share = f"{unlike:,} of {counted(documents, 'document')}"
-        tell(f"warning: {share} are unlike the training texts, in length or in terms. Their labels may be far off.")
-
-
-@app.command()
-def ingest(
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help=_SOURCE_HELP)],
-    archive: options.ArchiveOption,
-    model: Annotated[Path | None, typer.Option(help="Classify new documents with this text model.")] = None,
-    label: Annotated[str | None, typer.Option(help="The label of documents that have none.")] = None,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    id_column: IdColumn = None,
-    encoding: Encoding = None,
-    timeout: Annotated[float, typer.Option(min=0.1, help="Seconds to wait for a feed's server.")] = 30,
-) -> None:
-    """Take new documents into an archive, as a Prefect flow."""
-    intake = run_flow(
-        "corpus:ingest_corpus",
-        sources=[_absolute(source) for source in sources],
-        archive=str(archive.resolve()),
-        model=str(model.resolve()) if model else None,
-        timeout=timeout,
-        **vars(Layout(text_column, label_column, id_column, encoding, label)),
-    )
-    print(f"Took {counted(intake.new, 'new document')}, of which {intake.duplicates:,} are marked as duplicates.")
-    print(f"{counted(intake.unchanged_sources, 'source')} unchanged, {len(intake.failures):,} failed.")
-    if intake.relabelled:
-        print(f"{counted(intake.relabelled, 'document')} took a new label.")
-    print_table({"class": name, "documents": count} for name, count in intake.predicted.most_common())
-    _warn_if_unlike(intake.unlike, intake.new)
-    fail_if_any(intake.failures, "input")
 
 
 @app.command()
@@ -124,14 +82,14 @@ def train(
         raise InputError("--classifier encoder needs --encoder, such as google-bert/bert-base-chinese")
     result = run_flow(
         "corpus:train_corpus",
-        source=_absolute(source),
+        source=absolute(source),
         out=str(out.resolve()),
         layout=Layout(text_column, label_column, id_column, encoding),
         analyzer=_analyzer(terms, ngrams, dictionary),
         weighting=weighting,
         classifier=classifier,
         workers=workers,
-        encoder=_absolute(encoder) if encoder and Path(encoder).is_dir() else encoder,
+        encoder=absolute(encoder) if encoder and Path(encoder).is_dir() else encoder,
     )
     print_table([result.counts | {"cross-validated accuracy": result.confusion.totals()["accuracy"]}])
     print(f"Wrote {out}, with its vocabulary and features in {out}.tables.")
@@ -162,7 +120,7 @@ def classify(
     def results() -> Iterable[dict[str, Any]]:
         shard = None
         for shard in in_shards(read_documents([source], Layout(text_column, None, id_column, encoding))):
-            for document, each in zip(shard, classifier.judge([each.text for each in shard], explain), strict=True):
+            for document, each in zip(shard, classifier.predict([each.text for each in shard], explain), strict=True):
                 if document.error:
                     failures.append((document.place, document.error))
                     yield {"id": document.id, "label": None, "confidence": 0.0, "error": document.error}
@@ -174,7 +132,7 @@ def classify(
             raise InputError(f"{source} holds no document")
 
     _write_lines(out, results())
-    _warn_if_unlike(unlike[True], unlike.total())
+    warn_if_unlike(unlike[True], unlike.total())
     fail_if_any(failures, "input")
 
 
@@ -216,12 +174,12 @@ def evaluate(
         raise InputError("--plot writes SVG: give a name that ends in .svg")
     if plot:
         check_output(plot)
-    common = {"source": _absolute(source), "layout": Layout(text_column, label_column, None, encoding)}
+    common = {"source": absolute(source), "layout": Layout(text_column, label_column, None, encoding)}
     if model:
         result = run_flow("corpus:evaluate_corpus", **common, model=str(model.resolve()))
     else:
         recipe = {"analyzer": _analyzer(terms, ngrams, None), "classifier": classifier}
-        result = run_flow("corpus:compare_weightings", **common, **recipe, train=train and _absolute(train))
+        result = run_flow("corpus:compare_weightings", **common, **recipe, train=train and absolute(train))
     confusion = result.confusion
     if plot:
         with output_file(plot) as partial:
@@ -288,6 +246,8 @@ def report(
     terms: Terms = "both",
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    date_column: DateColumn = None,
+    date_order: OrderOfDates = None,
     encoding: Encoding = None,
 ) -> None:
     """Write one web page with the labels over time, the weightings compared, the confusions and the clusters."""
@@ -297,7 +257,8 @@ def report(
     from wenyuan.corpus.sources import read_documents
 
     check_output(out, [source])
-    layout, analyzer = Layout(text_column, label_column, None, encoding), _analyzer(terms, 2, None)
+    layout = Layout(text_column, label_column, None, encoding, None, date_column, date_order, needs_dates=True)
+    analyzer = _analyzer(terms, 2, None)
     glimpses: list[Glimpse] = []
 
     def documents() -> Iterable[Document]:
@@ -309,7 +270,7 @@ def report(
     found, weightings, confusion = clustering.cluster(documents(), clusters, analyzer), [], None
     if 2 <= len(set(filter(None, found.roster.labels))) <= MAX_CLASSES:
         compared = run_flow(
-            "corpus:compare_weightings", source=_absolute(source), train=None, layout=layout, analyzer=analyzer
+            "corpus:compare_weightings", source=absolute(source), train=None, layout=layout, analyzer=analyzer
         )
         weightings, confusion = compared.weightings, compared.confusion
     with output_file(out) as partial:
@@ -321,23 +282,8 @@ def report(
 
 
 @app.command()
-def export(
-    archive: options.ArchivePath,
-    out: Annotated[Path, typer.Option(dir_okay=False, help="A .jsonl, .csv or .parquet file.")],
-    model: Annotated[Path | None, typer.Option(help="Predict with this model. Default: as they arrived.")] = None,
-) -> None:
-    """Write an archive's documents with all their columns and their predictions."""
-    from wenyuan.archive.store import Store
-    from wenyuan.corpus.exporting import export_documents
-    from wenyuan.corpus.model import TextModel
-
-    count = export_documents(Store(archive), out, TextModel.load(model) if model else None)
-    print(f"Wrote {counted(count, 'document')} to {out}.")
-
-
-@app.command()
 def language(
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help=_SOURCE_HELP)],
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help=SOURCE_HELP)],
     out: options.ModelOut,
     model: Annotated[str, typer.Option(help=f"Whose recognizer to keep: {options.MODEL_HELP}")] = "classical",
     text_column: TextColumn = None,

@@ -8,7 +8,19 @@ import sys
 
 import typer
 
-from wenyuan.cli import archives, building, corpus, editions, glyphs, history, pages, proofreading, serve, users
+from wenyuan.cli import (
+    archives,
+    building,
+    collecting,
+    corpus,
+    editions,
+    glyphs,
+    history,
+    pages,
+    proofreading,
+    serve,
+    users,
+)
 from wenyuan.cli.console import tell
 from wenyuan.io.processes import heed_interrupts
 from wenyuan.records.errors import WenyuanError
@@ -27,6 +39,7 @@ for commands in (pages.app, archives.app, history.app, editions.app, proofreadin
 glyphs.app.add_typer(building.app)
 app.add_typer(glyphs.app, name="glyphs")
 app.add_typer(users.app, name="users")
+corpus.app.add_typer(collecting.app)
 app.add_typer(corpus.app, name="corpus")
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ _COLOURS = (
     "#2aa6b8",
 )
 _WIDTH, _MOST_PERIODS = 720, 60
+# A date is far off beyond so many times the span of the middle four fifths.
+_FARTHEST, _PRECISE_SHARE = 3, 0.95
 
 
 def colour(number: int) -> str:
@@ -45,12 +48,20 @@ def comparison(rows: Sequence[Mapping[str, Any]]) -> str:
     return _svg(parts, 40 + 28 * len(rows))
 
 
-def timeline(dated: Sequence[tuple[str, str]]) -> str:
-    """Stacked bars of (date, label) pairs, by day, month or year: whichever is the finest that fits."""
-    for unit in ("D", "M", "Y"):
-        periods = np.array([date for date, _ in dated], "datetime64").astype(f"datetime64[{unit}]")
-        if np.ptp(periods).astype(int) < _MOST_PERIODS:
+def timeline(dated: Sequence[tuple[str, str]]) -> tuple[str, int]:
+    """Stacked bars of (date, label) pairs, and how many of them are left out as far off or too vague.
+
+    They are by day, month or year: whichever is the finest that fits, and that nearly all the dates give.
+    """
+    days = np.array([date for date, _ in dated], "datetime64[D]").astype(int)
+    early, late = np.percentile(days, [10, 90], method="nearest")
+    is_near = np.abs(days - np.median(days)) <= _FARTHEST * max(late - early, _MOST_PERIODS / _FARTHEST)
+    for unit, length in (("D", 10), ("M", 7), ("Y", 4)):  # noqa: B007
+        is_shown = is_near & np.array([len(date) >= length for date, _ in dated])
+        periods = days[is_shown].astype("datetime64[D]").astype(f"datetime64[{unit}]")
+        if is_shown.sum() >= _PRECISE_SHARE * is_near.sum() and np.ptp(periods).astype(int) < _MOST_PERIODS:
             break
+    dated = list(compress(dated, is_shown))
     places = (periods - periods.min()).astype(int).tolist()
     labels = [label for label, _ in Counter(label for _, label in dated).most_common()]
     counts, tallest = Counter(zip(places, (label for _, label in dated), strict=True)), max(Counter(places).values())
@@ -68,7 +79,7 @@ def timeline(dated: Sequence[tuple[str, str]]) -> str:
     parts += (
         _text(_WIDTH - 135, 26 + 18 * n, f"■ {label}", f'fill="{colour(n)}"') for n, label in enumerate(labels[:13])
     )
-    return _svg(parts, 256)
+    return _svg(parts, 256), len(days) - len(dated)
 
 
 def cluster_map(points: np.ndarray, clusters: np.ndarray, excerpts: Sequence[str], names: Sequence[str]) -> str:
@@ -92,7 +103,8 @@ def _text(x: float, y: float, text: str, more: str = "") -> str:
 
 def _svg(parts: Iterable[str], height: int) -> str:
     size = f'width="{_WIDTH}" height="{height}"'
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
+    style = f'viewBox="0 0 {_WIDTH} {height}" font-family="sans-serif" font-size="13"'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {style}>'
     return "\n".join([opening, f'<rect {size} fill="white"/>', *parts, "</svg>"])
 
 

@@ -1,12 +1,11 @@
-"""Documents, and the cleaning that every one gets."""
+"""Documents, and what a user may say of how to read them."""
 
-import html
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
-_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff\ud800-\udfff]")
+DateOrder = Literal["day-first", "month-first"]
+Item = TypeVar("Item")
 _SHARD_CHARACTERS, _SHARD_DOCUMENTS = 1_500_000, 25_000
 
 
@@ -20,6 +19,8 @@ class Document(NamedTuple):
     date: str | None = None  # as 2024-03-09, 2024-03 or 2024
     extra: dict[str, Any] | None = None  # its other columns
     predicted: str | None = None  # as it arrived in an archive
+    has_id: bool = False  # of its own; else `id` is its row, its path or its opening
+    arrived: str | None = None  # the day on which a feed gave it
 
     @property
     def place(self) -> str:
@@ -35,31 +36,25 @@ class Layout:
     id_column: str | None = None
     encoding: str | None = None
     label: str | None = None  # for documents that have none
-
-
-def clean(text: str) -> str:
-    """Remove markup, entities, control characters and blank lines. Other code points stay as they are."""
-    text, had_entities = without_controls(text), "&" in text
-    if "<" in text:
-        from wenyuan.corpus.markup import without_markup
-
-        text = without_markup(text)
-    if had_entities:
-        text = without_controls(html.unescape(text.replace("&amp;", "&")).replace("\xa0", " "))
-    return "\n".join(filter(None, map(str.strip, text.splitlines())))
-
-
-def without_controls(text: str) -> str:
-    return _CONTROLS.sub("", text)
+    date_column: str | None = None
+    date_order: DateOrder | None = None  # of dates such as 9/3/2024
+    needs_dates: bool = False  # whether a file is refused if its dates can be read in two ways
 
 
 def in_shards(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    shard, size = [], 0
-    for document in documents:
-        shard.append(document)
-        size += len(document.text)
-        if size >= _SHARD_CHARACTERS or len(shard) >= _SHARD_DOCUMENTS:
-            yield shard
-            shard, size = [], 0
-    if shard:
-        yield shard
+    return in_batches(documents, lambda document: max(len(document.text), _SHARD_CHARACTERS // _SHARD_DOCUMENTS))
+
+
+def in_batches(
+    items: Iterable[Item], size_of: Callable[[Item], int], most: int = _SHARD_CHARACTERS
+) -> Iterator[list[Item]]:
+    """Each ends with the item that brings it to `most` characters."""
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if size >= most:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -63,36 +63,51 @@ def _least_hashes(texts: Sequence[str]) -> np.ndarray:
 
 
 class DuplicateFinder:
-    """Numbers texts from 0 as they are added. It holds about 300 bytes for each, beside a table of 128 MB."""
+    """Numbers texts from 0 as they are added. It holds 144 bytes for each, beside a table of 128 MB."""
 
     def __init__(self) -> None:
-        self._first: dict[int, int] = {}
         self._slots = np.zeros(1 << _SLOT_BITS, np.int32)
-        self._signatures = np.empty((1024, PLACES), np.uint16)
-        self._originals: list[int] = []
+        self._signatures = np.empty((0, PLACES), np.uint16)
+        self._originals = np.empty(0, np.int32)
+        # The distinct digests in order, and the first text that had each.
+        self._digests = np.empty(0, np.int64)
+        self._firsts = np.empty(0, np.int32)
 
     def __len__(self) -> int:
         return len(self._originals)
 
     def add_texts(self, texts: Sequence[str]) -> list[Duplicate | None]:
-        return self.add([digest(text) for text in texts], signatures(texts))
+        return self.add(np.array([digest(text) for text in texts], np.int64), signatures(texts))
 
-    def add(self, digests: Sequence[int], signed: np.ndarray) -> list[Duplicate | None]:
+    def add(self, digests: np.ndarray, signed: np.ndarray) -> list[Duplicate | None]:
         """For each text, what it repeats, if anything."""
         numbers = np.arange(len(self), len(self) + len(digests))
-        while len(self._signatures) < len(self) + len(digests):
-            self._signatures = np.concatenate([self._signatures, np.empty_like(self._signatures)])
+        self._signatures.resize((len(self) + len(digests), PLACES), refcheck=False)
         self._signatures[numbers] = signed
-        rivals = self._earliest_in_bands(signed, numbers)
-        agreement = (self._signatures[rivals] == signed[:, None]).mean(2) * (rivals < numbers[:, None])
-        nearest = np.where(agreement.max(1) >= NEAR, rivals[np.arange(len(rivals)), agreement.argmax(1)], -1)
-        found: list[Duplicate | None] = []
-        for number, own, near in zip(numbers.tolist(), digests, nearest.tolist(), strict=True):
-            same = self._first.setdefault(own, number)
-            earlier = same if same < number else near
-            self._originals.append(self._originals[earlier] if earlier >= 0 else number)
-            found.append(Duplicate(self._originals[-1], "exact" if same < number else "near") if earlier >= 0 else None)
+        self._originals = np.r_[self._originals, numbers].astype(np.int32)
+        same = self._first_with(digests, numbers)
+        earlier = np.where(same < numbers, same, self._nearest(signed, numbers))
+        found: list[Duplicate | None] = [None] * len(numbers)
+        for row in np.flatnonzero(earlier >= 0).tolist():
+            original = self._originals[numbers[row]] = int(self._originals[earlier[row]])
+            found[row] = Duplicate(original, "exact" if same[row] < numbers[row] else "near")
         return found
+
+    def _first_with(self, digests: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        distinct, first = np.unique(digests, return_index=True)
+        places = np.searchsorted(self._digests, distinct)
+        is_new = places == np.searchsorted(self._digests, distinct, "right")
+        self._digests = np.insert(self._digests, places[is_new], distinct[is_new])
+        self._firsts = np.insert(self._firsts, places[is_new], numbers[first[is_new]])
+        return self._firsts[np.searchsorted(self._digests, digests)]
+
+    def _nearest(self, signed: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        """The earlier text that each nearly repeats, or -1."""
+        rivals = self._earliest_in_bands(signed, numbers)
+        rows, bands = np.nonzero(rivals < numbers[:, None])
+        agreement = np.zeros(rivals.shape)
+        agreement[rows, bands] = (self._signatures[rivals[rows, bands]] == signed[rows]).mean(1)
+        return np.where(agreement.max(1) >= NEAR, rivals[np.arange(len(rivals)), agreement.argmax(1)], -1)
 
     def _earliest_in_bands(self, signed: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         bands = signed[:, : _BANDS * _BAND_PLACES].reshape(len(signed), _BANDS, _BAND_PLACES).astype(np.uint64)

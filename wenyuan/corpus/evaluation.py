@@ -67,7 +67,7 @@ class Confusion:
         margin = _LETTER * max(8, *map(len, self.labels)) + 20
         side = margin + _CELL * len(self.labels) + 10
         parts = [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{side}" height="{side}" '
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{side}" height="{side}" viewBox="0 0 {side} {side}" '
             'font-family="sans-serif" font-size="13">',
             f'<rect width="{side}" height="{side}" fill="white"/>',
             '<text x="4" y="16" fill="#666">rows: true</text><text x="4" y="32" fill="#666">columns: predicted</text>',

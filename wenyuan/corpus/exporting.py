@@ -1,6 +1,7 @@
 """An archive's documents, with their other columns and their predictions, as one table."""
 
 import csv
+import heapq
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,12 +12,17 @@ import pyarrow.parquet as pq
 
 from wenyuan.archive.schemas import DOCUMENTS
 from wenyuan.archive.store import Store
+from wenyuan.corpus.duplicates import digest
 from wenyuan.corpus.model import TextModel
+from wenyuan.corpus.preparing import key_of_digest
+from wenyuan.corpus.rows import SHEET_KEY
 from wenyuan.io.files import as_cell
 from wenyuan.io.outputs import output_file
 from wenyuan.records.errors import InputError
 
 _OWN = ("number", "id", "source", "date", "label", "predicted", "confidence", "duplicate", "duplicate_of", "text")
+_SHEET = "label", "predicted", "confidence", "text", SHEET_KEY
+_LONGEST_CELL = 2000
 
 
 def export_documents(store: Store, out: Path, model: TextModel | None) -> int:
@@ -34,6 +40,23 @@ def export_documents(store: Store, out: Path, model: TextModel | None) -> int:
     with output_file(out, sources) as partial:
         {".jsonl": _write_lines, ".csv": _write_csv, ".parquet": _write_parquet}[suffix](partial, schema, batches)
     return sum(map(len, extras))
+
+
+def export_doubtful(store: Store, out: Path, model: TextModel | None, count: int) -> int:
+    """A sheet of the unlabelled documents whose labels would teach most: those that are least surely predicted."""
+    if out.suffix.lower() != ".csv":
+        raise InputError("with --doubtful, --out ends in .csv")
+    rows = (row for part in store.parts("documents") for row in _rows(store, part, model))
+    judged = (row for row in rows if not (row["label"] or row["duplicate"]) and row["predicted"])
+    doubtful = heapq.nsmallest(count, judged, key=lambda row: row["confidence"])
+    if not doubtful:
+        raise InputError("no document is both unlabelled and predicted: give --model, or ingest with one")
+    sheet = [
+        row | {"text": row["text"][:_LONGEST_CELL], SHEET_KEY: key_of_digest(digest(row["text"]))} for row in doubtful
+    ]
+    with output_file(out) as partial:
+        _write_csv(partial, pa.schema([(name, pa.string()) for name in _SHEET]), iter([sheet]))
+    return len(sheet)
 
 
 def _extra(stored: str | None) -> dict[str, str]:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import feedparser
 
-from wenyuan.corpus.documents import Document, Layout, clean
-from wenyuan.corpus.rows import date_of
+from wenyuan.corpus.cleaning import clean
+from wenyuan.corpus.dates import date_of
+from wenyuan.corpus.documents import Document, Layout
 from wenyuan.io import web
 from wenyuan.io.credentials import shown_address, without_keys_of
 from wenyuan.io.files import decode, guess_encoding
@@ -64,10 +65,13 @@ def parse_feed(content: bytes, source: str, layout: Layout, content_type: str = 
         # Some feeds give every entry the address of their front page.
         is_own = name and counts[name] == 1 and not _FRONT_PAGE.fullmatch(name)
         moment = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
-        date = date_of(entry.get("published")) or (time.strftime("%Y-%m-%d", moment) if moment else None)
+        date = date_of(entry.get("published") or dict.get(entry, "updated")) or (
+            time.strftime("%Y-%m-%d", moment) if moment else None
+        )
         extra = {field: entry.get(field) for field in ("link", "author", "published")} | {
             "outlet": feed.feed.get("title")
         }
         known = {field: value for field, value in extra.items() if value}
-        documents.append(Document(name if is_own else text[:200], text, layout.label, source, None, date, known))
+        document = Document(name if is_own else text[:200], text, layout.label, source, None, date, known)
+        documents.append(document._replace(has_id=bool(is_own), arrived=time.strftime("%Y-%m-%d")))
     return documents

@@ -67,7 +67,9 @@ def fit(
     vectorizer = replace(vectorizer, factors=_factors(vectors, classes, vectorizer))
     rows = rows._replace(vectors=unit_rows(vectors, vectorizer.factors))
     summed = Linear(np.zeros((vectors.shape[1], len(names)), np.float32), np.zeros(len(names), np.float32))
-    model = TextModel(vectorizer, names.tolist(), summed, Familiar())
+    model = TextModel(
+        vectorizer, names.tolist(), summed, Familiar(), learned=np.array(examples.roster.digests, np.int64)
+    )
     for member, share in zip(members, shares.tolist(), strict=True):
         scorer = _fit_one(member, rows, len(names), vectorizer.weighting)
         if isinstance(scorer, Neighbours):

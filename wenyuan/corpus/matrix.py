@@ -12,7 +12,7 @@ import scipy.sparse
 
 from wenyuan.archive.tables import write_table
 from wenyuan.corpus.documents import Document, in_shards
-from wenyuan.corpus.duplicates import DuplicateFinder
+from wenyuan.corpus.duplicates import DuplicateFinder, digest
 from wenyuan.corpus.model import Vectorizer
 from wenyuan.corpus.terms import Analyzer, TermCounts
 from wenyuan.corpus.weighting import Weighting, heaviest, unit_rows
@@ -37,6 +37,7 @@ class Roster:
 
     ids: list[str | int] = field(default_factory=list)
     labels: list[str | None] = field(default_factory=list)
+    digests: list[int] = field(default_factory=list)
     duplicates: int = 0
     unlabelled: int = 0
     failures: list[tuple[str, str]] = field(default_factory=list)
@@ -60,6 +61,7 @@ class Roster:
                 shard = [each for each, repeat in zip(shard, repeats, strict=True) if repeat is None and each.text]
             self.ids += [document.id for document in shard]
             self.labels += [document.label for document in shard]
+            self.digests += [digest(document.text) for document in shard]
             if shard:
                 yield [document.text for document in shard]
         if not self.ids:

@@ -20,14 +20,8 @@ NEIGHBOURS = 15
 _TELLING_WORDS = 8
 
 
-class Prediction(NamedTuple):
-    label: str
-    confidence: float
-    words: list[str] | None = None
-
-
 class Verdict(NamedTuple):
-    """A prediction, and what else is known of it."""
+    """A text's likeliest label and its probability, and what else is known of it."""
 
     label: str
     confidence: float
@@ -35,6 +29,10 @@ class Verdict(NamedTuple):
     runner_up_confidence: float
     is_unlike: bool  # whether the text is unlike those that the model learned from
     weights: dict[str, float] | None  # of the terms that favoured the label
+
+    @property
+    def words(self) -> list[str] | None:
+        return None if self.weights is None else list(self.weights)
 
 
 class Familiar(NamedTuple):
@@ -117,14 +115,10 @@ class TextModel:
     scorer: Linear | Neighbours  # its scores, with the encoder's, are calibrated logits
     familiar: Familiar | None = None  # A model of format 1 has none, and takes every text whole.
     encoder: tuple[str, Linear] | None = None
+    learned: np.ndarray | None = None  # the digests of the documents that it learned from
 
-    def predict(self, texts: Sequence[str], explain: bool = False) -> list[Prediction]:
-        """The likeliest label of each text and its probability; with `explain`, also the words that favoured it."""
-        verdicts = self.judge(texts, explain)
-        return [Prediction(*each[:2], None if each.weights is None else list(each.weights)) for each in verdicts]
-
-    def judge(self, texts: Sequence[str], explain: bool = False) -> list[Verdict]:
-        """A long text's passages vote, with the mean of their logits."""
+    def predict(self, texts: Sequence[str], explain: bool = False) -> list[Verdict]:
+        """With `explain`, each has the terms that favoured its label. A long text's passages vote, by their logits."""
         if not texts:
             return []
         parts = [voting_passages(text) if self.familiar else [text] for text in texts]
@@ -176,7 +170,10 @@ class TextModel:
         arrays = {"terms": terms, "frequencies": own.frequencies, **self.scorer.arrays()}
         if self.encoder:
             arrays |= {"encoder_weights": self.encoder[1].weights, "encoder_biases": self.encoder[1].biases}
-        write_arrays(path, "texts", manifest, arrays if own.factors is None else arrays | {"factors": own.factors})
+        optional = {"factors": own.factors, "learned": self.learned}
+        write_arrays(
+            path, "texts", manifest, arrays | {name: each for name, each in optional.items() if each is not None}
+        )
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -200,6 +197,7 @@ class TextModel:
             examples = csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), shape)
             scorer = Neighbours(examples, arrays["classes"], len(labels), float(arrays["sharpness"]))
         model = cls(vectorizer, labels, scorer, Familiar(*manifest["familiar"]) if manifest.get("familiar") else None)
+        model.learned = arrays.get("learned")
         if manifest.get("encoder"):
             model.encoder = manifest["encoder"], Linear(arrays["encoder_weights"], arrays["encoder_biases"])
         return model

@@ -1,5 +1,6 @@
-"""Documents from Excel and Word files."""
+"""The rows of Excel files, and the text of Word files."""
 
+import io
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -7,38 +8,43 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from wenyuan.corpus.documents import Document, Layout, clean
-from wenyuan.corpus.rows import find_columns, names_text, row_document
+from wenyuan.corpus.documents import Layout
+from wenyuan.corpus.pieces import BadRow, Row
+from wenyuan.corpus.rows import find_columns, names_text
 from wenyuan.corpus.tables import ROWS_BEFORE_HEADER
 from wenyuan.records.errors import InputError
 
+# Ruby, what was deleted or moved away, and the copy of a text box that is kept for older programs.
+_UNREAD_IN_WORD = "{*}rt", "{*}del", "{*}moveFrom", "{*}Fallback", "{*}pPr"
+_SIGNS_IN_WORD = {"p": "\n", "br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
 
-def read_workbook(path: Path, layout: Layout) -> Iterator[Document]:
-    """Every sheet that holds anything. Its rows are numbered on from those of the sheets before it."""
+
+def workbook_rows(path: Path, layout: Layout) -> Iterator[Row]:
+    """Of every sheet that holds anything."""
     import openpyxl
 
-    count = 0
     with _damage_named("Excel"), closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # Many programs state them wrongly.
             try:
-                for row in _records((each for each in sheet.values if any(cell is not None for cell in each)), layout):
-                    yield row_document(row, count, path, layout)
-                    count += 1
+                yield from _records((each for each in sheet.values if any(cell is not None for cell in each)), layout)
             except InputError as error:
-                yield Document(sheet.title, "", None, str(path), str(error))
+                yield BadRow(f"sheet {sheet.title}: {error}")
 
 
-def read_word(path: Path, layout: Layout) -> Iterator[Document]:
+def word_text(content: bytes) -> str:
     import docx
-    from docx.oxml.ns import qn
+    from lxml import etree
 
     with _damage_named("Word"):
-        paragraphs = docx.Document(str(path)).element.body.iter(qn("w:p"))
-        text = "\n".join(
-            "".join(run.text for run in each.xpath("./w:r | ./*/w:r[not(parent::w:del)]")) for each in paragraphs
-        )
-    yield Document(str(path), clean(text), layout.label, str(path))
+        body = docx.Document(io.BytesIO(content)).element.body
+    etree.strip_elements(body, *_UNREAD_IN_WORD)
+    parts = []
+    for event, element in etree.iterwalk(body, events=("start", "end"), tag="{*}*"):
+        name = etree.QName(element).localname
+        if event == "start" or name == "p":
+            parts.append((element.text or "") if name == "t" else _SIGNS_IN_WORD.get(name, ""))
+    return "".join(parts)
 
 
 def _records(rows: Iterator[tuple], layout: Layout) -> Iterator[dict[str, Any]]:

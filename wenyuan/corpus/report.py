@@ -18,6 +18,7 @@ _MAPPED, _EXCERPT = 1200, 60
 _STYLE = """
 body { max-width: 60em; margin: 2em auto; padding: 0 1em; font: 15px/1.5 system-ui, sans-serif; color: #222; }
 h2 { margin-top: 2em; } table { border-collapse: collapse; } svg { display: block; margin: 1em 0; }
+svg { max-width: 100%; height: auto; } .table { overflow-x: auto; } h1 { overflow-wrap: anywhere; }
 td, th { padding: 4px 12px; border-bottom: 1px solid #ddd; text-align: left; vertical-align: top;
   white-space: pre-line; }"""
 
@@ -32,7 +33,7 @@ class Glimpse(NamedTuple):
     @classmethod
     def of(cls, document: Document) -> "Glimpse":
         label = document.label or (f"{document.predicted} (predicted)" if document.predicted else "no label")
-        return cls(label, document.date, " ".join(document.text[:_EXCERPT].split()))
+        return cls(label, document.date or document.arrived, " ".join(document.text[:_EXCERPT].split()))
 
 
 def report_page(
@@ -43,10 +44,14 @@ def report_page(
     confusion: Confusion | None,
 ) -> Iterator[str]:
     yield f'<!DOCTYPE html>\n<html lang="en"><meta charset="utf-8"><title>{escape(name)}</title>'
+    yield '<meta name="viewport" content="width=device-width">'
     yield f"<style>{_STYLE}</style>\n"
     yield f"<h1>{escape(name)}: {len(documents):,} documents</h1>\n<h2>Labels over time</h2>"
     dated = [(str(each.date), each.label) for each in documents if _is_date(each.date)]
-    yield f"<p>{len(dated):,} documents have a date.</p>" + (charts.timeline(dated) if dated else "")
+    picture, left_out = charts.timeline(dated) if dated else ("", 0)
+    yield f"<p>{len(dated):,} documents have a date; a feed's entry without one has the day on which it came."
+    yield f" Of those, {left_out:,} are far from the others or too vague, and are not drawn." * bool(left_out)
+    yield f"</p>{picture}"
     yield _table(
         {"label": label, "documents": count}
         for label, count in Counter(each.label for each in documents).most_common(200)
@@ -94,4 +99,4 @@ def _table(rows: Iterable[Mapping[str, Any]]) -> str:
     listed = list(rows)
     lines = ["".join(f"<th>{escape(name)}" for name in listed[0])]
     lines += ("".join(f"<td>{escape(str(value))}" for value in row.values()) for row in listed)
-    return "<table>" + "".join(f"<tr>{line}" for line in lines) + "</table>\n"
+    return '<div class="table"><table>' + "".join(f"<tr>{line}" for line in lines) + "</table></div>\n"

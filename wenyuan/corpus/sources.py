@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from wenyuan.archive.store import is_archive
 from wenyuan.corpus import dumps, office, tables
 from wenyuan.corpus.archived import archived_documents
-from wenyuan.corpus.documents import Document, Layout, clean
+from wenyuan.corpus.cleaning import clean_file, tidy
+from wenyuan.corpus.documents import Document, Layout, in_shards
 from wenyuan.corpus.markup import page_text
+from wenyuan.corpus.pieces import Piece, Table, Understanding, ready, table_pieces
 from wenyuan.io.credentials import shown_address
 from wenyuan.io.files import BAD_NAME, decode, has_text_name
 from wenyuan.io.web import is_address
@@ -16,12 +21,12 @@ from wenyuan.records.errors import InputError
 from wenyuan.records.naming import natural_key
 
 MAX_TEXT_BYTES = 200 << 20
-_READERS: dict[str, dumps.Reader] = {
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), tables.read_json),
-    **dict.fromkeys((".csv", ".tsv"), tables.read_delimited),
-    **dict.fromkeys((".xlsx", ".xlsm"), office.read_workbook),
-    ".parquet": tables.read_parquet,
-    ".docx": office.read_word,
+_TABLES = {
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), ("JSON", tables.json_rows)),
+    **dict.fromkeys((".xlsx", ".xlsm"), ("Excel", office.workbook_rows)),
+    ".csv": ("CSV", tables.delimited_rows),
+    ".tsv": ("TSV", tables.delimited_rows),
+    ".parquet": ("Parquet", tables.parquet_rows),
 }
 _PAGES, _FEEDS = (".html", ".htm", ".shtml", ".xhtml"), (".rss", ".atom", ".xml")
 _TEXTS = (".txt", ".text", ".md", "")
@@ -54,45 +59,83 @@ def find_files(source: str | Path) -> Iterator[tuple[Path, str | None]]:
 
 def read_documents(sources: Iterable[str | Path], layout: Layout = Layout()) -> Iterator[Document]:  # noqa: B008
     """Every document of the sources in order. What cannot be read comes as a document with an `error`."""
+    return (document for pieces in _each_source(sources, layout) for piece in pieces for document in piece.documents())
+
+
+def first_pieces(sources: Iterable[str | Path], layout: Layout) -> Iterator[Piece]:
+    """Of each file, feed and archive."""
+    return (piece for pieces in _each_source(sources, layout) for piece in islice(pieces, 1))
+
+
+def _each_source(sources: Iterable[str | Path], layout: Layout) -> Iterator[Iterable[Piece]]:
     for source in sources:
         if is_address(str(source)):
-            from wenyuan.corpus.feeds import fetch_feed
-
-            try:
-                yield from fetch_feed(str(source), layout, {})[0]
-            except InputError as error:
-                yield Document(shown_address(str(source)), "", None, shown_address(str(source)), str(error))
+            yield feed_piece(str(source), layout, {})[:1]
         elif is_archive(Path(source)):
-            yield from archived_documents(Path(source), layout)
+            yield archive_pieces(Path(source), layout)
         else:
-            for path, folder in find_files(source):
-                yield from read_file(path, layout, folder)
+            yield from (file_pieces(path, layout, folder) for path, folder in find_files(source))
 
 
-def read_file(path: Path, layout: Layout, folder: str | None = None) -> Iterator[Document]:
+def feed_piece(address: str, layout: Layout, seen: dict[str, str], timeout: float = 30) -> tuple[Piece, dict[str, str]]:
+    """The entries of a feed that has changed since it was `seen`, and what to send as that next time."""
+    from wenyuan.corpus.feeds import fetch_feed
+
+    name = shown_address(address)
+    try:
+        entries, seen = fetch_feed(address, layout, seen, timeout)
+    except InputError as error:
+        return _failed(name, str(error), layout), seen
+    return ready(entries, Understanding(name, "feed", layout)), seen
+
+
+def archive_pieces(path: Path, layout: Layout) -> Iterator[Piece]:
+    understood = Understanding(str(path), "archive", layout)
+    return (ready(shard, understood) for shard in in_shards(archived_documents(path, layout)))
+
+
+def file_pieces(path: Path, layout: Layout, folder: str | None = None) -> Iterator[Piece]:
+    """`folder` is the label of its documents that have none."""
     if not has_text_name(path):
-        yield Document(ascii(str(path)), "", None, ascii(str(path)), BAD_NAME)
+        yield _failed(ascii(str(path)), BAD_NAME, layout)
         return
     try:
-        for document in _read_file(path, layout, folder is not None):
-            yield document._replace(label=folder) if folder and not document.label else document
+        yield from _file_pieces(path, replace(layout, label=folder or layout.label), folder is not None)
     except (InputError, OSError) as error:
-        yield Document(str(path), "", None, str(path), getattr(error, "strerror", None) or str(error))
+        yield _failed(str(path), getattr(error, "strerror", None) or str(error), layout)
 
 
-def _read_file(path: Path, layout: Layout, is_labelled: bool) -> Iterator[Document]:
+def _failed(source: str, cause: str, layout: Layout) -> Piece:
+    return ready([Document(source, "", None, source, cause)], Understanding(source, "unreadable", layout))
+
+
+def _file_pieces(path: Path, layout: Layout, is_labelled: bool) -> Iterator[Piece]:
     suffix, size = path.suffix.lower(), path.stat().st_size
-    may_be_dump = suffix in _DUMPS and not layout.text_column and size
-    if reader := (dumps.dump_reader(path, layout, is_labelled) if may_be_dump else None) or _READERS.get(suffix):
-        yield from reader(path, layout)
+    table = dumps.find_dump(path, layout, is_labelled) if suffix in _DUMPS and size else None
+    if not table and suffix in _TABLES:
+        format, rows = _TABLES[suffix]
+        table = Table(format, partial(rows, path, layout))
+    if table:
+        yield from table_pieces(table, str(path), layout)
     elif suffix in _FEEDS:
         from wenyuan.corpus.feeds import read_feed
 
-        yield from read_feed(path, layout)
-    elif suffix not in (*_PAGES, *_TEXTS):
+        yield ready(read_feed(path, layout), Understanding(str(path), "feed", layout))
+    elif suffix not in (*_PAGES, *_TEXTS, ".docx"):
         raise InputError(f"{suffix} files are not read: save it as text, HTML, Word, Excel, CSV, JSON Lines or Parquet")
     elif size > MAX_TEXT_BYTES:
         raise InputError(f"it is past the limit of {MAX_TEXT_BYTES >> 20} MB for one document")
     else:
-        text = decode(path.read_bytes(), layout.encoding, tolerant=True)
-        yield Document(str(path), clean(page_text(text) if suffix in _PAGES else text), layout.label, str(path))
+        format = "Word" if suffix == ".docx" else "HTML" if suffix in _PAGES else "text"
+        yield Piece(Understanding(str(path), format, layout), _whole_document, [path.read_bytes()], size // 2)
+
+
+def _whole_document(content: bytes, _: int, understood: Understanding) -> Document:
+    source, format, layout, _columns = understood
+    if format == "Word":
+        text = tidy(office.word_text(content))
+    elif format == "HTML":
+        text = tidy(page_text(decode(content, layout.encoding, tolerant=True)))
+    else:
+        text = clean_file(decode(content, layout.encoding, tolerant=True))
+    return Document(source, text, layout.label, source)

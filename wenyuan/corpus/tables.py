@@ -1,9 +1,9 @@
-"""Documents from the rows of JSON Lines, CSV, TSV and Parquet files, read as streams."""
+"""The rows of JSON Lines, CSV, TSV and Parquet files, read as streams."""
 
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -11,8 +11,9 @@ from typing import Any, TextIO
 
 import pyarrow as pa
 
-from wenyuan.corpus.documents import Document, Layout
-from wenyuan.corpus.rows import BAD_BYTES, find_columns, has_bad_bytes, names_text, row_document
+from wenyuan.corpus.documents import Layout
+from wenyuan.corpus.pieces import BadRow, JsonLine, Row
+from wenyuan.corpus.rows import BAD_BYTES, find_columns, has_bad_bytes, names_columns, names_text
 from wenyuan.io.files import decode, guess_encoding
 from wenyuan.records.errors import InputError
 
@@ -45,24 +46,13 @@ def opened(path: Path, layout: Layout) -> Iterator[TextIO]:
         raise InputError(f"it cannot be read to its end as {encoding} ({error}): try --encoding") from None
 
 
-def read_json(path: Path, layout: Layout) -> Iterator[Document]:
+def json_rows(path: Path, layout: Layout) -> Iterator[Row]:
     """One object a line, or an array of objects."""
     with opened(path, layout) as stream:
         start, is_array = stream.tell(), stream.read(1000).lstrip().startswith("[")
         stream.seek(start)
-        lines: Iterable[tuple[int, Any]] = enumerate(_array(stream.read()) if is_array else stream, 1)
-        rows = ((number, line) for number, line in lines if not isinstance(line, str) or line.strip(" \t\r\n\0\x1a"))
-        for index, (number, line) in enumerate(rows):
-            try:
-                if has_bad_bytes(str(line)):
-                    raise InputError(BAD_BYTES)
-                row = json.loads(line.strip("\0\ufeff"), strict=False) if isinstance(line, str) else line
-                if not isinstance(row, dict):
-                    raise InputError("it is not a JSON object")
-                yield row_document(row, index, path, layout)
-            except (ValueError, InputError) as error:
-                cause = f"it is not valid JSON ({error})" if isinstance(error, ValueError) else error
-                yield Document(index, "", None, str(path), f"line {number}: {cause}")
+        lines = (json.dumps(each, ensure_ascii=False) for each in _array(stream.read())) if is_array else stream
+        yield from (JsonLine(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t\r\n\0\x1a"))
 
 
 def _array(text: str) -> list[Any]:
@@ -72,7 +62,7 @@ def _array(text: str) -> list[Any]:
         raise InputError(f"it is not valid JSON ({error})") from None
 
 
-def read_delimited(path: Path, layout: Layout) -> Iterator[Document]:
+def delimited_rows(path: Path, layout: Layout) -> Iterator[Row]:
     csv.field_size_limit(1 << 28)
     with opened(path, layout) as stream:
         start = stream.tell()
@@ -87,29 +77,31 @@ def read_delimited(path: Path, layout: Layout) -> Iterator[Document]:
         rows = (row for row in islice(reader, skipped, None) if "".join(row).strip(" \0\x1a") and row != header)
         text_field = header.index(find_columns(tuple(header), layout).text)
         try:
-            for number, row in enumerate(rows):
+            for row in rows:
                 if len(row) <= text_field or "".join(row[len(header) :]).strip():
                     cause = f"line {reader.line_num} has {len(row)} fields, not {len(header)}"
                     cause += f": quote text that holds {delimiter!r} or a line break"
-                    yield Document(number, "", None, str(path), cause)
+                    yield BadRow(cause)
                 elif has_bad_bytes("".join(row)):
-                    yield Document(number, "", None, str(path), f"line {reader.line_num}: {BAD_BYTES}")
+                    yield BadRow(f"line {reader.line_num}: {BAD_BYTES}")
                 else:
-                    yield row_document(dict(zip(header, row + [""] * len(header), strict=False)), number, path, layout)
+                    yield dict(zip(header, row + [""] * len(header), strict=False))
         except csv.Error as error:
             raise InputError(f"line {reader.line_num} has an unmatched quotation mark ({error})") from None
 
 
 def _find_header(head: str, path: Path, layout: Layout) -> tuple[str, int, list[str]]:
     """The delimiter, how many rows come before the documents, and the columns' names."""
-    usual = "\t" if path.suffix.lower() == ".tsv" else ","
+    usual = "\t" if path.suffix.lower() != ".csv" else ","
 
     def rows(delimiter: str) -> list[list[str]]:
         reader = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter, skipinitialspace=True)
         return list(islice(reader, ROWS_BEFORE_HEADER)) or [[]]
 
     if (layout.text_column or "").isdecimal():
-        return usual, 0, [str(number + 1) for number in range(max(map(len, rows(usual))))]
+        usual = next((each for each in (usual, *_DELIMITERS) if len(rows(each)[0]) > 1), usual)
+        has_header = names_columns(rows(usual)[0], Layout())
+        return usual, int(has_header), [str(number + 1) for number in range(max(map(len, rows(usual))))]
     headers = [
         (delimiter, number + 1, row)
         for delimiter in (usual, *_DELIMITERS)
@@ -130,7 +122,7 @@ def _is_quoted(head: str, delimiter: str) -> bool:
     return True
 
 
-def read_parquet(path: Path, layout: Layout) -> Iterator[Document]:
+def parquet_rows(path: Path, layout: Layout) -> Iterator[Row]:
     import pyarrow.parquet as pq
 
     try:
@@ -139,7 +131,6 @@ def read_parquet(path: Path, layout: Layout) -> Iterator[Document]:
         # Of the other columns, those of pictures or vectors are left.
         plain = (each for each in file.schema_arrow if not pa.types.is_nested(each.type) and each.type != pa.binary())
         wanted = list(dict.fromkeys([*filter(None, columns), *(each.name for each in plain)]))
-        rows = (row for batch in file.iter_batches(2000, columns=wanted) for row in batch.to_pylist())
-        yield from (row_document(row, number, path, layout) for number, row in enumerate(rows))
+        yield from (row for batch in file.iter_batches(2000, columns=wanted) for row in batch.to_pylist())
     except pa.ArrowInvalid as error:
         raise InputError(f"it cannot be read as Parquet ({error})") from None

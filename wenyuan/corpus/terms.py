@@ -4,11 +4,12 @@ A term is written `w:足球` (word), `c:足球` (n-gram), `b:` or `e:` (n-gram a
 Width and case are folded, and digits count as 0 in n-grams.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse
 
-from wenyuan.language.variants import fold_for_search
+from wenyuan.language.variants import search_folding
 from wenyuan.records.han import is_han
 
 # Mark a text's two ends, so that n-grams know how it begins and how it ends.
@@ -26,47 +27,9 @@ _POINT_BITS = 21
 _LENGTH_BIN = 1.1
 # Leads and sign-offs tell a subject better than the characters between them.
 _OPENING, _ENDING = 100, 60
-_FUNCTION_WORDS = frozenset(
-    [
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "but",
-        "by",
-        "for",
-        "from",
-        "had",
-        "has",
-        "have",
-        "he",
-        "her",
-        "his",
-        "in",
-        "is",
-        "it",
-        "its",
-        "not",
-        "of",
-        "on",
-        "or",
-        "she",
-        "that",
-        "the",
-        "their",
-        "they",
-        "this",
-        "to",
-        "was",
-        "we",
-        "were",
-        "which",
-        "will",
-        "with",
-        "you",
-    ]  # noqa: SIM905
+_FUNCTION_WORDS = re.compile(
+    "an|and|are|as|at|be|but|by|for|from|had|has|have|he|her|his|in|is|it|its|not|of|on|or|she|that|the|their|they|"
+    "this|to|was|we|were|which|will|with|you"
 )
 # A longer text is counted in pieces, which bounds memory.
 _PIECE = 2_000_000
@@ -103,7 +66,7 @@ class Analyzer:
 
     def folded(self, text: str) -> str:
         """It is as long as the text."""
-        return fold_for_search(fold_width(text)) if self.folds_forms else fold_width(text)
+        return _translated(text, _form_table() if self.folds_forms else _width_table())
 
     def count(self, texts: Sequence[str]) -> TermCounts:
         counted = self._count([text[:_PIECE] for text in texts])
@@ -112,7 +75,8 @@ class Analyzer:
         return counted
 
     def _count(self, texts: Sequence[str]) -> TermCounts:
-        folded = [" ".join(self.folded(text).split()) for text in texts]
+        whole, ends = self.folded("".join(texts)), accumulate(map(len, texts), initial=0)
+        folded = [" ".join(whole[start:end].split()) for start, end in pairwise(ends)]
         user_words = tuple((self.folded(word), frequency) for word, frequency in self.user_words)
         blocks = [_words(folded, user_words)] if self.words else []
         blocks += [_ngrams(folded, self.ngrams)] if self.ngrams else []
@@ -131,11 +95,20 @@ def _width_table() -> np.ndarray:
     return table
 
 
+@lru_cache(maxsize=1)
+def _form_table() -> np.ndarray:
+    forms = np.arange(0x110000, dtype=np.uint32)
+    forms[list(search_folding())] = list(map(ord, search_folding().values()))
+    return forms[_width_table()]
+
+
 def fold_width(text: str) -> str:
     """Lower-case ASCII for full-width and capital letters. Chinese characters stay as they are."""
-    return (
-        _width_table().take(np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)).tobytes().decode("utf-32-le")
-    )
+    return _translated(text, _width_table())
+
+
+def _translated(text: str, table: np.ndarray) -> str:
+    return table.take(np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)).tobytes().decode("utf-32-le")
 
 
 @lru_cache(maxsize=2)
@@ -214,4 +187,4 @@ def telling_words(vocabulary: pa.Array, columns: np.ndarray, weights: np.ndarray
 
 
 def _is_telling(word: str) -> bool:
-    return word.isalnum() and not word.isdecimal() and word not in _FUNCTION_WORDS
+    return word.isalnum() and not word.isdecimal() and not _FUNCTION_WORDS.fullmatch(word)

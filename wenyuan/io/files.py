@@ -14,6 +14,7 @@ _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "gb18030": "gb18030", "big5": "cp950", "cp950": "cp950"}
 _SAMPLE_BYTES, _BAD_SHARE = 1 << 22, 0.05
 BAD_NAME = "its name is not valid UTF-8: rename it"
+_NUMBER = re.compile(r"\s*-\d[\d,]*(\.\d+)?([eE][-+]?\d+|%)?\s*")
 _PADDING = re.compile(b"(\0\0){2,}")
 
 
@@ -86,5 +87,6 @@ def _nearly_fits(content: bytes, encoding: str) -> bool:
 
 
 def as_cell(value: object) -> object:
-    """Keep a spreadsheet from running a text as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+    """Keep a spreadsheet from running a text as a formula. A number is none."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula and not _NUMBER.fullmatch(str(value)) else value

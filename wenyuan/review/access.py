@@ -61,4 +61,5 @@ def _is_from_another_site(request: Request) -> bool:
     """A proxy may hide the name under which the app is seen. But no other site's page can send a header of ours."""
     origin = request.headers.get("Origin")
     is_same = origin is None or urlsplit(origin).netloc == request.headers.get("Host")
-    return not is_same and request.headers.get("X-Requested-With") != "wenyuan"
+    # A browser sends its origin for the app's own scripts too, which hold nothing of the archive.
+    return not is_same and not request.url.path.endswith(".js") and request.headers.get("X-Requested-With") != "wenyuan"

@@ -39,11 +39,11 @@ function inOrder(line, wanted, pitches) {
 }
 
 /** @param {Sheet} page @param {number} room the pixels that a line may take */
-export function columns(page, room) {
+export function columns(page, room, smallest = SMALLEST) {
   const axis = Number(page.vertical);
   const sizes = glyphSizes(page.glyphs);
   const extent = union(page.glyphs.map((glyph) => upright(glyph.box, page)));
-  const scale = Math.max(SMALLEST / sizes[0], Math.min(LARGEST / sizes[0], room / (extent[axis + 2] - extent[axis])));
+  const scale = Math.max(smallest / sizes[0], Math.min(LARGEST / sizes[0], room / (extent[axis + 2] - extent[axis])));
   const pixels = (/** @type {number} */ length) => `${length * scale}px`;
   const [along, across] = axis ? ["top", "right"] : ["left", "top"];
   /** @type {HTMLElement[]} */

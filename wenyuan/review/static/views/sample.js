@@ -44,7 +44,7 @@ export async function sampleView(query) {
     result.textContent = sampled(due.estimate);
     if (!page) return pane.replaceChildren(t("Every line has been sampled."));
     if (before?.page?.name !== page.name || before.line !== due.line) missing.value = "0";
-    const { lines, letters } = columns(page, page.vertical ? innerHeight - 170 : innerWidth - 480);
+    const { lines, letters } = columns(page, page.vertical ? innerHeight - 140 : innerWidth - 520, 0);
     letters.forEach((letter, index) => {
       letter.className = "";
       letter.onclick = () => wrong.toggle(index);
