@@ -68,7 +68,8 @@ def _answers(archive: Path, truths: Path) -> dict[tuple, list[str]]:
 
 
 def _correction(glyph: dict[str, Any], chars: list[str]) -> list[dict[str, Any]]:
-    return [{"page": glyph["page"], "replaces": [glyph["box"]], "glyphs": [[char, glyph["box"]] for char in chars]}]
+    replaced = {"book": glyph["book"], "name": glyph["name"], "replaces": [glyph["box"]], "seen": [glyph["seen"]]}
+    return [replaced | {"glyphs": [[char, glyph["box"]] for char in chars]}]
 
 
 def proofreader(work: Path) -> Rows:
@@ -141,7 +142,8 @@ def _multiply(archive: Path) -> None:
     for copy in range(2, GLYPHS // len(tables["glyphs"]) + 2):
         for name, table in tables.items():
             changes = {"book": f"book {copy // 10}", "page": [[f"{copy}-{page}" for page in table["page"].to_pylist()]]}
-            changes |= {"section": f"{copy:06}"} if name == "pages" else {}
+            if name == "pages":
+                changes |= {"section": f"{copy:06}", "id": [[f"{copy}-{each}" for each in table["id"].to_pylist()]]}
             write_table(store.file(name, f"{copy:06}"), with_columns(table, changes))
 
 
@@ -159,7 +161,8 @@ def _work(client: httpx.Client, user: int, spent: dict[str, list[float]]) -> Non
     for _ in range(_ROUNDS):
         glyph = timed("by doubt", "doubts", most=40)["glyphs"][0]
         timed("correction", "correct", _correction(glyph, ["之"]))
-        timed("by page", "page", page=rng.randrange(10_000))
+        copy = rng.randrange(2, GLYPHS // 20_000)
+        timed("by page", "page", book=f"book {copy // 10}", name=f"{copy}-06043734-{rng.randrange(63, 123):03}")
         timed("list of characters", "characters")
         timed("by character", "character", char=rng.choice("之也人禮孝"))
         timed("phrase", "search", query=rng.choice(["子曰", "孔?國", "学而时习", "仁 禮"]))
@@ -178,9 +181,7 @@ def crowd(work: Path) -> Rows:
         glyphs = client.get("progress").json()["glyphs"]
         list(pool.map(lambda user: _work(client, user, spent), range(_USERS)))
         started = time.monotonic()
-        client.get(
-            "similar", params={"page": glyph["page"], "box": ",".join(map(str, glyph["box"]))}
-        ).raise_for_status()
+        client.post("similar", json={"examples": [{name: glyph[name] for name in ("book", "name", "box")}]}).raise_for_status()
         figures["by shape, s"] = time.monotonic() - started
         figures["server, MB"] = server.memory_info().rss / 1e6
     figures["index, bytes a glyph"] = sum(file.stat().st_size for file in (archive / "index").iterdir()) / glyphs

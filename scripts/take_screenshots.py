@@ -25,7 +25,7 @@ def main(archive: Path) -> None:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=flags, chromium_sandbox=os.geteuid() != 0
         )
-        page = browser.new_page(viewport={"width": 1400, "height": 800})
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
         with subprocess.Popen([*COMMAND, "review", archive], stdout=subprocess.PIPE, text=True) as review:
             assert review.stdout
             app = review.stdout.readline().split()[2]
@@ -33,7 +33,9 @@ def main(archive: Path) -> None:
                 "dashboard": f"{dashboard}/v2/runs/flow-run/{run['id']}",
                 "review-character": f"{app}#character?char=之",
                 "review-doubt": f"{app}#doubt",
-                "review-page": f"{app}#page?page=2",
+                "review-edition": f"{app}#edition?book=sample-book&name=page-1",
+                "review-library": f"{app}#library",
+                "review-page": f"{app}#page?book=sample-book&name=page-3",
             }.items():
                 page.goto(address)
                 page.wait_for_timeout(9000 if name == "dashboard" else 1500)

@@ -19,6 +19,9 @@ DELAY = 0.2
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
+        if os.environ.get("WENYUAN_BROWSER") == "firefox":
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=shutil.which("firefox-esr"))
+            return
         flags = ["--disable-background-networking", "--disable-component-update"]
         yield playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=flags, chromium_sandbox=os.geteuid() != 0

@@ -131,6 +131,12 @@ def test_tei_values(reading):
     assert (root.findtext(".//{*}note"), root.find(".//{*}milestone").tail) == ("近水則生蟲", "近火則可危")
 
 
+def test_no_export_tells_the_folder_of_a_scan_on_windows(reading):
+    on_windows = reading._replace(scan=replace(reading.scan, source="C:\\Users\\li\\scans\\p1.png"))
+    assert [each.get("facs") for each in parsed(tei(edition_of(on_windows))).iter("{*}pb")] == ["p1.png"]
+    assert Delivery(edition_of(on_windows), None, Options(), []).image_name(on_windows) == "p1.png"
+
+
 def as_pdf(reading):
     with TemporaryDirectory() as folder:
         delivery = Delivery(edition_of(reading), Destination(Path(folder)), Options(), [])

@@ -8,11 +8,12 @@ import time
 import tomllib
 import urllib.request
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from wenyuan.io.processes import apart
 from wenyuan.records.errors import ServerError
 
 _START_SECONDS, _STOP_SECONDS = 240, 30
@@ -40,14 +41,20 @@ def is_healthy(api: str) -> bool:
 
 
 def is_leased(folder: Path) -> bool:
-    """Whether any living process holds a lease. Those of the dead are removed."""
+    """Whether any living process holds a lease."""
     for lease in folder.glob("*.lease"):
         try:
-            with FileLock(lease, timeout=0):
-                lease.unlink(missing_ok=True)
+            FileLock(lease, timeout=0).acquire().lock.release()
         except Timeout:
             return True
     return False
+
+
+def _clear_leases(folder: Path) -> None:
+    """When none is held, and the lock on starting keeps any from being taken."""
+    for lease in folder.glob("*.lease"):
+        with suppress(OSError):
+            lease.unlink()
 
 
 @contextmanager
@@ -76,6 +83,8 @@ def prefect_server() -> Iterator[str]:
         with FileLock(folder / "start.lock"):
             lease.release()
             last = not is_leased(folder)
+            if last:
+                _clear_leases(folder)
         if keeper and last:
             _wait_for(keeper)
 
@@ -106,7 +115,7 @@ def _find_or_start(folder: Path) -> tuple[str, subprocess.Popen | None]:
     with log.open("w") as output:
         command = [sys.executable, "-m", "wenyuan.cli.keeper", str(port)]
         keeper = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **apart()
         )
     deadline = time.monotonic() + _START_SECONDS
     while not is_healthy(api):

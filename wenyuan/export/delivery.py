@@ -62,7 +62,7 @@ class Delivery:
         if self.options.images and (name := self.write_image(f"{reading.book}/{reading.name}", reading)):
             return PurePosixPath(name).name
         scan = reading.scan
-        return f"{reading.name}.png" if scan.frame else scan.member or PurePosixPath(scan.source).name
+        return f"{reading.name}.png" if scan.frame else scan.own_name
 
 
 def _portable(reading: Reading, turns: int) -> tuple[bytes, str]:

@@ -121,9 +121,7 @@ def _added(mark: str, is_checked: bool) -> str:
 
 def _page_break(page: PageBreak) -> str:
     (reading, leaf), scan = page, page.reading.scan
-    image = quote(scan.member or PurePosixPath(scan.source).name, errors="replace") + f"#page={scan.frame}" * bool(
-        scan.frame
-    )
+    image = quote(scan.own_name, errors="replace") + f"#page={scan.frame}" * bool(scan.frame)
     label = xml(reading.name if leaf.is_inferred else page.cited)
     inferred = f'<anchor type="inferred-leaf" n="{xml(str(leaf))}"/>' * leaf.is_inferred
     return f'<pb\nxml:id="page{reading.number}" n="{label}" facs="{image}" break="no"/>{inferred}'

@@ -41,6 +41,18 @@ def clear_partials(folder: Path, older_than: float = 0, within: bool = True) -> 
                 partial.unlink()
 
 
+def is_writable(folder: Path) -> bool:
+    """Whether it is there or can be made, and takes a file. Only trying tells, on Windows and on network disks."""
+    probe = folder / f".{os.getpid()}-{os.urandom(4).hex()}.partial"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        probe.touch()
+        probe.unlink()
+    except OSError:
+        return False
+    return True
+
+
 def has_text_name(path: str | Path) -> bool:
     """Whether a path can be stored as text. One unpacked from an old Windows ZIP may hold raw GBK bytes."""
     return re.search("[\ud800-\udfff]", str(path)) is None

@@ -1,7 +1,7 @@
 """Where one page's image is."""
 
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from wenyuan.records.naming import natural_key
 
@@ -40,6 +40,11 @@ class Scan:
         if self.frame:
             return f"{self.member}#{self.frame}"
         return self.member or Path(self.source).name
+
+    @property
+    def own_name(self) -> str:
+        """Of the file that holds the page, without the folders of any system."""
+        return self.member or PureWindowsPath(self.source).name
 
     @property
     def is_whole_file(self) -> bool:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -58,10 +59,10 @@ def _kept_on_disk(dispatcher: Any, kind: type[FunctionCache]) -> Any:
     settings: Any = numba.config
     usual = settings.CACHE_DIR
     settings.CACHE_DIR = str(cache_folder())
-    try:
+    # Where Numba finds no folder that can be written, each process compiles for itself.
+    with suppress(RuntimeError):
         dispatcher._cache = kind(dispatcher.py_func)
-    finally:
-        settings.CACHE_DIR = usual
+    settings.CACHE_DIR = usual
     return dispatcher
 
 

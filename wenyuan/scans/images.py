@@ -76,9 +76,9 @@ def opened(scan: Scan) -> Iterator[Image.Image]:
     with naming_the_cause():
         _refuse_what_is_no_image(scan)
         if scan.suffix in HEIF_SUFFIXES:
-            import pillow_heif
+            import pi_heif
 
-            pillow_heif.register_heif_opener()
+            pi_heif.register_heif_opener()
         formats = (*_FORMATS, "HEIF") if scan.suffix in HEIF_SUFFIXES else _FORMATS
         # Given a name and not a stream, Pillow maps an uncompressed TIFF and loses its orientation.
         with zips.open_scan(scan) as stream, Image.open(stream, formats=formats) as image:

@@ -7,11 +7,14 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from wenyuan.io.files import is_writable
+
 # A file of another version is never opened: each has its own name.
 _NAME = "index-3.sqlite"
 _SCHEMA = """
 PRAGMA page_size = 32768;
-PRAGMA journal_mode = WAL;
+-- A write-ahead log needs shared memory, which a network disk does not give.
+PRAGMA journal_mode = TRUNCATE;
 PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS progress (name TEXT PRIMARY KEY, value);
 CREATE TABLE IF NOT EXISTS sections (name TEXT PRIMARY KEY, state TEXT);
@@ -59,7 +62,7 @@ _PATIENCE = 3600  # seconds: another process may be building the index
 def index_file(archive: Path) -> Path:
     """In the archive; or, if that may not be written, in the user's cache."""
     folder = archive / "index"
-    if not os.access(folder if folder.exists() else archive, os.W_OK):
+    if not is_writable(folder):
         folder = user_cache_path("wenyuan") / "indexes" / hashlib.sha256(bytes(archive)).hexdigest()[:16]
     return folder / _NAME
 
@@ -81,7 +84,7 @@ def is_damage(error: sqlite3.DatabaseError) -> bool:
 
 
 def discard(path: Path) -> None:
-    for ending in ("-wal", "-shm", ""):
+    for ending in ("-journal", ""):
         Path(f"{path}{ending}").unlink(missing_ok=True)
 
 

@@ -160,9 +160,9 @@ class Index:
         versions: dict[str, int] = {}
         for page in filter(None, (IndexedPage.load(self.database, each) for each in page_ids)):
             if page.book not in versions:
-                query = (
-                    "UPDATE books SET version = ifnull(version, 0) + 1, pages = NULL WHERE name = ? RETURNING version"
-                )
+                update = "UPDATE books SET version = ifnull(version, 0) + 1, pages = NULL WHERE name = ?"
+                self.database.execute(update, (page.book,))
+                query = "SELECT version FROM books WHERE name = ?"
                 versions[page.book] = self.database.execute(query, (page.book,)).fetchone()[0]
             deriving.derive_page(self.database, page, versions[page.book])
 

@@ -62,7 +62,8 @@ def _list(database: sqlite3.Connection, entry: Entry, position: int) -> set[str]
     fields = entry.id, entry.author, entry.tab, entry.act, entry.undo, entry.redo, not entry.undo, glyphs
     database.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (position, *fields, entry.encode()))
     if entry.undo:
-        withdrawn = database.execute("UPDATE entries SET stands = 0 WHERE id = ? RETURNING line", (entry.undo,))
+        database.execute("UPDATE entries SET stands = 0 WHERE id = ?", (entry.undo,))
+        withdrawn = database.execute("SELECT line FROM entries WHERE id = ?", (entry.undo,))
         return {page for row in withdrawn.fetchall() for page in decoded(row).targets}
     database.executemany("INSERT INTO edited VALUES (?, ?)", [(page, position) for page in entry.targets])
     return entry.targets

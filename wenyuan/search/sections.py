@@ -96,10 +96,10 @@ def _list_page(database: sqlite3.Connection, row: PageRow) -> int:
         ON CONFLICT DO UPDATE SET (book, name, section, failed, aspect) = (
             excluded.book, excluded.name, excluded.section, excluded.failed, excluded.aspect
         )
-        RETURNING id
     """
     aspect = aspect_of(row.width or 0, row.height or 0, row.direction != "horizontal", row.skew or 0)
-    return database.execute(page, (row.id, *row.key, row.section, row.status != "done", aspect)).fetchone()[0]
+    database.execute(page, (row.id, *row.key, row.section, row.status != "done", aspect))
+    return database.execute("SELECT id FROM pages WHERE lasting_id = ?", (row.id,)).fetchone()[0]
 
 
 def _text(table: pa.Table | None) -> Text:

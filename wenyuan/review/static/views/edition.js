@@ -98,7 +98,7 @@ export async function editionView(query) {
       ),
     );
     label.placeholder = text.label;
-    if (document.activeElement !== label) label.value = text.own_label;
+    label.defaultValue = text.own_label;
     offers.replaceChildren(...(offered.size ? [button(t("Take the e-text's marks (+)"), takeOffered)] : []));
   }
 
@@ -202,12 +202,12 @@ export async function editionView(query) {
     return node;
   }
 
-  label.onchange = () => {
+  const labelForm = element("form", {}, element("label", {}, t("Leaf"), " ", label));
+  labelForm.onsubmit = (event) => {
+    event.preventDefault();
     const { value } = label;
-    save(() => send("edition", { ...named(page), label: value, label_was: text.own_label })).then((isSaved) => {
-      if (isSaved) label.blur();
-      else label.value = value;
-    });
+    label.blur();
+    save(() => send("edition", { ...named(page), label: value, label_was: text.own_label }));
   };
   scan.onGlyph = (index, event) => selection.select(index, event.shiftKey);
   await refresh();
@@ -228,7 +228,7 @@ export async function editionView(query) {
   const tools = box(
     "tools",
     ...pages.controls,
-    element("label", {}, t("Leaf"), " ", label),
+    labelForm,
     structure,
     kinds,
     button(t("Marks are right (=)"), check),
