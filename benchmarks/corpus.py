@@ -19,6 +19,7 @@ from wenyuan.corpus import fitting, matrix
 from wenyuan.corpus.cleaning import clean
 from wenyuan.corpus.clustering import cluster
 from wenyuan.corpus.documents import Document
+from wenyuan.corpus.encoder import Encoder
 from wenyuan.corpus.examples import Examples, for_training
 from wenyuan.corpus.model import TextModel
 from wenyuan.corpus.sources import MAX_TEXT_BYTES, read_documents
@@ -26,6 +27,7 @@ from wenyuan.corpus.terms import Analyzer
 from wenyuan.runtime.threads import use_one_thread
 
 TEXT = SHARED / "text"
+BERT = "google-bert/bert-base-chinese"
 
 
 def _fit(
@@ -34,7 +36,7 @@ def _fit(
     work: Path,
     classifier: Any = "blend",
     weighting: Any = "entropy",
-    encoder: str | None = None,
+    encoder: Encoder | None = None,
 ) -> fitting.Fitted:
     examples, analyzer = Examples(matrix.Roster(), keeps_texts=bool(encoder)), for_training(analyzer)
     shards = enumerate(map(examples.split, examples.roster.shards(documents)))
@@ -135,10 +137,24 @@ def encoder(work: Path) -> Rows:
             for each in [own for own in train if own.label == label][:100]
         ]
         for labels, documents in {"all": train, "100 a class": few}.items():
-            for network in (None, "google-bert/bert-base-chinese"):
+            for network in (None, Encoder(BERT)):
                 model, started = _fit(documents, Analyzer(), work, encoder=network).model, time.process_time()
                 row = {"set": name, "labels": labels, "encoder": bool(network), "accuracy": _right(model, test).mean()}
                 rows.append(row | {"cpu_ms_a_text": 1000 * (time.process_time() - started) / len(test)})
+    return rows
+
+
+def tuned_encoder(work: Path) -> Rows:
+    """with bert-base-chinese, tuned to the labels; takes two hours"""
+    use_one_thread()
+    rows = []
+    for name, passes in (("thucnews-titles", 2), ("sogou", 1)):
+        train, test = (list(read_documents([TEXT / name / f"{part}.jsonl"])) for part in ("train", "test"))
+        started = time.process_time()
+        model = _fit(train, Analyzer(), work, encoder=Encoder(BERT, passes)).model
+        trained = time.process_time()
+        row = {"set": name, "passes": passes, "accuracy": _right(model, test).mean(), "train_cpu_s": trained - started}
+        rows.append(row | {"cpu_ms_a_text": 1000 * (time.process_time() - trained) / len(test)})
     return rows
 
 
@@ -168,4 +184,4 @@ def scale(work: Path) -> Rows:
 
 
 if __name__ == "__main__":
-    main({part.__name__: part for part in (accuracy, others, unlike, encoder, scale)})
+    main({part.__name__: part for part in (accuracy, others, unlike, encoder, tuned_encoder, scale)})

@@ -151,11 +151,11 @@ def _work(client: httpx.Client, user: int, spent: dict[str, list[float]]) -> Non
     """One person's rounds of every kind of request, with a pause after each."""
     rng = random.Random(user)
 
-    def timed(name: str, route: str, body: Any = None, **query: Any) -> Any:
+    def timed(kind: str, route: str, body: Any = None, **query: Any) -> Any:
         time.sleep(rng.uniform(0, 2 * _THINKING_SECONDS))
         started, method = time.monotonic(), "POST" if body else "GET"
         answer = client.request(method, route, params=query, json=body, headers={"X-Tab": str(user)}).raise_for_status()
-        spent[name].append(time.monotonic() - started)
+        spent[kind].append(time.monotonic() - started)
         return answer.json()
 
     for _ in range(_ROUNDS):
@@ -181,7 +181,9 @@ def crowd(work: Path) -> Rows:
         glyphs = client.get("progress").json()["glyphs"]
         list(pool.map(lambda user: _work(client, user, spent), range(_USERS)))
         started = time.monotonic()
-        client.post("similar", json={"examples": [{name: glyph[name] for name in ("book", "name", "box")}]}).raise_for_status()
+        client.post(
+            "similar", json={"examples": [{name: glyph[name] for name in ("book", "name", "box")}]}
+        ).raise_for_status()
         figures["by shape, s"] = time.monotonic() - started
         figures["server, MB"] = server.memory_info().rss / 1e6
     figures["index, bytes a glyph"] = sum(file.stat().st_size for file in (archive / "index").iterdir()) / glyphs

@@ -25,6 +25,12 @@ deployments:
     schedules: [{ cron: "0 * * * *" }]
 
   - <<: *alone
+    name: train
+    entrypoint: wenyuan.flows.corpus.retrain_corpus
+    parameters: { archive: /srv/wenyuan/archive, model: /srv/wenyuan/news.model }
+    schedules: [{ cron: "30 2 * * *" }]
+
+  - <<: *alone
     name: inbox
     entrypoint: wenyuan.flows.digitize.digitize
     parameters: { sources: [/srv/wenyuan/inbox], archive: /srv/wenyuan/archive, settle: 60 }

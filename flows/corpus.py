@@ -14,6 +14,7 @@ from pydantic import Field
 from wenyuan.archive.store import Store
 from wenyuan.corpus import retraining
 from wenyuan.corpus.documents import DateOrder, Document, Layout
+from wenyuan.corpus.encoder import Encoder
 from wenyuan.corpus.evaluation import Confusion
 from wenyuan.corpus.examples import Examples, for_training
 from wenyuan.corpus.fitting import Classifier
@@ -129,10 +130,12 @@ def train_corpus(
     classifier: Classifier = "blend",
     workers: int | None = None,
     encoder: str | None = None,
+    encoder_passes: int = 0,
 ) -> Measured:
     """Tokenize, weigh, fit and calibrate; save the model, with its vocabulary and features beside it."""
     documents = read_documents([revealed(source)], layout)
-    model, measured = _train(documents, Path(out), analyzer, weighting, classifier, workers, encoder, tables=True)
+    network = Encoder(encoder, encoder_passes) if encoder else None
+    model, measured = _train(documents, Path(out), analyzer, weighting, classifier, workers, network, tables=True)
     model.save(Path(out))
     corpus.publish_confusion(measured.confusion, "Cross-validated on the training documents")
     corpus.publish_failures(measured.failures)
@@ -146,7 +149,7 @@ def _train(
     weighting: Weighting,
     classifier: Classifier,
     workers: int | None,
-    encoder: str | None,
+    encoder: Encoder | None,
     tables: bool,
 ) -> tuple[TextModel, Measured]:
     roster = Roster()

@@ -15,8 +15,8 @@ from wenyuan.archive.corrections import Entry, Log
 from wenyuan.archive.edits import Edit
 from wenyuan.archive.reader import Archive
 from wenyuan.archive.store import Store
-from wenyuan.corpus.collection import Collector
 from wenyuan.corpus.documents import Layout
+from wenyuan.pipeline import ingesting
 from wenyuan.pipeline.verify import verify
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="the commands are forked")
@@ -63,10 +63,7 @@ def correct(archive):
 
 def ingest(archive):
     with Store(archive).writing("corpus") as writer:
-        collector = Collector(writer, Layout())
-        for shard in collector.new_shards([str(SAMPLE_CORPUS)]):
-            collector.add(shard)
-        collector.finish()
+        ingesting.ingest(writer, [str(SAMPLE_CORPUS)], Layout())
 
 
 @pytest.mark.parametrize(

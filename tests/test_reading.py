@@ -40,7 +40,7 @@ def pen(clean):
 def test_columns_notes_and_boxes(clean):
     assert_reads(clean, TEXT)
     assert "水火二者最為大患(近水則生蟲/近火則可危)不可不防" in [
-        column_text(list(map(Letter, line.glyphs)), mark_notes=True) for line in clean.lines
+        column_text([Letter(glyph, 0) for glyph in line.glyphs], mark_notes=True) for line in clean.lines
     ]
     covered = np.zeros(PAGE.shape, bool)
     for glyph in clean.glyphs:

@@ -51,7 +51,7 @@ def test_a_schedule_really_fires(tmp_path, served, prefect):
     assert runs[0]["auto_scheduled"]
     assert len(pd.read_parquet(tmp_path / "archive" / "documents")) == 40
     deployments = {each["name"]: each for each in prefect("/deployments/filter")}
-    assert set(deployments) == {"news", "inbox", "library", "reprocess"}
+    assert set(deployments) == {"news", "train", "inbox", "library", "reprocess"}
     for deployment in deployments.values():
         assert deployment["global_concurrency_limit"]["limit"] == 1
         assert all(each["description"] for each in deployment["parameter_openapi_schema"]["properties"].values())

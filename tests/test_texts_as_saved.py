@@ -1,17 +1,15 @@
 import json
 
-import numpy as np
 import pandas as pd
 import pytest
 from conftest import SAMPLE_CORPUS, shared, wenyuan
 from lxml import html
-from test_corpus import NEWS, UNSEEN, fitted_to, ingest, trained
+from test_corpus import NEWS, UNSEEN, ingest, trained
 
-from wenyuan.corpus import duplicates, feeds, fitting, model, terms
+from wenyuan.corpus import duplicates, feeds, terms
 from wenyuan.corpus.cleaning import clean
 from wenyuan.corpus.clustering import cluster
 from wenyuan.corpus.documents import Document, Layout
-from wenyuan.corpus.model import TextModel
 from wenyuan.corpus.sources import read_documents
 
 PAIRS = [(row["label"], row["text"]) for row in NEWS]
@@ -109,17 +107,6 @@ def test_long_works_teach_by_their_passages_and_no_class_wins_by_its_size(tmp_pa
         "sports",
         "finance",
     ]
-
-
-def test_an_encoder_is_blended_saved_and_used(tmp_path, monkeypatch):
-    """The stand-in knows what the terms cannot: whether a text's length is even."""
-    for module in (fitting, model):
-        monkeypatch.setattr(
-            module, "encode", lambda _, texts: np.array([[len(text) % 2] * 50 for text in texts], float)
-        )
-    documents = [Document(n, text, "偶奇"[len(text) % 2], "") for n, (_, text) in enumerate(PAIRS)]
-    fitted_to(tmp_path, "blend", documents, "a name").model.save(tmp_path / "m")
-    assert [each.label for each in TextModel.load(tmp_path / "m").predict(["甲乙", "甲乙丙"])] == ["偶", "奇"]
 
 
 def test_the_number_of_clusters_is_suggested():

@@ -36,7 +36,11 @@ def test_the_punctuator_is_built_from_punctuated_texts(tmp_path, served):
     (tmp_path / "texts" / "a.txt").write_text("\n".join(paragraphs), "utf-8")
     options = ["--passes", 25, "--work", tmp_path, "--out", tmp_path]
     wenyuan("glyphs", "build-punctuator", tmp_path / "texts", *options, env=served)
-    best = Punctuator.load(tmp_path / "punctuator.npz").probabilities("甲乙丙丁戊己庚辛子丑寅卯辰巳" * 2).argmax(1)[:14]
+    best = (
+        Punctuator.load(tmp_path / "punctuator.npz")
+        .probabilities("甲乙丙丁戊己庚辛子丑寅卯辰巳" * 2)
+        .marks.argmax(1)[:14]
+    )
     assert {place: MARKS[mark - 1] for place, mark in enumerate(best.tolist()) if mark} == {3: "，", 7: "？", 13: "。"}
 
 

@@ -5,7 +5,6 @@ then moved into place, and whoever next opens the archive does so if the writer 
 """
 
 import json
-import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from filelock import FileLock
 
 from wenyuan.archive import checksums
 from wenyuan.archive.checksums import Checksum, record_name
-from wenyuan.io.files import clear_partials, replacing
+from wenyuan.io.files import clear_partials, delete, move, replacing
 
 MANIFEST = "archive.json"
 # What a commit does beside adding files.
@@ -44,7 +43,7 @@ class Writer:
         """At one stroke add what was staged, remove these files or folders, and change the manifest."""
         journal = {"generation": self.generation + 1, "remove": list(remove), "manifest": manifest or {}}
         _write(self._staging / _JOURNAL, json.dumps(journal).encode())
-        self._staging.rename(committed(self.archive, self.half))
+        move(self._staging, committed(self.archive, self.half))
         complete(self.archive, self.half)
 
     def record(self, name: str) -> None:
@@ -56,7 +55,7 @@ class Writer:
     def recover(self, folders: Iterable[str]) -> None:
         """Complete a commit that was interrupted, and discard whatever in these folders was never committed."""
         complete(self.archive, self.half)
-        shutil.rmtree(self._staging, ignore_errors=True)
+        delete(self._staging)
         for folder in (self.work, *(self.archive / name for name in folders)):
             clear_partials(folder)
         clear_partials(self.archive, older_than=3600, within=False)
@@ -74,17 +73,17 @@ def complete(archive: Path, half: str) -> None:
     for source in sorted(path for path in folder.rglob("*") if path.is_file() and path != journal):
         target = archive / source.relative_to(folder)
         target.parent.mkdir(parents=True, exist_ok=True)
-        source.replace(target)
+        move(source, target)
     if journal.exists():
         changes = json.loads(journal.read_bytes())
         for name in changes["remove"]:
             for path in (archive / name, archive / record_name(name), archive / checksums.FOLDER / name):
-                shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+                delete(path)
         with FileLock(archive / ".manifest.lock"):
             manifest = _manifest(archive) | changes["manifest"]
             manifest["generations"] = manifest.get("generations", {}) | {half: changes["generation"]}
             _write(archive / MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False).encode())
-    shutil.rmtree(folder, ignore_errors=True)
+    delete(folder)
 
 
 def _manifest(archive: Path) -> dict[str, Any]:

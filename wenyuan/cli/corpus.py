@@ -76,10 +76,13 @@ def train(
     encoder: Annotated[
         str | None, typer.Option(help="Add a pretrained encoder: a folder, or a model of the hub, which is downloaded.")
     ] = None,
+    encoder_passes: Annotated[
+        int, typer.Option(min=0, help="Tune the encoder to the labels, in so many passes over the documents.")
+    ] = 0,
 ) -> None:
     """Train a classifier on labelled documents, as a Prefect flow."""
-    if classifier == "encoder" and not encoder:
-        raise InputError("--classifier encoder needs --encoder, such as google-bert/bert-base-chinese")
+    if (classifier == "encoder" or encoder_passes) and not encoder:
+        raise InputError("name an encoder too, as in --encoder google-bert/bert-base-chinese")
     result = run_flow(
         "corpus:train_corpus",
         source=absolute(source),
@@ -90,6 +93,7 @@ def train(
         classifier=classifier,
         workers=workers,
         encoder=absolute(encoder) if encoder and Path(encoder).is_dir() else encoder,
+        encoder_passes=encoder_passes,
     )
     print_table([result.counts | {"cross-validated accuracy": result.confusion.totals()["accuracy"]}])
     print(f"Wrote {out}, with its vocabulary and features in {out}.tables.")

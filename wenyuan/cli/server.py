@@ -114,9 +114,7 @@ def _find_or_start(folder: Path) -> tuple[str, subprocess.Popen | None]:
     api, log = f"http://127.0.0.1:{port}/api", folder / "server.log"
     with log.open("w") as output:
         command = [sys.executable, "-m", "wenyuan.cli.keeper", str(port)]
-        keeper = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **apart()
-        )
+        keeper = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **apart())
     deadline = time.monotonic() + _START_SECONDS
     while not is_healthy(api):
         if keeper.poll() is not None or time.monotonic() > deadline:

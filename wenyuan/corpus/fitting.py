@@ -15,7 +15,8 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 from sklearn.utils.class_weight import compute_sample_weight
 
-from wenyuan.corpus.encoder import encode
+from wenyuan.corpus.encoder import Encoder
+from wenyuan.corpus.encoder_tuning import tune
 from wenyuan.corpus.evaluation import FOLDS
 from wenyuan.corpus.examples import Examples
 from wenyuan.corpus.model import Familiar, Linear, Neighbours, TextModel, Vectorizer
@@ -53,29 +54,40 @@ def fit(
     examples: Examples,
     vectorizer: Vectorizer,
     classifier: Classifier = "blend",
-    encoder: str | None = None,
+    encoder: Encoder | None = None,
 ) -> Fitted:
     """The scores of the classifier's members and the `encoder` are added in the proportion best for held-out texts."""
     names, classes = np.unique(np.array(examples.labels, object), return_inverse=True)
     if not 2 <= len(names) <= MAX_CLASSES:
         raise InputError(f"training needs from 2 to {MAX_CLASSES} classes, and the documents have {len(names):,}")
-    members = {"blend": ["svm", "nb"], "encoder": []}.get(classifier, [classifier]) + ["encoder"] * bool(encoder)
-    states = encode(encoder, examples.texts) if encoder else np.empty((len(classes), 0))
+    members = {"blend": ["svm", "nb"], "encoder": []}.get(classifier, [classifier])
+    states = np.empty((len(classes), 0))
+    if encoder and not encoder.passes:
+        members.append("encoder")
+        states = encoder.encode(examples.texts)
     rows = _Rows(vectors, states, classes, np.array(examples.owners), np.array(examples.votes))
-    scores, truths = _held_out_scores(members, rows, len(names), vectorizer)
-    shares = _calibrate(scores, truths)
+    places, truths = _calibration_sample(rows)
+    scores = _held_out_scores(members, rows, places, len(names), vectorizer)
     vectorizer = replace(vectorizer, factors=_factors(vectors, classes, vectorizer))
     rows = rows._replace(vectors=unit_rows(vectors, vectorizer.factors))
+    scorers = {member: _fit_one(member, rows, len(names), vectorizer.weighting) for member in members}
+    if encoder and encoder.passes:
+        # Tuning is too costly to repeat, so only the first fold calibrates.
+        is_held = (places >= 0) & (places % FOLDS == 0)
+        encoder, scorers["encoder"], own = tune(encoder, examples.texts, classes, len(names), is_held)
+        is_voting = is_held & rows.votes
+        own = _document_means(own[is_voting], places[is_voting] // FOLDS)
+        scores = np.concatenate([scores[:, ::FOLDS], own[None]])
+        truths = truths[::FOLDS]
+    shares = _calibrate(scores, truths)
     summed = Linear(np.zeros((vectors.shape[1], len(names)), np.float32), np.zeros(len(names), np.float32))
-    model = TextModel(
-        vectorizer, names.tolist(), summed, Familiar(), learned=np.array(examples.roster.digests, np.int64)
-    )
-    for member, share in zip(members, shares.tolist(), strict=True):
-        scorer = _fit_one(member, rows, len(names), vectorizer.weighting)
+    learned = np.array(examples.roster.digests, np.int64)
+    model = TextModel(vectorizer, names.tolist(), summed, Familiar(), learned=learned)
+    for (member, scorer), share in zip(scorers.items(), shares.tolist(), strict=True):
         if isinstance(scorer, Neighbours):
             model.scorer = replace(scorer, sharpness=share)
-        elif member == "encoder":
-            model.encoder = str(encoder), Linear(share * scorer.weights, share * scorer.biases)
+        elif encoder and member == "encoder":
+            model.encoder = encoder, Linear(share * scorer.weights, share * scorer.biases)
         else:
             summed.weights += share * scorer.weights
             summed.biases += share * scorer.biases
@@ -119,30 +131,43 @@ def _factors(vectors: csr_array, classes: np.ndarray, vectorizer: Vectorizer) ->
     return entropy_factors(vectors, classes, vectorizer.frequencies, vectorizer.documents)
 
 
-def _held_out_scores(
-    members: Sequence[str], rows: _Rows, count: int, vectorizer: Vectorizer
-) -> tuple[np.ndarray, np.ndarray]:
-    """The scores [members, D, classes] of some documents by models that did not see them, and their classes [D].
+def _calibration_sample(rows: _Rows) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, its document's place in a sample, or -1; and the classes [D] of the sample's documents.
 
-    The documents are sorted by class and dealt out in turn, which keeps the classes' shares in each fold.
+    These are sorted by class, so that folds which are dealt out in turn keep the classes' shares.
     """
     classes = rows.classes[np.unique(rows.owners, return_index=True)[1]]
     sample = np.random.default_rng(0).permutation(len(classes))[:_MOST_CALIBRATED]
     sample = sample[np.argsort(classes[sample], kind="stable")]
     places = np.full(len(classes), -1)
     places[sample] = np.arange(len(sample))
-    rows = rows.take(np.flatnonzero(places[rows.owners] >= 0))
-    scores, owners = np.zeros((len(members), len(sample), count)), places[rows.owners]
-    for fold in range(min(FOLDS, len(sample))):
-        learned, held = np.flatnonzero(owners % FOLDS != fold), np.flatnonzero((owners % FOLDS == fold) & rows.votes)
+    return places[rows.owners], classes[sample]
+
+
+def _held_out_scores(
+    members: Sequence[str], rows: _Rows, places: np.ndarray, count: int, vectorizer: Vectorizer
+) -> np.ndarray:
+    """The scores [members, D, classes] of the sample's documents, by models that did not see them."""
+    rows = rows.take(np.flatnonzero(places >= 0))
+    places = places[places >= 0]
+    scores = np.zeros((len(places), len(members), count))
+    for fold in np.unique(places % FOLDS):
+        learned = np.flatnonzero(places % FOLDS != fold)
+        held = np.flatnonzero((places % FOLDS == fold) & rows.votes)
         factors = _factors(rows.vectors[learned], rows.classes[learned], vectorizer)
         weighed = rows._replace(vectors=unit_rows(rows.vectors, factors))
-        for own, kind in zip(scores, members, strict=True):
+        for number, kind in enumerate(members):
             scorer = _fit_one(kind, weighed.take(learned), count, vectorizer.weighting)
-            np.add.at(
-                own, owners[held], scorer.scores((weighed.states if kind == "encoder" else weighed.vectors)[held])
-            )
-    return scores / np.bincount(owners[rows.votes])[:, None], classes[sample]
+            scores[held, number] = scorer.scores((weighed.states if kind == "encoder" else weighed.vectors)[held])
+    return _document_means(scores[rows.votes], places[rows.votes]).swapaxes(0, 1)
+
+
+def _document_means(scores: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """The mean of each document's rows."""
+    counts = np.bincount(owners)
+    sums = np.zeros((len(counts), *scores.shape[1:]))
+    np.add.at(sums, owners, scores)
+    return (sums.T / counts).T
 
 
 def _calibrate(scores: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from wenyuan.corpus.encoder import encode
+from wenyuan.corpus.encoder import Encoder
 from wenyuan.corpus.passages import voting_passages
 from wenyuan.corpus.terms import Analyzer, TermCounts, fold_width, telling_words
 from wenyuan.corpus.weighting import Weighting, unit_rows, weigh
@@ -18,6 +18,7 @@ from wenyuan.runtime.modelfile import read_arrays, write_arrays
 
 NEIGHBOURS = 15
 _TELLING_WORDS = 8
+_ADAPTER = "adapter."
 
 
 class Verdict(NamedTuple):
@@ -114,7 +115,7 @@ class TextModel:
     labels: list[str]
     scorer: Linear | Neighbours  # its scores, with the encoder's, are calibrated logits
     familiar: Familiar | None = None  # A model of format 1 has none, and takes every text whole.
-    encoder: tuple[str, Linear] | None = None
+    encoder: tuple[Encoder, Linear] | None = None
     learned: np.ndarray | None = None  # the digests of the documents that it learned from
 
     def predict(self, texts: Sequence[str], explain: bool = False) -> list[Verdict]:
@@ -129,7 +130,8 @@ class TextModel:
         vectors = unit_rows(self.vectorizer.weighed(known, counted.totals()), self.vectorizer.factors)
         logits = self.scorer.scores(vectors)
         if self.encoder:
-            logits = logits + self.encoder[1].scores(encode(self.encoder[0], passages))
+            encoder, head = self.encoder
+            logits = logits + head.scores(encoder.encode(passages))
         logits = means @ logits
         chances = np.exp(logits - logits.max(1, keepdims=True))
         ranked = np.argsort(-chances, kind="stable")[:, :2]
@@ -164,12 +166,14 @@ class TextModel:
             "weighting": own.weighting,
             "documents": own.documents,
             "familiar": self.familiar,
-            "encoder": self.encoder and self.encoder[0],
         }
         terms = np.frombuffer("\n".join(own.vocabulary.to_pylist()).encode(), np.uint8)
         arrays = {"terms": terms, "frequencies": own.frequencies, **self.scorer.arrays()}
         if self.encoder:
-            arrays |= {"encoder_weights": self.encoder[1].weights, "encoder_biases": self.encoder[1].biases}
+            encoder, head = self.encoder
+            manifest |= {"encoder": encoder.name, "encoder_passes": encoder.passes}
+            arrays |= {"encoder_weights": head.weights, "encoder_biases": head.biases}
+            arrays |= {_ADAPTER + name: matrix for name, matrix in encoder.adapters.items()}
         optional = {"factors": own.factors, "learned": self.learned}
         write_arrays(
             path, "texts", manifest, arrays | {name: each for name, each in optional.items() if each is not None}
@@ -199,5 +203,7 @@ class TextModel:
         model = cls(vectorizer, labels, scorer, Familiar(*manifest["familiar"]) if manifest.get("familiar") else None)
         model.learned = arrays.get("learned")
         if manifest.get("encoder"):
-            model.encoder = manifest["encoder"], Linear(arrays["encoder_weights"], arrays["encoder_biases"])
+            adapters = {name.removeprefix(_ADAPTER): each for name, each in arrays.items() if name.startswith(_ADAPTER)}
+            encoder = Encoder(manifest["encoder"], manifest.get("encoder_passes", 0), adapters)
+            model.encoder = encoder, Linear(arrays["encoder_weights"], arrays["encoder_biases"])
         return model

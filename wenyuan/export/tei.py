@@ -1,7 +1,6 @@
 """TEI: one file for a book, with its divisions, heads, whole notes, and every page and line break."""
 
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from wenyuan.edition.book import Edition, reliable_asides

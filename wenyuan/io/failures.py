@@ -10,6 +10,9 @@ from wenyuan.records.errors import PassingError
 Result = TypeVar("Result")
 ATTEMPTS = 3
 _FIRST_PAUSE = 1.0
+# Windows' "access is denied" and "in use by another process", and how many seconds a reader may take to close a file.
+_FILE_IS_OPEN = (5, 32)
+_CLOSING_SECONDS = 20
 
 
 def may_pass(error: BaseException) -> bool:
@@ -31,6 +34,16 @@ def retried(attempt: Callable[[], Result]) -> Result:
 
     again = tenacity.retry_if_exception(may_pass)
     return tenacity.Retrying(retry=again, stop=tenacity.stop_after_attempt(ATTEMPTS), wait=pause, reraise=True)(attempt)
+
+
+def once_closed(change: Callable[[], Result]) -> Result:
+    """Rename, replace or delete a file. Windows refuses that while anyone has it open, as a virus scanner may."""
+    import tenacity
+
+    is_open = tenacity.retry_if_exception(lambda error: getattr(error, "winerror", None) in _FILE_IS_OPEN)
+    pause = tenacity.wait_exponential(0.005, max=0.25)
+    stop = tenacity.stop_after_delay(_CLOSING_SECONDS)
+    return tenacity.Retrying(retry=is_open, stop=stop, wait=pause, reraise=True)(change)
 
 
 class GuardedStream(io.RawIOBase):

@@ -2,11 +2,13 @@
 
 import os
 import re
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from wenyuan.io.failures import once_closed
 from wenyuan.records.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]
@@ -28,9 +30,19 @@ def replacing(path: Path, flush: bool = True) -> Iterator[Path]:
         if flush:
             with partial.open("rb+") as stream:
                 os.fsync(stream.fileno())
-        partial.replace(path)
+        move(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def move(source: Path, target: Path) -> None:
+    """A file takes the place of any other, or a folder gets a new name."""
+    once_closed(lambda: source.replace(target))
+
+
+def delete(path: Path) -> None:
+    """A file, or a folder with all that it holds. Either may be gone already."""
+    once_closed(lambda: shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True))
 
 
 def clear_partials(folder: Path, older_than: float = 0, within: bool = True) -> None:

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from wenyuan.io import remote
+from wenyuan.io.files import delete, move
 from wenyuan.records.errors import InputError
 
 LIST = ".wenyuan-output"
@@ -101,13 +102,13 @@ class OutputFolder:
             remote.upload(file, f"{self.folder}/{name}")
         else:
             (Path(self.folder) / name).parent.mkdir(parents=True, exist_ok=True)
-            file.replace(Path(self.folder) / name)
+            move(file, Path(self.folder) / name)
 
     def _unlink(self, name: str) -> None:
         if self.is_remote:
             remote.remove(f"{self.folder}/{name}")
             return
-        (Path(self.folder) / name).unlink(missing_ok=True)
+        delete(Path(self.folder) / name)
         with suppress(OSError):  # The first folder that is not empty ends it.
             for parent in Path(name).parents[:-1]:
                 (self.folder / parent).rmdir()

@@ -8,7 +8,7 @@ from typing import Any
 
 from wenyuan.archive.catalogue import all_pages
 from wenyuan.archive.store import Store
-from wenyuan.io.files import replacing
+from wenyuan.io.files import delete, move, replacing
 from wenyuan.models import second_reader
 from wenyuan.models.reading import DEFAULT, SHIPPED, check_model, model_files, model_id
 from wenyuan.pipeline.jobs import Readers
@@ -134,5 +134,5 @@ def _copy(sources: Mapping[str, Path], folder: Path) -> None:
     for name, source in sources.items():
         with replacing(arriving / name) as partial:
             shutil.copyfile(source, partial)
-    shutil.rmtree(folder, ignore_errors=True)
-    arriving.rename(folder)
+    delete(folder)
+    move(arriving, folder)

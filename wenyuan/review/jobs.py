@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from wenyuan.archive.store import Store
 from wenyuan.io.credentials import concealed, without_secrets
-from wenyuan.io.files import replacing
+from wenyuan.io.files import delete, replacing
 from wenyuan.io.portable import portable_name
 from wenyuan.io.processes import WENYUAN, apart, interrupt
 from wenyuan.io.progress import PROGRESS_FILE
@@ -102,8 +102,8 @@ class Jobs:
             if job.state not in ("uploading", *_ENDED):
                 raise InputError("cancel the job first")
             if job.kind == "digitize" and not job.arguments:
-                shutil.rmtree(batch_folder(self._store.path, job.id), ignore_errors=True)
-            shutil.rmtree(self._folder / job.id)
+                delete(batch_folder(self._store.path, job.id))
+            delete(self._folder / job.id)
 
     def download(self, job_id: str) -> Path:
         for file in (self._folder / self.find(job_id).id / "download").glob("[!.]*"):
@@ -153,7 +153,7 @@ class Jobs:
     def _exit_code(self, job: Job, folder: Path) -> int:
         place = {"digitize": ["--archive", "."], "export": [".", f"--out={folder / 'files'}"]}.get(job.kind, ["."])
         environment = os.environ | {PROGRESS_FILE: str(folder / "progress.json")}
-        (folder / "progress.json").unlink(missing_ok=True)
+        delete(folder / "progress.json")
         with (folder / "log.txt").open("wb") as log:
             # Paths are relative to the archive, which may have been moved since the job was made.
             command = [*WENYUAN, job.kind, *place, *job.arguments]

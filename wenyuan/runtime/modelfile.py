@@ -15,7 +15,7 @@ from wenyuan.io.files import replacing
 from wenyuan.records.errors import InputError, ModelError
 
 Purpose = Literal["reading", "detecting", "lines", "punctuating", "texts"]
-FORMAT_VERSIONS = {"reading": 1, "detecting": 1, "lines": 1, "punctuating": 1, "texts": 2}
+FORMAT_VERSIONS = {"reading": 1, "detecting": 1, "lines": 1, "punctuating": 1, "texts": 3}
 _PURPOSES = {
     "reading": "reads glyphs and pages",
     "detecting": "finds glyphs",

@@ -1,13 +1,12 @@
 """The index's SQLite file. All of it is derived from the archive, so it may be deleted at any time."""
 
 import hashlib
-import os
 import sqlite3
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from wenyuan.io.files import is_writable
+from wenyuan.io.files import delete, is_writable
 
 # A file of another version is never opened: each has its own name.
 _NAME = "index-3.sqlite"
@@ -85,12 +84,16 @@ def is_damage(error: sqlite3.DatabaseError) -> bool:
 
 def discard(path: Path) -> None:
     for ending in ("-journal", ""):
-        Path(f"{path}{ending}").unlink(missing_ok=True)
+        delete(Path(f"{path}{ending}"))
 
 
 def _opened(path: Path) -> sqlite3.Connection:
     path.parent.mkdir(parents=True, exist_ok=True)
     connection = sqlite3.connect(path, _PATIENCE, check_same_thread=False, isolation_level="IMMEDIATE")
     connection.row_factory = sqlite3.Row
-    connection.executescript(_SCHEMA)
+    try:
+        connection.executescript(_SCHEMA)
+    except sqlite3.DatabaseError:
+        connection.close()
+        raise
     return connection

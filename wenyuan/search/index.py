@@ -33,6 +33,7 @@ class Index:
         self.is_limited = bool(books)
         self._volumes = LRUCache[str, Volume](_CACHED_GLYPHS, lambda each: min(len(each.points) + 1, _CACHED_GLYPHS))
         self._seen: tuple = ()
+        self._identity: tuple | None = None  # of the file that is open
         self._connect()
         with self.current():
             self.refresh_labels()
@@ -49,6 +50,8 @@ class Index:
             except sqlite3.DatabaseError as error:
                 if not database.is_damage(error):
                     raise ArchiveError(f"the index {self._file} cannot be used: {error}") from error
+                self.database.close()
+                self._identity = None
                 database.discard(self._file)
                 raise ArchiveError(
                     "the index was damaged, and has been deleted: try again, which rebuilds it"

@@ -95,7 +95,9 @@ def learn(model: Model, lessons: Sequence[Lesson]) -> Model:
         raise InputError("no labelled glyph has stored features to learn from")
     glyphs, labels, weights = zip(*examples, strict=True)
     hand = fit_hand(network_of(model), glyphs, labels, np.array(weights))
-    language = model.language and adapted(model.language, "".join(labels))
+    # Corrections are scattered glyphs. Only a transcript gives running text.
+    wording = "".join(char for lesson in lessons if lesson.alignment for char in lesson.alignment.labels.values())
+    language = adapted(model.language, wording) if model.language and wording else model.language
     return Model(hand, language, model.drafting.recognizer, context=model.context)
 
 
