@@ -25,13 +25,15 @@ PAGES = int(os.environ.get("WENYUAN_PAGES", "2000"))
 
 
 def _pages(count: int, columns: int = 8, rows: int = 21) -> Iterator[Image.Image]:
-    glyphs, text = dict[str, np.ndarray](), ""
+    glyphs = dict[str, np.ndarray]()
+    text = ""
     for path in sorted(SAMPLE.glob("*.png")):
         ink = 255 - np.asarray(Image.open(path).convert("L"))
         body = [glyph for glyph in wenyuan.read(path).glyphs if not glyph.note]
         glyphs |= {each.char: ink[each.box.top : each.box.bottom, each.box.left : each.box.right] for each in body}
         text += "".join(glyph.char for glyph in body)
-    pen, rng = sample_pen(glyphs), np.random.default_rng(0)
+    pen = sample_pen(glyphs)
+    rng = np.random.default_rng(0)
     for starts in rng.integers(0, len(text) - rows, (count, columns)):
         yield Image.fromarray(vertical_page([text[start : start + rows] for start in starts], pen, 40) > 127)
 
@@ -70,7 +72,8 @@ def _multiply(archive: Path, scans: Path, numbers: range) -> None:
     pages = store.read("pages", "000001")
     with store.writing("scans") as writer:
         for number in numbers:
-            folder, section = scans / str(number), f"{number:06}"
+            folder = scans / str(number)
+            section = f"{number:06}"
             folder.mkdir()
             for source in map(Path, pages["source"].to_pylist()):
                 (folder / source.name).hardlink_to(source)
@@ -87,7 +90,8 @@ def _multiply(archive: Path, scans: Path, numbers: range) -> None:
 def rerun(work: Path) -> Rows:
     """a run with nothing to do: one real section of 100 pages, recorded again under other books"""
     (work / "scans").mkdir()
-    command, rows = (*WENYUAN, "digitize", work / "scans", "--archive", work / "archive"), []
+    command = (*WENYUAN, "digitize", work / "scans", "--archive", work / "archive")
+    rows = []
     with prefect_server():
         _book(work / "scans" / "1", 100, 2, 4)
         measure(*command)
@@ -115,7 +119,8 @@ def renaming(work: Path) -> Rows:
 
 def stored(work: Path) -> Rows:
     """the 120 Siku pages as one book, one worker: time, memory and disk on real pages"""
-    archive, book = work / "archive", work / "book"
+    archive = work / "archive"
+    book = work / "book"
     book.mkdir()
     for path in (SHARED / "pages/siku").glob("*/*.tif"):
         shutil.copy(path, book)

@@ -37,14 +37,16 @@ def measure(*command: object, codes: Sequence[int] = (0,)) -> Cost:
     # An installed package has its bytecode, so a checkout must be let write its own.
     env = os.environ | ONE_THREAD | {"PYTHONDONTWRITEBYTECODE": ""}
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        started, before = time.monotonic(), sum(os.times()[2:4])
+        started = time.monotonic()
+        before = sum(os.times()[2:4])
         process = psutil.Popen(list(map(str, command)), env=env, stdout=output, stderr=errors)
         largest = total = own_cpu = 0
         while process.poll() is None:
             with suppress(psutil.Error):
                 sizes = [each.memory_info().rss for each in (process, *process.children(recursive=True))]
                 own_cpu = sum(process.cpu_times()[:2])
-                largest, total = max(largest, *sizes), max(total, sum(sizes))
+                largest = max(largest, *sizes)
+                total = max(total, sum(sizes))
             time.sleep(min(0.5, 0.01 + (time.monotonic() - started) / 100))
         seconds = time.monotonic() - started
         output.seek(0)

@@ -38,7 +38,8 @@ def _fit(
     weighting: Any = "entropy",
     encoder: Encoder | None = None,
 ) -> fitting.Fitted:
-    examples, analyzer = Examples(matrix.Roster(), keeps_texts=bool(encoder)), for_training(analyzer)
+    examples = Examples(matrix.Roster(), keeps_texts=bool(encoder))
+    analyzer = for_training(analyzer)
     shards = enumerate(map(examples.split, examples.roster.shards(documents)))
     paths = [matrix.count_shard(work / str(number), texts, analyzer) for number, texts in shards]
     vectorizer = matrix.fit_vectorizer(paths, len(examples.owners), analyzer, weighting)
@@ -74,10 +75,12 @@ def accuracy(work: Path) -> Rows:
         for recipe, model in recipes.items():
             if not isinstance(model, TextModel):
                 model.fit([each.text for each in train], [each.label for each in train])
-            started, texts = time.process_time(), [row["text"] for row in test]
+            started = time.process_time()
+            texts = [row["text"] for row in test]
             own = isinstance(model, TextModel)
             labels = [each.label for each in model.predict(list(map(clean, texts)))] if own else model.predict(texts)
-            seconds, right = time.process_time() - started, np.mean(np.array(labels) == [row["label"] for row in test])
+            seconds = time.process_time() - started
+            right = np.mean(np.array(labels) == [row["label"] for row in test])
             rows.append({"set": name, "recipe": recipe, "accuracy": right, "cpu_s": seconds})
     return rows
 
@@ -102,19 +105,20 @@ def unlike(work: Path) -> Rows:
     use_one_thread()
     model = _fit(list(read_documents([TEXT / "sogou/train.jsonl"])), Analyzer(), work).model
     sports = [each.text for each in read_documents([TEXT / "thucnews-titles/test.jsonl"]) if each.label == "sports"]
-    verdicts, articles = (
-        model.predict(sports[:300]),
-        [each.text for each in read_documents([TEXT / "sogou/test.jsonl"])],
-    )
+    verdicts = model.predict(sports[:300])
+    articles = [each.text for each in read_documents([TEXT / "sogou/test.jsonl"])]
     figures: dict[str, Any] = {
         f"of 300 sports headlines, {label}": sum(each.label == label for each in verdicts)
         for label in ("sports", "travel")
     }
     figures["headlines called unlike"] = np.mean([each.is_unlike for each in verdicts])
     figures["articles called unlike"] = np.mean([each.is_unlike for each in model.predict(articles)])
-    works, whole, pieces = list(read_documents([TEXT / "classical"])), [], []
+    works = list(read_documents([TEXT / "classical"]))
+    whole = []
+    pieces = []
     for fold in range(5):
-        held, learned = works[fold::5], [each for number, each in enumerate(works) if number % 5 != fold]
+        held = works[fold::5]
+        learned = [each for number, each in enumerate(works) if number % 5 != fold]
         model = _fit(learned, Analyzer(words=False, form=False), work).model
         whole += _right(model, held).tolist()
         starts = ((each, len(each.text) * tenth // 10) for each in held for tenth in range(1, 9))
@@ -138,7 +142,8 @@ def encoder(work: Path) -> Rows:
         ]
         for labels, documents in {"all": train, "100 a class": few}.items():
             for network in (None, Encoder(BERT)):
-                model, started = _fit(documents, Analyzer(), work, encoder=network).model, time.process_time()
+                model = _fit(documents, Analyzer(), work, encoder=network).model
+                started = time.process_time()
                 row = {"set": name, "labels": labels, "encoder": bool(network), "accuracy": _right(model, test).mean()}
                 rows.append(row | {"cpu_ms_a_text": 1000 * (time.process_time() - started) / len(test)})
     return rows
@@ -163,7 +168,9 @@ def scale(work: Path) -> Rows:
     titles: dict[Any, list[str]] = {}
     for document in read_documents([TEXT / "thucnews-titles"]):
         titles.setdefault(document.label, []).append(document.text)
-    rng, labels, rows = np.random.default_rng(0), list(titles), []
+    rng = np.random.default_rng(0)
+    labels = list(titles)
+    rows = []
     _fit(list(read_documents([TEXT / "thucnews-titles/train.jsonl"])), Analyzer(), work).model.save(work / "model")
     with prefect_server():
         for count, workers in ((50_000, 2), (500_000, 2), (500_000, 1)):

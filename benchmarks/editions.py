@@ -25,9 +25,12 @@ def punctuation(work: Path) -> Rows:
     """the unseen works of text/punctuated/test, with their marks taken out"""
     use_one_thread()
     wenyuan.punctuate("子曰")
-    tests, seconds, characters = SHARED / "text/punctuated/test", 0.0, 0
+    tests = SHARED / "text/punctuated/test"
+    seconds = 0.0
+    characters = 0
     for path in tests.glob("*.txt"):
-        bare, started = re.sub(f"[^{HAN}\\n]", "", path.read_text("utf-8")), time.process_time()
+        bare = re.sub(f"[^{HAN}\\n]", "", path.read_text("utf-8"))
+        started = time.process_time()
         (work / path.name).write_text(wenyuan.punctuate(bare), "utf-8")
         seconds += time.process_time() - started
         characters += len(bare)
@@ -53,10 +56,12 @@ def _transcribed(etext: Path) -> dict[str, list[tuple[str, bool]]]:
 
 def siku(work: Path) -> Rows:
     """siku/learn, which the models have seen: its labels and notes by Kanripo's e-text, and each export's rate"""
-    etext, archive = SHARED / "pages/siku/learn-etext.txt", work / "archive"
+    etext = SHARED / "pages/siku/learn-etext.txt"
+    archive = work / "archive"
     measure(*WENYUAN, "digitize", SHARED / "pages/siku/learn", "--archive", archive, "--workers", 1)
     measure(*WENYUAN, "collate", archive, "--transcript", etext, "--out", work / "collation")
-    texts, pages = _transcribed(etext), list(Edition(Archive(archive), "learn").columns())
+    texts = _transcribed(etext)
+    pages = list(Edition(Archive(archive), "learn").columns())
     alike = []
     for (_, leaf), columns in pages:
         truth = texts.get(leaf.mark, [])

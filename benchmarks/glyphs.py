@@ -30,7 +30,9 @@ def steps(work: Path) -> Rows:
     """what each step adds on hwdb105, with LDA and MQDF; the rate is of normalization and features on one core"""
     use_one_thread()
     train, test = (list(read_set(SHARED / f"glyphs/hwdb105-{part}.parquet")) for part in ("train", "test"))
-    glyphs, labels, rows = [each.glyph() for each in train], [str(each.char) for each in train], []
+    glyphs = [each.glyph() for each in train]
+    labels = [str(each.char) for each in train]
+    rows = []
     for normalization, kind in STEPS:
         shard = statistical.spool(work / "shard.npz", glyphs, labels, kind, normalization)
         started = time.process_time()
@@ -46,7 +48,8 @@ def steps(work: Path) -> Rows:
 
 def cursive(work: Path) -> Rows:
     """one-writer-3747; the peer's recognizer is given every fourth glyph, as a line of one character"""
-    samples, engine = list(read_set(SHARED / "glyphs/one-writer-3747.parquet")), rapidocr()
+    samples = list(read_set(SHARED / "glyphs/one-writer-3747.parquet"))
+    engine = rapidocr()
     own = [each.label == each.sample.char for each in classify(samples, load_model("modern").recognizer)]
     peer = [
         "".join(engine(each.image, use_det=False, use_cls=False).txts or ()) == each.char

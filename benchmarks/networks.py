@@ -49,7 +49,8 @@ def _limit() -> float:
 
 def rates(work: Path) -> Rows:
     """8-bit operations on one core, beside those of a matrix product in the same runtime"""
-    recognizer, rng = network_of(load_model("classical")), np.random.default_rng(0)
+    recognizer = network_of(load_model("classical"))
+    rng = np.random.default_rng(0)
     maps = rng.random((32, PLANES[recognizer.features], MAP_CELLS, MAP_CELLS), np.float32)
     page = rng.integers(0, 256, (1, 1, 640, 448), np.uint8)
     networks = {

@@ -32,7 +32,8 @@ SETS = (SIKU, SHARED / "pages/woodblock", SHARED / "pages/siku-framed", *LIBRARY
 
 
 def _row(folder: Path, work: Path, reader: str) -> dict[str, Any]:
-    images, out = scans(folder), work / f"{folder.name}-{reader}"
+    images = scans(folder)
+    out = work / f"{folder.name}-{reader}"
     if reader == "seconded":
         subprocess.run([sys.executable, SHARED / "tools/second-reader-folder", work / "ppocr"], check=True)
         cost = measure(*WENYUAN, "read", *images, "--out", out, "--second-reader", work / "ppocr", "--workers", 1)
@@ -63,7 +64,8 @@ def as_scanned(work: Path) -> Rows:
     for truth in sorted((SHARED / "pages/as-scanned").glob("*.gt.txt")):
         name = truth.name.removesuffix(".gt.txt")
         (scan,) = (each for each in truth.parent.glob(f"{name}.*") if each != truth)
-        started, page = time.process_time(), wenyuan.read(scan)
+        started = time.process_time()
+        page = wenyuan.read(scan)
         row = {"case": name, "accuracy": _accuracy(truth, page), "characters": len("".join(page.text.split()))}
         rows.append(row | {"cpu_s": time.process_time() - started})
     return rows
@@ -142,7 +144,8 @@ def modern(work: Path) -> Rows:
     text = _news()
     folders = []
     for index, font in enumerate(("uming.ttc", "wqy-microhei.ttc")):
-        pen, own = pages.font_pen(Path(str(ImageFont.truetype(font).path))), text[2400 * index :]
+        pen = pages.font_pen(Path(str(ImageFont.truetype(font).path)))
+        own = text[2400 * index :]
         folders.append(_generated(work / f"{font[:-4]}-horizontal", own, pen, False, em=40))
         folders.append(_generated(work / f"{font[:-4]}-vertical", re.sub(f"[^{HAN}，。、]", "", own[1200:]), pen, True))
     folders.append(_handwritten(work))
@@ -152,10 +155,12 @@ def modern(work: Path) -> Rows:
 def punctuated(work: Path) -> Rows:
     """unseen traditional texts with their punctuation, set in fonts that no model has seen"""
     works = sorted((SHARED / "text/punctuated/test").glob("*.txt"))
-    text, rows = "".join(re.sub(f"[^{HAN}{MARKS}]", "", each.read_text("utf-8"))[2000:2800] for each in works), []
+    text = "".join(re.sub(f"[^{HAN}{MARKS}]", "", each.read_text("utf-8"))[2000:2800] for each in works)
+    rows = []
     text = text.replace("爲", "為")  # The Ming font has only this form.
     for index, (font, vertical) in enumerate(product(("uming.ttc", "wqy-microhei.ttc"), (True, False))):
-        pen, options = pages.font_pen(Path(str(ImageFont.truetype(font).path))), {} if vertical else {"em": 40}
+        pen = pages.font_pen(Path(str(ImageFont.truetype(font).path)))
+        options = {} if vertical else {"em": 40}
         folder = _generated(
             work / f"{font[:-4]}-{'vertical' if vertical else 'horizontal'}",
             text[1200 * index :],
@@ -204,7 +209,9 @@ def confidence(work: Path) -> Rows:
 def forms(work: Path) -> Rows:
     """one real page, saved in each way"""
     source = scans(SIKU)[10]
-    page, turned, white = Image.open(source).convert("L"), Image.Exif(), {262: 0}
+    page = Image.open(source).convert("L")
+    turned = Image.Exif()
+    white = {262: 0}
     turned[0x0112] = 6
     savers: dict[str, Callable[[Path], Any]] = {
         **dict.fromkeys(("clean.png", "plain.jpg", "plain.jp2", "plain.webp", "plain.bmp", "plain.pdf"), page.save),

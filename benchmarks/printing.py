@@ -15,7 +15,8 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 # Debian's fonts-arphic-uming, fonts-wqy-microhei and fonts-dejavu-core.
-MING, SANS = '"AR PL UMing CN"', '"WenQuanYi Micro Hei"'
+MING = '"AR PL UMing CN"'
+SANS = '"WenQuanYi Micro Hei"'
 MING_WITH_LATIN = f'"DejaVu Serif", {MING}'
 _WIDTH, _HEIGHT = 34, 40  # ems
 _STYLE = """
@@ -61,7 +62,8 @@ class Press:
         # The sans-serif font has no metrics for columns, and loses its marks in them.
         font = MING if printed.is_vertical and font == SANS else font
         sides = {"width": _WIDTH * size, "height": _HEIGHT * size}
-        style, kind = _STYLE % {"size": size, "font": font, **sides}, "columns" * printed.is_vertical
+        style = _STYLE % {"size": size, "font": font, **sides}
+        kind = "columns" * printed.is_vertical
         self._page.set_viewport_size(sides)
         self._page.set_content(f'<!DOCTYPE html><style>{style}</style><body lang="zh" class="{kind}">{printed.markup}')
 

@@ -30,7 +30,9 @@ from wenyuan.records.han import HAN
 
 PAGES = SHARED / "pages"
 GLYPHS = int(os.environ.get("WENYUAN_GLYPHS", "20000000"))
-_USERS, _ROUNDS, _THINKING_SECONDS = 10, 6, 1.0
+_USERS = 10
+_ROUNDS = 6
+_THINKING_SECONDS = 1.0
 
 
 @contextmanager
@@ -74,14 +76,13 @@ def _correction(glyph: dict[str, Any], chars: list[str]) -> list[dict[str, Any]]
 
 def proofreader(work: Path) -> Rows:
     """answers from the truth for 5% of the glyphs, as the app offers them by doubt"""
-    archive, rows, books = (
-        work / "archive",
-        [],
-        [PAGES / "siku/test", PAGES / "library/koreana", PAGES / "library/songs-zhang"],
-    )
+    archive = work / "archive"
+    rows = []
+    books = [PAGES / "siku/test", PAGES / "library/koreana", PAGES / "library/songs-zhang"]
     measure(*WENYUAN, "digitize", *books, "--archive", archive, "--workers", 1)
     for truths in books:
-        before, answers = _accuracy(archive, truths), _answers(archive, truths)
+        before = _accuracy(archive, truths)
+        answers = _answers(archive, truths)
         with _app(archive) as (client, _):
             for _ in range(len(answers) // 20):
                 (glyph,) = client.get("doubts", params={"book": truths.name, "most": 1}).json()["glyphs"]
@@ -100,7 +101,8 @@ def learning(work: Path) -> Rows:
     rows = []
     with prefect_server():
         for name in ("koreana", "guangyun", "songs-zhang"):
-            folder, archive = work / name, work / name / "archive"
+            folder = work / name
+            archive = work / name / "archive"
             for number, scan in enumerate(scans(PAGES / "library" / name)):
                 half = folder / ("taught", "tested")[number % 2]
                 half.mkdir(parents=True, exist_ok=True)
@@ -153,7 +155,8 @@ def _work(client: httpx.Client, user: int, spent: dict[str, list[float]]) -> Non
 
     def timed(kind: str, route: str, body: Any = None, **query: Any) -> Any:
         time.sleep(rng.uniform(0, 2 * _THINKING_SECONDS))
-        started, method = time.monotonic(), "POST" if body else "GET"
+        started = time.monotonic()
+        method = "POST" if body else "GET"
         answer = client.request(method, route, params=query, json=body, headers={"X-Tab": str(user)}).raise_for_status()
         spent[kind].append(time.monotonic() - started)
         return answer.json()
@@ -170,7 +173,8 @@ def _work(client: httpx.Client, user: int, spent: dict[str, list[float]]) -> Non
 
 def crowd(work: Path) -> Rows:
     """ten people on 20 million glyphs, which are siku/test many times over; each acts about once a second"""
-    archive, spent = work / "archive", defaultdict[str, list[float]](list)
+    archive = work / "archive"
+    spent = defaultdict[str, list[float]](list)
     measure(*WENYUAN, "digitize", PAGES / "siku/test", "--archive", archive, "--workers", 1)
     _multiply(archive)
     figures = {"building the index, CPU s": measure(*WENYUAN, "search", archive, "子曰").cpu}

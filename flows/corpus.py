@@ -76,7 +76,8 @@ def ingest_corpus(
         cluster: The address of a Dask scheduler to use in place of local workers.
     """
     layout = Layout(text_column, label_column, id_column, encoding, label, date_column, date_order, needs_dates=True)
-    wanted, classifier = list(map(revealed, sources)), Path(model) if model else None
+    wanted = list(map(revealed, sources))
+    classifier = Path(model) if model else None
     with sole_writer(Store.create(archive), "corpus") as writer, start_workers(workers, cluster) as pool:
         intake = ingest(writer, wanted, layout, classifier, DaskExecutor(pool), timeout, _step)
     corpus.publish_intake(intake)
@@ -163,7 +164,8 @@ def _train(
             described = corpus.fit_vectorizer(whole, len(roster.ids), analyzer, weighting)
             corpus.write_tables(whole, described, roster, Path(f"{out}.tables"))
         vectorizer = corpus.fit_vectorizer(passages, len(examples.owners), for_training(analyzer), weighting)
-        vectors, familiar = corpus.assemble(passages, vectorizer), examples.familiar(passages, vectorizer)
+        vectors = corpus.assemble(passages, vectorizer)
+        familiar = examples.familiar(passages, vectorizer)
     model, truths, held_out = corpus.fit(vectors, examples, vectorizer, classifier, encoder)
     model.familiar = familiar
     counts = {"documents": len(roster.ids), "duplicates": roster.duplicates, "unlabelled": roster.unlabelled}
@@ -191,7 +193,9 @@ def compare_weightings(
     workers: int | None = None,
 ) -> Measured:
     """Train with each weighting on `train` and measure on `source`; with no `train`, cross-validate on `source`."""
-    roster, tested, confusions = Roster(), Roster(), {}
+    roster = Roster()
+    tested = Roster()
+    confusions = {}
     examples = Examples(roster)
     with TemporaryDirectory() as work:
         with start_workers(workers) as pool:
@@ -199,7 +203,8 @@ def compare_weightings(
             shards, _ = corpus.tokenize(learned, analyzer, examples, Path(work), pool, whole=False)
         counted = corpus.fit_vectorizer(shards, len(examples.owners), for_training(analyzer), "count")
         for weighting in WEIGHTINGS:
-            vectorizer, tested = replace(counted, weighting=weighting), Roster()
+            vectorizer = replace(counted, weighting=weighting)
+            tested = Roster()
             model, *held_out = corpus.fit(corpus.assemble(shards, vectorizer), examples, vectorizer, classifier)
             documents = read_documents([revealed(source)], layout)
             confusions[weighting] = corpus.evaluate(model, documents, tested) if train else Confusion.of(*held_out)

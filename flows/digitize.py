@@ -89,7 +89,8 @@ def reprocess(
         page_timeout: Seconds after which a page is taken to hang.
         second_reader: ppocr, which is downloaded once; a folder; or none. By default, the one that was last used.
     """
-    store, selection = Store(archive), Selection(books or (), below_confidence, failed, direction, from_scans)
+    store = Store(archive)
+    selection = Selection(books or (), below_confidence, failed, direction, from_scans)
     with sole_writer(store, "scans") as writer, start_workers(workers, cluster) as pool:
         run = Run(store, writer, model, second_reader, DaskExecutor(pool), DashboardWatcher(), page_timeout)
         return _reported(run.reprocess(selection))

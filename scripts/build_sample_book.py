@@ -50,7 +50,8 @@ PAGES = """\
 
 
 def main(sources: Path) -> None:
-    font, rng = Font("TW-Kai-98_1.ttf"), np.random.default_rng(1)
+    font = Font("TW-Kai-98_1.ttf")
+    rng = np.random.default_rng(1)
     fields = draw_fields(font, find_file(font.file, sources), sorted(set(PAGES)))
     folder = Path(__file__).parents[1] / "data" / "sample-book"
     folder.mkdir(exist_ok=True)

@@ -20,7 +20,8 @@ def opencc_groups() -> Iterator[str]:
     library = Path(opencc.__file__).parent / "clib"
     with TemporaryDirectory() as folder:
         for table in TABLES:
-            source, text = library / "share" / "opencc" / f"{table}.ocd2", Path(folder) / table
+            source = library / "share" / "opencc" / f"{table}.ocd2"
+            text = Path(folder) / table
             command = [library / "bin" / "opencc_dict", "-i", source, "-o", text, "-f", "ocd2", "-t", "text"]
             subprocess.run(list(map(str, command)), check=True)
             yield from ("".join(line.split()) for line in text.read_text("utf-8").splitlines())

@@ -13,14 +13,16 @@ from wenyuan.glyphs.normalization import fit_warp, normalize
 from wenyuan.glyphs.zones import membership
 
 ROOT = Path(__file__).parents[1]
-SIDE, GAP = 160, 24
+SIDE = 160
+GAP = 24
 
 
 def panels(name: str, parts: Mapping[str, np.ndarray]) -> None:
     sheet = Image.new("L", (len(parts) * (SIDE + GAP) + GAP, SIDE + 2 * GAP + 10), 255)
     draw = ImageDraw.Draw(sheet)
     for number, (caption, values) in enumerate(parts.items()):
-        left, shades = GAP + number * (SIDE + GAP), (255 - 255.0 * values / values.max()).astype(np.uint8)
+        left = GAP + number * (SIDE + GAP)
+        shades = (255 - 255.0 * values / values.max()).astype(np.uint8)
         sheet.paste(Image.fromarray(shades).resize((SIDE, SIDE), Image.Resampling.NEAREST), (left, GAP))
         draw.rectangle((left - 1, GAP - 1, left + SIDE, GAP + SIDE), outline=190)
         draw.text((left + SIDE / 2, SIDE + GAP + 16), caption, 0, anchor="mm", font_size=14)
@@ -40,7 +42,8 @@ def main() -> None:
     )
     planes = zip(("horizontal", "vertical", "rising", "falling"), line_elements(glyph, fit_warp(glyph)), strict=True)
     panels("directions.png", {"contour": contour(glyph), **dict(planes)})
-    hard, fuzzy = membership(SIDE, "hard")[3], membership(SIDE, "fuzzy")[3]
+    hard = membership(SIDE, "hard")[3]
+    fuzzy = membership(SIDE, "fuzzy")[3]
     panels("zones.png", {"one hard zone": np.outer(hard, hard), "the same zone, fuzzy": np.outer(fuzzy, fuzzy)})
 
 

@@ -21,7 +21,8 @@ def close_lost_runs(names: Iterable[str], stopped_at: datetime | None = None) ->
     A lost run keeps its deployment's one slot, for want of which every later run would be cancelled. If Ctrl-C has
     stopped them, at the time `stopped_at`, they are marked as cancelled, and so are those that crashed of it.
     """
-    closed, kinds = 0, [*UNFINISHED, *["CRASHED"] * bool(stopped_at)]
+    closed = 0
+    kinds = [*UNFINISHED, *["CRASHED"] * bool(stopped_at)]
     with get_client(sync_client=True) as client:
         for name in names:
             with suppress(ObjectNotFound):

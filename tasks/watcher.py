@@ -42,7 +42,8 @@ class DashboardWatcher(Watcher):
         if len(sections) <= SECTIONS_PER_RUN:
             run(sections)
             return
-        size, token = max(SECTIONS_PER_RUN, 8 * executor.count), _RUN.set(run)
+        size = max(SECTIONS_PER_RUN, 8 * executor.count)
+        token = _RUN.set(run)
         try:
             for start in range(0, len(sections), size):
                 part = sections[start : start + size]

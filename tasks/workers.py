@@ -52,7 +52,9 @@ class Workers:
     """A local cluster, or the one at `address`. Neither is touched until there is work for it."""
 
     def __init__(self, count: int | None, address: str | None, stack: ExitStack) -> None:
-        self._count, self._address, self._stack = count or cores(), address, stack
+        self._count = count or cores()
+        self._address = address
+        self._stack = stack
         self._runner: DaskTaskRunner | None = None
         self._assigned: dict[distributed.Future, str] = {}  # on a cluster, the worker that has each task
         self._lost: set[distributed.Future] = set()
@@ -122,7 +124,8 @@ class Workers:
     def map(self, task: Task, jobs: Iterable[tuple]) -> Iterator[Any]:
         """The result of each (title, *arguments) in order, with few in flight at once."""
         jobs = iter(jobs)
-        first, running = list(islice(jobs, 2)), []
+        first = list(islice(jobs, 2))
+        running = []
         if len(first) == 1:
             # One job is not worth starting a cluster.
             _, *arguments = first.pop()

@@ -53,7 +53,8 @@ def read_book(
     second_reader: str | Path | None = None,
 ) -> list[Page]:
     """Read files and folders as one book. Pages that are read together are read better."""
-    scans, pages = loose_pages([sources] if isinstance(sources, str | Path) else sources), []
+    scans = loose_pages([sources] if isinstance(sources, str | Path) else sources)
+    pages = []
     readers = Readers(str(model), str(second_reader) if second_reader else None)
     for scan, page in zip(scans, read_scans(scans, readers, direction, workers), strict=True):
         if isinstance(page, Failure):

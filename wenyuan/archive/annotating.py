@@ -55,7 +55,8 @@ def _placed(
 
 def _nearest(slots: Sequence[Slot], annotation: Annotation, flow: Flow) -> int | None:
     """A mark follows all that its glyph has become, and anything else comes before it."""
-    box, follows = annotation.box, annotation.field == "mark"
+    box = annotation.box
+    follows = annotation.field == "mark"
     parts = np.flatnonzero(holds_ink(slots, box))
     likeness = overlap(slots, box, np.maximum)
     if likeness.max() > SAME_GLYPH:

@@ -87,9 +87,11 @@ def all_pages(store: Store, columns: Sequence[str]) -> Iterator[PageRow]:
 
 def status(store: Store) -> dict[str, Any]:
     """The figures that `wenyuan status` prints."""
-    books, whole = defaultdict[str, Totals](Totals), Totals()
+    books = defaultdict[str, Totals](Totals)
+    whole = Totals()
     models: dict[str | None, None] = {}
-    failures, rescanned = [], []
+    failures = []
+    rescanned = []
     for row in all_pages(store, [*_JUDGED, "error", "model", *_OF_SCANS]):
         books[row.book].count(row)
         models[row.model] = None

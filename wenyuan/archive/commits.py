@@ -24,7 +24,8 @@ class Writer:
     """Whoever has one holds the lock of its half."""
 
     def __init__(self, archive: Path, half: str) -> None:
-        self.archive, self.half = archive, half
+        self.archive = archive
+        self.half = half
         self.work = archive / "work" / half
         self._staging = self.work / "staging"
 

@@ -9,7 +9,8 @@ from wenyuan.archive.edits import Slot
 from wenyuan.records.page import Box
 
 # Two boxes are one glyph if they share this much of the larger, and hold the same ink if this much of the smaller.
-SAME_GLYPH, _SAME_INK = 0.6, 0.5
+SAME_GLYPH = 0.6
+_SAME_INK = 0.5
 
 
 class Flow(NamedTuple):

@@ -29,7 +29,8 @@ _FOLDERS: dict[Half, tuple[str, ...]] = {
     "corpus": ("documents", "sources"),
 }
 # A file and its checksum are replaced one after the other, so a reader that falls between them looks again.
-_ATTEMPTS, _PAUSE = 3, 0.1
+_ATTEMPTS = 3
+_PAUSE = 0.1
 
 
 def _half(name: str) -> Half:
@@ -90,7 +91,8 @@ class Store:
         """A file's bytes, which have been checked against its checksum."""
         for _ in range(_ATTEMPTS):
             with suppress(FileNotFoundError):
-                content, checksum = self.file(table, part).read_bytes(), self.checksum(table, part)
+                content = self.file(table, part).read_bytes()
+                checksum = self.checksum(table, part)
                 if checksum is None or checksum.holds_for(content):
                     return content
             time.sleep(_PAUSE)

@@ -34,7 +34,8 @@ def decode_table(content: bytes, name: str, columns: Sequence[str] | None = None
         table = _without_secrets(table)
     if name not in SCHEMAS:
         return table
-    wanted, present = list(columns or SCHEMAS[name].names), table.column_names
+    wanted = list(columns or SCHEMAS[name].names)
+    present = table.column_names
     for field in (SCHEMAS[name].field(column) for column in wanted if column not in present):
         table = table.append_column(field, pa.nulls(len(table), field.type))
     return table.select(wanted)

@@ -39,7 +39,9 @@ def digitize(
     """Read new and changed pages into an archive, as a Prefect flow."""
     from wenyuan.archive.store import Store
 
-    sources, model, started = _located(sources), options.model_path(model), time.monotonic()
+    sources = _located(sources)
+    model = options.model_path(model)
+    started = time.monotonic()
     with Store.create(archive).writing("scans"):
         pass  # An archive that is in use is refused before any server starts.
     outcome = run_flow(
@@ -76,14 +78,17 @@ def reprocess(
     """Redo what a new model, setting or scan has made stale."""
     from wenyuan.archive.store import Store
 
-    store, model, started = Store(archive), options.model_path(model), time.monotonic()
+    store = Store(archive)
+    model = options.model_path(model)
+    started = time.monotonic()
     if dry_run:
         from wenyuan.pipeline.model_choice import ModelChoice
         from wenyuan.pipeline.recorded import Recorded
         from wenyuan.pipeline.reprocessing import Selection, changed_origins, plan_reprocessing
 
         selection = Selection(books or (), below_confidence, failed, direction, from_scans)
-        recorded, models = Recorded(store), ModelChoice(store, model, options.second_reader_path(second_reader))
+        recorded = Recorded(store)
+        models = ModelChoice(store, model, options.second_reader_path(second_reader))
         for origin in changed_origins(recorded, selection):
             print(f"Would first take in the scans that have changed in {origin}.")
         plan = plan_reprocessing(recorded, models, selection)

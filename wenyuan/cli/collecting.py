@@ -17,7 +17,9 @@ from wenyuan.records.errors import InputError
 from wenyuan.records.naming import counted
 
 app = typer.Typer()
-_MOST_WAYS, _FIRST_DOCUMENTS, _SHOWN_CHARACTERS = 30, 3, 60
+_MOST_WAYS = 30
+_FIRST_DOCUMENTS = 3
+_SHOWN_CHARACTERS = 60
 
 
 @app.command()
@@ -74,7 +76,10 @@ def _preview(sources: Sequence[str], layout: Layout) -> None:
     from wenyuan.corpus.pieces import Understood
     from wenyuan.corpus.sources import first_pieces
 
-    understood, shown, counts, failures = Understood(), [], Counter[tuple](), []
+    understood = Understood()
+    shown = []
+    counts = Counter[tuple]()
+    failures = []
     for piece in first_pieces(sources, layout):
         understood.note(piece.understood)
         way = tuple(piece.understood.described().values())
@@ -105,6 +110,7 @@ def export(
     from wenyuan.corpus.exporting import export_documents, export_doubtful
     from wenyuan.corpus.model import TextModel
 
-    store, classifier = Store(archive), TextModel.load(model) if model else None
+    store = Store(archive)
+    classifier = TextModel.load(model) if model else None
     count = export_doubtful(store, out, classifier, doubtful) if doubtful else export_documents(store, out, classifier)
     print(f"Wrote {counted(count, 'document')} to {out}.")

@@ -118,7 +118,8 @@ def classify(
     from wenyuan.corpus.sources import read_documents
 
     check_output(out, [source, model])
-    classifier, failures = TextModel.load(model), []
+    classifier = TextModel.load(model)
+    failures = []
     unlike = Counter[bool]()
 
     def results() -> Iterable[dict[str, Any]]:
@@ -271,12 +272,15 @@ def report(
                 glimpses.append(Glimpse.of(document))
             yield document
 
-    found, weightings, confusion = clustering.cluster(documents(), clusters, analyzer), [], None
+    found = clustering.cluster(documents(), clusters, analyzer)
+    weightings = []
+    confusion = None
     if 2 <= len(set(filter(None, found.roster.labels))) <= MAX_CLASSES:
         compared = run_flow(
             "corpus:compare_weightings", source=absolute(source), train=None, layout=layout, analyzer=analyzer
         )
-        weightings, confusion = compared.weightings, compared.confusion
+        weightings = compared.weightings
+        confusion = compared.confusion
     with output_file(out) as partial:
         partial.write_text(
             "".join(report_page(Path(without_secrets(source)).name, glimpses, found, weightings, confusion)), "utf-8"

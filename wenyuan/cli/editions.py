@@ -92,7 +92,8 @@ def collate(
     from wenyuan.io.outputs import OutputFolder
     from wenyuan.models.reading import load_model
 
-    opened, text = Archive(archive), read_transcript(transcript)
+    opened = Archive(archive)
+    text = read_transcript(transcript)
     collated = collation.collate(opened, text, books, load_model("classical"))
     if not collated.aligned:
         raise InputError(f"no page aligns with {transcript}: it seems to be another text")

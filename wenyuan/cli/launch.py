@@ -2,24 +2,26 @@
 
 import importlib
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
 
 from wenyuan.cli.console import progress_bar, tell
+from wenyuan.cli.first_run import compiling
 from wenyuan.io.credentials import concealed
 from wenyuan.records.errors import NothingReadError, ServerError
 
 # How long the server is given to store the last task records, and the longest that it holds a batch of them.
-_RECORD_SECONDS, _FLUSH_SECONDS = 8, 1.05
+_RECORD_SECONDS = 8
+_FLUSH_SECONDS = 1.05
 
 
 @contextmanager
-def connected() -> Iterator[str]:
+def connected(meanwhile: Callable[[], object] = lambda: None) -> Iterator[str]:
     """Have a server that answers, and say where its dashboard is."""
     from wenyuan.cli.server import prefect_server
 
-    with prefect_server() as dashboard:
+    with prefect_server(meanwhile) as dashboard:
         import httpx
         from prefect import get_client
 
@@ -58,14 +60,21 @@ def run_flow(name: str, /, **parameters: Any) -> Any:
     """Run a flow with a progress bar, and return its result."""
     import httpx
 
-    runs, is_cancelled = [], False
+    runs = []
+    is_cancelled = False
 
     def announce(flow: Any, flow_run: Any, state: Any) -> None:
         runs.append(flow_run.id)
         tell(f"This run: {dashboard}/v2/runs/flow-run/{flow_run.id} (Ctrl-C cancels it; finished work is kept)")
 
-    with connected() as dashboard:
-        flow = load_flow(name).with_options(on_running=[announce])
+    def while_the_server_starts() -> None:
+        tell("Starting the Prefect server. `wenyuan dashboard` keeps it up between commands.")
+        load_flow(name)
+
+    with ExitStack() as stack:
+        with compiling() if name.startswith("digitize:") else nullcontext():
+            dashboard = stack.enter_context(connected(while_the_server_starts))
+            flow = load_flow(name).with_options(on_running=[announce])
         try:
             with progress_bar():
                 return flow(**without_keys(parameters))
@@ -93,7 +102,8 @@ def _settle(run: Any, is_cancelled: bool) -> None:
 
     EventsWorker.drain_all(timeout=_RECORD_SECONDS)
     APILogWorker.drain_all(timeout=_RECORD_SECONDS)
-    deadline, before = time.monotonic() + _RECORD_SECONDS, None
+    deadline = time.monotonic() + _RECORD_SECONDS
+    before = None
     while time.monotonic() < deadline:
         counts = runs.count_task_runs(run)
         if counts is None or (counts == before and counts.all and not counts.unfinished):

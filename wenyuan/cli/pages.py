@@ -11,6 +11,7 @@ import typer
 from wenyuan.cli import options
 from wenyuan.cli.console import fail_if_any, print_table, tell
 from wenyuan.cli.doubts import tell_doubts, tell_models
+from wenyuan.cli.first_run import COMPILING
 from wenyuan.records.page import DoubtfulPage, are_concerning
 
 app = typer.Typer()
@@ -37,13 +38,16 @@ def read(
     from wenyuan.runtime.threads import cores
     from wenyuan.scans.sources import loose_pages, page_name
 
-    on_first_compile(lambda: tell("Compiling for this machine. This is done once."))
-    scans, taken, failures = loose_pages(images), set[str](), []
+    on_first_compile(lambda: tell(COMPILING))
+    scans = loose_pages(images)
+    taken = set[str]()
+    failures = []
     names = [page_name(scan, taken) for scan in scans]
     folder = OutputFolder(out or Path(), {scan.source for scan in scans})
     for name, suffix in product(names, [".txt"] * bool(out) + [".overlay.png"] * overlay):
         folder.check(name + suffix)
-    models, doubtful = Counter[str](), []
+    models = Counter[str]()
+    doubtful = []
     readers = Readers(model, options.second_reader_path(second_reader))
     workers = workers or min(cores(), len(scans) // _PAGES_PER_WORKER)
     for scan, name, page in zip(scans, names, read_book(scans, readers, direction, workers), strict=True):

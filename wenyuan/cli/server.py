@@ -7,7 +7,7 @@ import sys
 import time
 import tomllib
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from wenyuan.io.processes import apart
 from wenyuan.records.errors import ServerError
 
 _START_SECONDS, _STOP_SECONDS = 240, 30
+_LOG = "server.log"
 _QUIET = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
@@ -58,10 +59,11 @@ def _clear_leases(folder: Path) -> None:
 
 
 @contextmanager
-def prefect_server() -> Iterator[str]:
+def prefect_server(meanwhile: Callable[[], object] = lambda: None) -> Iterator[str]:
     """Yield the dashboard's address: that of PREFECT_API_URL, in the environment or a profile, or one on loopback.
 
     A server started here is shared by all commands, and stops when the last of them ends, however it ends.
+    `meanwhile` is called while it starts, and may import Prefect.
     """
     for name, value in _QUIET.items():
         os.environ.setdefault(name, value)
@@ -70,13 +72,17 @@ def prefect_server() -> Iterator[str]:
         return
     folder = state_folder()
     folder.mkdir(parents=True, exist_ok=True)
-    lease, keeper = FileLock(folder / f"{os.getpid()}.lease"), None
+    lease = FileLock(folder / f"{os.getpid()}.lease")
+    keeper = None
     try:
         with FileLock(folder / "start.lock"):
             lease.acquire()
             api, keeper = _find_or_start(folder)
-        os.environ["PREFECT_API_URL"] = api
-        os.environ["no_proxy"] = ",".join(filter(None, (os.environ.get("no_proxy"), "127.0.0.1")))
+            os.environ["PREFECT_API_URL"] = api
+            os.environ["no_proxy"] = ",".join(filter(None, (os.environ.get("no_proxy"), "127.0.0.1")))
+            if keeper:
+                meanwhile()
+                _wait_until_up(api, keeper, folder)
         yield api.removesuffix("/api")
     finally:
         os.environ.pop("PREFECT_API_URL", None)
@@ -111,17 +117,20 @@ def _find_or_start(folder: Path) -> tuple[str, subprocess.Popen | None]:
         port = 0
     with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
-    api, log = f"http://127.0.0.1:{port}/api", folder / "server.log"
-    with log.open("w") as output:
+    api = f"http://127.0.0.1:{port}/api"
+    with (folder / _LOG).open("w") as output:
         command = [sys.executable, "-m", "wenyuan.cli.keeper", str(port)]
         keeper = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **apart())
+    return api, keeper
+
+
+def _wait_until_up(api: str, keeper: subprocess.Popen, folder: Path) -> None:
     deadline = time.monotonic() + _START_SECONDS
     while not is_healthy(api):
         if keeper.poll() is not None or time.monotonic() > deadline:
-            raise ServerError(f"the Prefect server did not start: see {log}")
+            raise ServerError(f"the Prefect server did not start: see {folder / _LOG}")
         time.sleep(0.2)
-    address.write_text(api)
-    return api, keeper
+    (folder / "address").write_text(api)
 
 
 def _is_free(port: int) -> bool:

@@ -20,9 +20,11 @@ _COLOURS = (
     "#a3a51f",
     "#2aa6b8",
 )
-_WIDTH, _MOST_PERIODS = 720, 60
+_WIDTH = 720
+_MOST_PERIODS = 60
 # A date is far off beyond so many times the span of the middle four fifths.
-_FARTHEST, _PRECISE_SHARE = 3, 0.95
+_FARTHEST = 3
+_PRECISE_SHARE = 0.95
 
 
 def colour(number: int) -> str:
@@ -39,7 +41,8 @@ def comparison(rows: Sequence[Mapping[str, Any]]) -> str:
 
     parts = [_text(110, 16, "accuracy, and its range over five folds", 'fill="#666"')]
     for number, row in enumerate(rows):
-        y, folds = 44 + 28 * number, row["folds"]
+        y = 44 + 28 * number
+        folds = row["folds"]
         parts.append(
             f'<line x1="{x(min(folds))}" x2="{x(max(folds))}" y1="{y}" y2="{y}" stroke="#9db7d1" stroke-width="3"/>'
         )
@@ -64,8 +67,10 @@ def timeline(dated: Sequence[tuple[str, str]]) -> tuple[str, int]:
     dated = list(compress(dated, is_shown))
     places = (periods - periods.min()).astype(int).tolist()
     labels = [label for label, _ in Counter(label for _, label in dated).most_common()]
-    counts, tallest = Counter(zip(places, (label for _, label in dated), strict=True)), max(Counter(places).values())
-    step, parts = (_WIDTH - 200) / (max(places) + 1), []
+    counts = Counter(zip(places, (label for _, label in dated), strict=True))
+    tallest = max(Counter(places).values())
+    step = (_WIDTH - 200) / (max(places) + 1)
+    parts = []
     for place in set(places):
         top = 230.0
         for number, label in ((number, label) for number, label in enumerate(labels) if counts[place, label]):

@@ -17,11 +17,14 @@ from wenyuan.corpus.documents import Document
 from wenyuan.corpus.terms import Analyzer, telling_words
 from wenyuan.records.errors import InputError
 
-_DIMENSIONS, _NEIGHBOURS = 60, 50
+_DIMENSIONS = 60
+_NEIGHBOURS = 50
 # Neighbours are sought among this many documents at most, which keeps the time linear.
 _LANDMARKS = 20_000
-_JUDGED, _MOST_SUGGESTED = 2000, 24
-_TOP_WORDS, _TYPICAL = 10, 3
+_JUDGED = 2000
+_MOST_SUGGESTED = 24
+_TOP_WORDS = 10
+_TYPICAL = 3
 
 
 class Cluster(NamedTuple):
@@ -58,7 +61,8 @@ def cluster(documents: Iterable[Document], count: int | None, analyzer: Analyzer
     assignments = np.argsort(np.argsort(-np.bincount(found, minlength=count), kind="stable"))[found]
     members = csr_array((np.ones(len(found)), (assignments, np.arange(len(found)))), (count, len(found)))
     closeness = np.einsum("nd,nd->n", points, normalize(members @ points)[assignments])
-    overall, clusters = vectors.mean(0), []
+    overall = vectors.mean(0)
+    clusters = []
     for number in range(count):
         rows = np.flatnonzero(assignments == number)
         lift = vectors[rows].sum(0) - len(rows) * overall

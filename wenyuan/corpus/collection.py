@@ -58,7 +58,9 @@ class Collector:
     """It gives out `shards` to be prepared, and is given them back in order. A file is passed over if unchanged."""
 
     def __init__(self, writer: Writer, layout: Layout, timeout: float = 30) -> None:
-        self._writer, self._layout, self._timeout = writer, layout, timeout
+        self._writer = writer
+        self._layout = layout
+        self._timeout = timeout
         store = Store(writer.archive)
         self.intake = Intake(mended=damaged_corpus_files(store, thorough=True))
         is_listed = store.parts("sources") and "sources/sources.parquet" not in self.intake.mended
@@ -83,7 +85,8 @@ class Collector:
 
     def add(self, prepared: Prepared) -> None:
         """Commit the documents that are new or known. Those that may be changed ones wait for `finish`."""
-        table, intake = prepared.table, self.intake
+        table = prepared.table
+        intake = self.intake
         for source, place, cause in prepared.failures:
             intake.failures.append((place, cause))
             if source in self._sources:

@@ -6,7 +6,8 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 DateOrder = Literal["day-first", "month-first"]
 Item = TypeVar("Item")
-_SHARD_CHARACTERS, _SHARD_DOCUMENTS = 1_500_000, 25_000
+_SHARD_CHARACTERS = 1_500_000
+_SHARD_DOCUMENTS = 25_000
 
 
 class Document(NamedTuple):
@@ -49,12 +50,14 @@ def in_batches(
     items: Iterable[Item], size_of: Callable[[Item], int], most: int = _SHARD_CHARACTERS
 ) -> Iterator[list[Item]]:
     """Each ends with the item that brings it to `most` characters."""
-    batch, size = [], 0
+    batch = []
+    size = 0
     for item in items:
         batch.append(item)
         size += size_of(item)
         if size >= most:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     if batch:
         yield batch

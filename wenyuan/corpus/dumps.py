@@ -19,7 +19,9 @@ _LINE_FORMS = {
     "text⇥label lines": re.compile(rf"(?P<text>\S.*)\t(?P<label>{_LABEL})"),
 }
 # Most lines must have the form, and the labels must repeat, as the first words of a plain text's lines do not.
-_FITTING_SHARE, _FEWEST_LINES, _MOST_LABELS = 0.9, 4, 0.8
+_FITTING_SHARE = 0.9
+_FEWEST_LINES = 4
+_MOST_LABELS = 0.8
 _OPENING = re.compile(r"\s*<(\w+)>")
 # Within a record, any other tag of HTML is part of its text.
 _MARKUP = TAG_NAMES - {"title", "label", "body", "time", "article", "source", "summary", "link"}
@@ -78,7 +80,8 @@ def _record_rows(path: Path, layout: Layout) -> Iterator[Row]:
 
 def _fields(inner: str) -> dict[str, str]:
     """The elements with which a record begins. Whatever follows them is its text."""
-    fields, place = {}, 0
+    fields = {}
+    place = 0
     while (opening := _OPENING.match(inner, place)) and opening[1] not in _MARKUP:
         end = inner.find(f"</{opening[1]}>", opening.end())
         if end < 0:

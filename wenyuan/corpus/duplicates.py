@@ -14,7 +14,9 @@ import numpy as np
 PLACES = 64
 NEAR = 0.8
 # Texts are compared if they agree in all the places of any one band.
-_BANDS, _BAND_PLACES, _SLOT_BITS = 12, 5, 25
+_BANDS = 12
+_BAND_PLACES = 5
+_SLOT_BITS = 25
 # A longer text is hashed in pieces, which bounds memory.
 _PIECE = 2_000_000
 _MIX = np.uint64(0x9E3779B97F4A7C15)

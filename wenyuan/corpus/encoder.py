@@ -92,7 +92,8 @@ class Network:
         waiting = sorted(range(len(texts)), key=lambda row: -len(tokens[row]))
         while waiting:
             count = _BATCH_TOKENS // max(1, len(tokens[waiting[0]]))
-            rows, waiting = waiting[:count], waiting[count:]
+            rows = waiting[:count]
+            waiting = waiting[count:]
             batch = self.tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt")
             hidden = self.module(**batch, output_hidden_states=True).hidden_states
             shares = batch["attention_mask"] / batch["attention_mask"].sum(1, keepdim=True).clamp(min=1)

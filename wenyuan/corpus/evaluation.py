@@ -13,7 +13,8 @@ from wenyuan.corpus.model import TextModel
 from wenyuan.records.errors import InputError
 
 FOLDS = 5
-_CELL, _LETTER = 44, 14
+_CELL = 44
+_LETTER = 14
 
 
 @dataclass
@@ -77,7 +78,8 @@ class Confusion:
             parts.append(f'<text x="{margin - 6}" y="{middle}" text-anchor="end">{escape(label)}</text>')
             parts.append(f'<text transform="translate({middle} {margin - 6}) rotate(-90)">{escape(label)}</text>')
             for column, count in enumerate(self.counts[row].tolist()):
-                x, shade = margin + _CELL * column, (count / max(1, self.counts[row].sum())) ** 0.5
+                x = margin + _CELL * column
+                shade = (count / max(1, self.counts[row].sum())) ** 0.5
                 box = f'x="{x}" y="{margin + _CELL * row}" width="{_CELL}" height="{_CELL}"'
                 parts.append(f'<rect {box} fill="#15508c" fill-opacity="{shade:.2f}" stroke="#ddd"/>')
                 colour = "white" if shade > 0.55 else "black"
@@ -89,7 +91,8 @@ class Confusion:
 
 def evaluate(model: TextModel, documents: Iterable[Document], roster: Roster) -> Confusion:
     """Apply a model to labelled documents."""
-    truths, predictions = [], []
+    truths = []
+    predictions = []
     for shard in in_shards(roster.readable(documents, need_labels=True)):
         truths += [document.label for document in shard]
         predictions += [each.label for each in model.predict([document.text for document in shard])]

@@ -27,7 +27,8 @@ _LONGEST_CELL = 2000
 
 def export_documents(store: Store, out: Path, model: TextModel | None) -> int:
     """As JSON Lines, CSV or Parquet, by the name of `out`. With a `model`, the predictions are made anew."""
-    suffix, parts = out.suffix.lower(), store.parts("documents")
+    suffix = out.suffix.lower()
+    parts = store.parts("documents")
     if suffix not in (".jsonl", ".csv", ".parquet"):
         raise InputError("--out ends in .jsonl, .csv or .parquet")
     if not parts:

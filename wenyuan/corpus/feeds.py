@@ -18,7 +18,8 @@ from wenyuan.io.files import decode, guess_encoding
 from wenyuan.records.errors import InputError
 
 MAX_FEED_BYTES = 20 << 20
-_DECLARED, _CHARSET = re.compile(r"""\s*<\?xml[^>]*encoding=["']([\w-]+)"""), re.compile(r"charset=\W?([\w-]+)")
+_DECLARED = re.compile(r"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
+_CHARSET = re.compile(r"charset=\W?([\w-]+)")
 _FRONT_PAGE = re.compile(r"https?://[^/]+/?")
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
@@ -52,12 +53,14 @@ def parse_feed(content: bytes, source: str, layout: Layout, content_type: str = 
     """What the feed declares outranks what its server says, which is often only the server's default."""
     declared = _DECLARED.match(content[:200].decode("latin-1")) or _CHARSET.search(content_type)
     text = decode(content, layout.encoding or guess_encoding(content, declared and declared[1]), tolerant=True)
-    stream, as_utf8 = io.BytesIO(text.lstrip().encode()), {"content-type": "application/xml; charset=utf-8"}
+    stream = io.BytesIO(text.lstrip().encode())
+    as_utf8 = {"content-type": "application/xml; charset=utf-8"}
     feed = feedparser.parse(stream, response_headers=as_utf8, sanitize_html=False, resolve_relative_uris=False)
     if not feed.get("version") or (feed.bozo and not feed.entries):
         raise InputError("it is not an RSS or Atom feed")
     names = [entry.get("id") or entry.get("link", "") for entry in feed.entries]
-    counts, documents = Counter([*names, feed.feed.get("link")]), []
+    counts = Counter([*names, feed.feed.get("link")])
+    documents = []
     for entry, name in zip(feed.entries, names, strict=True):
         title = clean(entry.get("title", ""))
         body = clean("\n".join(part.value for part in entry.get("content", ())) or entry.get("summary", ""))

@@ -97,8 +97,10 @@ def fit(
 def _fit_one(kind: str, rows: _Rows, count: int, weighting: Weighting) -> Linear | Neighbours:
     if kind == "knn":
         return Neighbours(rows.vectors, rows.classes, count)
-    present, width = np.unique(rows.classes), (rows.states if kind == "encoder" else rows.vectors).shape[1]
-    weights, biases = np.zeros((count, width), np.float32), np.zeros(count, np.float32)
+    present = np.unique(rows.classes)
+    width = (rows.states if kind == "encoder" else rows.vectors).shape[1]
+    weights = np.zeros((count, width), np.float32)
+    biases = np.zeros(count, np.float32)
     if len(present) > 1:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             own = _coefficients(kind, rows, weighting)
@@ -115,7 +117,8 @@ def _coefficients(kind: str, rows: _Rows, weighting: Weighting) -> tuple[np.ndar
         bayes = MultinomialNB(alpha=0.003 if weighting == "entropy" else 0.04).fit(rows.vectors, rows.classes, balance)
         return bayes.feature_log_prob_, bayes.class_log_prior_
     if kind == "encoder":
-        means, spreads = rows.states.mean(0), rows.states.std(0) + 1e-6
+        means = rows.states.mean(0)
+        spreads = rows.states.std(0) + 1e-6
         linear = LogisticRegression(C=0.003, tol=1e-3).fit((rows.states - means) / spreads, rows.classes, balance)
         return linear.coef_ / spreads, linear.intercept_ - linear.coef_ @ (means / spreads)
     # With an intercept, a text that has few known terms would go to the class whose documents vary most.
@@ -177,7 +180,9 @@ def _calibrate(scores: np.ndarray, classes: np.ndarray) -> np.ndarray:
     doubt = 1 / (len(classes) + 2)
 
     def loss(factors: np.ndarray) -> float:
-        log_chances = log_softmax(np.tensordot(factors / spread, scores, 1), axis=1)
-        return -(1 - doubt) * log_chances[np.arange(len(classes)), classes].mean() - doubt * log_chances.mean()
+        log_probabilities = log_softmax(np.tensordot(factors / spread, scores, 1), axis=1)
+        return (
+            -(1 - doubt) * log_probabilities[np.arange(len(classes)), classes].mean() - doubt * log_probabilities.mean()
+        )
 
     return minimize(loss, np.ones(len(scores)), bounds=[(0.01, 30)] * len(scores)).x / spread

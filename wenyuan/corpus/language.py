@@ -24,7 +24,9 @@ def learn_language(documents: Iterable[Document], base: Model) -> tuple[Model, i
     Where the base reads unpunctuated books, an editor's punctuation is left out, since it is not on their pages.
     """
     punctuated = base.language is None or base.is_punctuated
-    finder, texts, size = DuplicateFinder(), [], 0
+    finder = DuplicateFinder()
+    texts = []
+    size = 0
     for shard in in_shards(documents):
         for document, repeat in zip(shard, finder.add_texts([each.text for each in shard]), strict=True):
             if repeat is None:

@@ -12,8 +12,11 @@ from rapidfuzz import fuzz, process
 from wenyuan.corpus.stored import StoredDocuments
 from wenyuan.io.web import is_address
 
-# A row is a changed one if this share of its opening is the same, and a whole file if the second share is.
-_SAME_ROW, _SAME_FILE, _COMPARED = 80, 50, 2000
+# A row is a changed one if this share of its opening is the same.
+_SAME_ROW = 80
+# And so is a whole file.
+_SAME_FILE = 50
+_COMPARED = 2000
 # No more pairs of rows are compared than this, but for those that have the same number.
 _MOST_PAIRS = 20_000_000
 
@@ -77,7 +80,8 @@ class Matcher:
         openings = {each.number: each.opening for each in old if is_edited}
         replaced = []
         for own_id, has_id, text in zip(*(table[name].to_pylist() for name in ("id", "has_id", "text")), strict=True):
-            namesake, opening = by_id.get(own_id), text[:_COMPARED]
+            namesake = by_id.get(own_id)
+            opening = text[:_COMPARED]
             least = _SAME_FILE if own_id == source else _SAME_ROW
             if namesake and (has_id or is_reread or fuzz.ratio(opening, namesake.opening) >= least):
                 number = namesake.number

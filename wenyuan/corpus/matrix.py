@@ -118,7 +118,8 @@ def assemble(shards: Sequence[Path], vectorizer: Vectorizer) -> scipy.sparse.csr
 
 def write_tables(shards: Sequence[Path], vectorizer: Vectorizer, roster: Roster, folder: Path) -> None:
     """Write the vocabulary, and each document's weights."""
-    done, options = 0, {"compression": "zstd", "use_dictionary": False}
+    done = 0
+    options = {"compression": "zstd", "use_dictionary": False}
     with replacing(folder / "features.parquet") as partial, pq.ParquetWriter(partial, _FEATURES, **options) as writer:
         for path in shards:
             weights = vectorizer.weights(stored_counts(path))

@@ -123,7 +123,8 @@ class TextModel:
         if not texts:
             return []
         parts = [voting_passages(text) if self.familiar else [text] for text in texts]
-        passages, counts = [passage for own in parts for passage in own], np.array([len(own) for own in parts])
+        passages = [passage for own in parts for passage in own]
+        counts = np.array([len(own) for own in parts])
         means = csr_array((np.repeat(1 / counts, counts), np.arange(len(passages)), np.r_[0, counts.cumsum()]))
         counted = self.vectorizer.analyzer.count(passages)
         known = counted.over(self.vectorizer.vocabulary)
@@ -133,10 +134,11 @@ class TextModel:
             encoder, head = self.encoder
             logits = logits + head.scores(encoder.encode(passages))
         logits = means @ logits
-        chances = np.exp(logits - logits.max(1, keepdims=True))
-        ranked = np.argsort(-chances, kind="stable")[:, :2]
-        best = (np.take_along_axis(chances, ranked, 1) / chances.sum(1, keepdims=True)).round(4).tolist()
-        familiar, shares = self.familiar or Familiar(), means @ (known.sum(1) / np.maximum(1, counted.totals()))
+        probabilities = np.exp(logits - logits.max(1, keepdims=True))
+        ranked = np.argsort(-probabilities, kind="stable")[:, :2]
+        best = (np.take_along_axis(probabilities, ranked, 1) / probabilities.sum(1, keepdims=True)).round(4).tolist()
+        familiar = self.familiar or Familiar()
+        shares = means @ (known.sum(1) / np.maximum(1, counted.totals()))
         is_unlike = (shares < familiar.known_share) | (np.array([len(text) for text in texts]) < familiar.length / 2)
         return [
             Verdict(
@@ -152,7 +154,8 @@ class TextModel:
 
     def _weights(self, vector: csr_array, label: int, text: str) -> dict[str, float]:
         """Each term is given in the forms that the text has."""
-        support, folded = self.scorer.support(vector, label), self.vectorizer.analyzer.folded(text)
+        support = self.scorer.support(vector, label)
+        folded = self.vectorizer.analyzer.folded(text)
         terms = telling_words(self.vectorizer.vocabulary, vector.indices, support, _TELLING_WORDS)
         places = {term: folded.find(term) for term in terms}
         spelled = {term: fold_width(text[at : at + len(term)]) if at >= 0 else term for term, at in places.items()}
@@ -182,7 +185,8 @@ class TextModel:
     @classmethod
     def load(cls, path: str | Path) -> Self:
         manifest, arrays = read_arrays(Path(path), "texts")
-        settings, labels = manifest["analyzer"], manifest["labels"]
+        settings = manifest["analyzer"]
+        labels = manifest["labels"]
         analyzer = Analyzer(**settings | {"user_words": tuple(map(tuple, settings["user_words"]))})
         vocabulary = pa.array(arrays["terms"].tobytes().decode().split("\n"), pa.string())
         vectorizer = Vectorizer(

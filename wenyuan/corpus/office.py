@@ -55,7 +55,8 @@ def _records(rows: Iterator[tuple], layout: Layout) -> Iterator[dict[str, Any]]:
     start = 1 + next((number for number, row in enumerate(names) if names_text(row, layout)), 0)
     header = names[start - 1]
     if (layout.text_column or "").isdecimal():
-        start, header = 0, [str(number + 1) for number in range(max(map(len, first)))]
+        start = 0
+        header = [str(number + 1) for number in range(max(map(len, first)))]
     find_columns(tuple(header), layout)
     for row in chain(first[start:], rows):
         yield dict(zip(header, (*row, *[None] * len(header)), strict=False))

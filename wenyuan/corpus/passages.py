@@ -4,9 +4,12 @@ import numpy as np
 
 # A document that is longer than this is a work, of which a classifier should know any few pages.
 LONGEST_WHOLE = 5000
-_LENGTH, _MOST_LEARNED, _MOST_VOTING = 1000, 40, 200
+_LENGTH = 1000
+_MOST_LEARNED = 40
+_MOST_VOTING = 200
 # An excerpt is about as long as a headline, and is taken from a document that is many times that.
-_EXCERPT, _SHORTEST_EXCERPTED = 24, 200
+_EXCERPT = 24
+_SHORTEST_EXCERPTED = 200
 
 
 def voting_passages(text: str, most: int = _MOST_VOTING) -> list[str]:

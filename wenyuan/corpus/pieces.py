@@ -11,7 +11,8 @@ from wenyuan.corpus.documents import Document, Layout, in_batches
 from wenyuan.corpus.rows import BAD_BYTES, Columns, check_text_column, find_columns, has_bad_bytes, row_document
 from wenyuan.records.errors import InputError
 
-_SAMPLED_ROWS, _PIECE_CHARACTERS = 200, 250_000
+_SAMPLED_ROWS = 200
+_PIECE_CHARACTERS = 250_000
 # Beside its characters, a row costs as much as so many.
 _ROW_COST = 40
 
@@ -87,7 +88,8 @@ def table_pieces(table: Table, source: str, layout: Layout) -> Iterator[Piece]:
     """Raises an InputError, before any piece, if the table can be read in two ways."""
     rows = table.rows()
     first = list(islice(rows, _SAMPLED_ROWS))
-    understood, count = _understood(table, list(_readable(first)), Understanding(source, table.format, layout)), 0
+    understood = _understood(table, list(_readable(first)), Understanding(source, table.format, layout))
+    count = 0
     for batch in in_batches(chain(first, rows), _size, _PIECE_CHARACTERS):
         yield Piece(understood, _row_document, batch, sum(map(_size, batch)), count)
         count += len(batch)

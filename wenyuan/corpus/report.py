@@ -14,7 +14,8 @@ from wenyuan.corpus.clustering import Clustering
 from wenyuan.corpus.documents import Document
 from wenyuan.corpus.evaluation import Confusion
 
-_MAPPED, _EXCERPT = 1200, 60
+_MAPPED = 1200
+_EXCERPT = 60
 _STYLE = """
 body { max-width: 60em; margin: 2em auto; padding: 0 1em; font: 15px/1.5 system-ui, sans-serif; color: #222; }
 h2 { margin-top: 2em; } table { border-collapse: collapse; } svg { display: block; margin: 1em 0; }

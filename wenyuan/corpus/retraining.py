@@ -10,7 +10,8 @@ from wenyuan.corpus.documents import Document
 from wenyuan.corpus.model import TextModel
 
 # One in so many of the documents that the current model has not seen is held out, up to a limit.
-_HELD_OUT, _MOST_HELD_OUT = 5, 5000
+_HELD_OUT = 5
+_MOST_HELD_OUT = 5000
 FEWEST_HELD_OUT = 10
 
 

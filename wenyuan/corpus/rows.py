@@ -92,7 +92,8 @@ def row_document(row: Mapping[str, Any], number: int, source: str, layout: Layou
     if text in (None, "") and not layout.text_column:
         text = next((row[name] for name in row if re.fullmatch(_TITLE, name.strip().casefold())), None)
     extra = {name: value for name, value in row.items() if name and name not in columns[:3] and value not in (None, "")}
-    text, day = "" if text is None else clean(str(text)), date and date_of(date, layout.date_order)
+    text = "" if text is None else clean(str(text))
+    day = date and date_of(date, layout.date_order)
     return Document(
         identity, text, label_of(label) or layout.label, source, None, day or None, extra or None, None, has_id
     )

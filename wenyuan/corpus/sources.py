@@ -28,7 +28,8 @@ _TABLES = {
     ".tsv": ("TSV", tables.delimited_rows),
     ".parquet": ("Parquet", tables.parquet_rows),
 }
-_PAGES, _FEEDS = (".html", ".htm", ".shtml", ".xhtml"), (".rss", ".atom", ".xml")
+_PAGES = (".html", ".htm", ".shtml", ".xhtml")
+_FEEDS = (".rss", ".atom", ".xml")
 _TEXTS = (".txt", ".text", ".md", "")
 _DUMPS = (*_TEXTS, ".xml", ".tsv", ".dat", ".train", ".valid", ".dev", ".test")
 # Folders that divide a data set, and are no classes.
@@ -110,7 +111,8 @@ def _failed(source: str, cause: str, layout: Layout) -> Piece:
 
 
 def _file_pieces(path: Path, layout: Layout, is_labelled: bool) -> Iterator[Piece]:
-    suffix, size = path.suffix.lower(), path.stat().st_size
+    suffix = path.suffix.lower()
+    size = path.stat().st_size
     table = dumps.find_dump(path, layout, is_labelled) if suffix in _DUMPS and size else None
     if not table and suffix in _TABLES:
         format, rows = _TABLES[suffix]

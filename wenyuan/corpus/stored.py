@@ -34,7 +34,8 @@ class StoredDocuments:
     def load(self) -> None:
         """Go through the table, and rewrite any part whose marks, columns or sources are not as they should be."""
         self._finder = DuplicateFinder()
-        self._parts, self._starts = self._store.parts("documents"), list[int]()
+        self._parts = self._store.parts("documents")
+        self._starts = list[int]()
         self._sources = defaultdict[str, list[np.ndarray]](list)
         digests = [np.empty(0, np.int64)]
         for part in self._parts:
@@ -59,7 +60,8 @@ class StoredDocuments:
         """Returns how many of them are duplicates."""
         if not len(table):
             return 0
-        start, marks = len(self._finder), self._marks(table)
+        start = len(self._finder)
+        marks = self._marks(table)
         table = _with_columns(table.select(DOCUMENTS.names), marks)
         if self._parts and self._store.file("documents", self._parts[-1]).stat().st_size < _FULL_PART_BYTES:
             table = pa.concat_tables([self._store.read("documents", self._parts[-1]).cast(DOCUMENTS), table])
@@ -80,7 +82,8 @@ class StoredDocuments:
         """Give documents the values of some columns. No label is taken away. Returns how many got another."""
         relabelled = 0
         for part, own, rows in self._by_part(numbers):
-            table, new = self._store.read("documents", part).cast(DOCUMENTS), changes.take(own)
+            table = self._store.read("documents", part).cast(DOCUMENTS)
+            new = changes.take(own)
             old_labels = table["label"].take(rows)
             new = _with_columns(new, {"label": pc.coalesce(new["label"], old_labels)})
             if new.equals(table.select(new.column_names).take(rows)):

@@ -49,7 +49,8 @@ def opened(path: Path, layout: Layout) -> Iterator[TextIO]:
 def json_rows(path: Path, layout: Layout) -> Iterator[Row]:
     """One object a line, or an array of objects."""
     with opened(path, layout) as stream:
-        start, is_array = stream.tell(), stream.read(1000).lstrip().startswith("[")
+        start = stream.tell()
+        is_array = stream.read(1000).lstrip().startswith("[")
         stream.seek(start)
         lines = (json.dumps(each, ensure_ascii=False) for each in _array(stream.read())) if is_array else stream
         yield from (JsonLine(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t\r\n\0\x1a"))

@@ -26,7 +26,8 @@ _POINT_BITS = 21
 # Desks keep headlines to a house length, so length is a term too, in two sets of bins this ratio wide.
 _LENGTH_BIN = 1.1
 # Leads and sign-offs tell a subject better than the characters between them.
-_OPENING, _ENDING = 100, 60
+_OPENING = 100
+_ENDING = 60
 _FUNCTION_WORDS = re.compile(
     "an|and|are|as|at|be|but|by|for|from|had|has|have|he|her|his|in|is|it|its|not|of|on|or|she|that|the|their|they|"
     "this|to|was|we|were|which|will|with|you"
@@ -75,7 +76,8 @@ class Analyzer:
         return counted
 
     def _count(self, texts: Sequence[str]) -> TermCounts:
-        whole, ends = self.folded("".join(texts)), accumulate(map(len, texts), initial=0)
+        whole = self.folded("".join(texts))
+        ends = accumulate(map(len, texts), initial=0)
         folded = [" ".join(whole[start:end].split()) for start, end in pairwise(ends)]
         user_words = tuple((self.folded(word), frequency) for word, frequency in self.user_words)
         blocks = [_words(folded, user_words)] if self.words else []
@@ -143,7 +145,9 @@ def _ngrams(texts: Sequence[str], longest: int, prefix: str = "c:") -> TermCount
     points = np.frombuffer(joined.encode("utf-32-le"), np.uint32).astype(np.int64)
     points[(points >= ord("1")) & (points <= ord("9"))] = ord("0")
     owner = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) + 2 for text in texts])
-    keys, rows, packed = [points[points > ord(_END)]], [owner[points > ord(_END)]], points
+    keys = [points[points > ord(_END)]]
+    rows = [owner[points > ord(_END)]]
+    packed = points
     for extra in range(1, longest):
         packed = packed[:-1] | points[extra:] << (_POINT_BITS * extra)
         inside = owner[:-extra] == owner[extra:]

@@ -9,9 +9,11 @@ from wenyuan.language.variants import fold
 from wenyuan.records.han import UNENCODED
 
 # Pages are found by runs of this many characters; a run that stands in more than _COMMONEST places says nothing.
-_SEED, _COMMONEST = 4, 20
+_SEED = 4
+_COMMONEST = 20
 # A difference is trusted as a misreading if it is this short, and has _ANCHOR agreeing characters around it.
-_LONGEST_MISREADING, _ANCHOR = 3, 4
+_LONGEST_MISREADING = 3
+_ANCHOR = 4
 # A page on which fewer glyphs agree than this is some other text.
 _LEAST_AGREEMENT = 0.35
 
@@ -32,7 +34,8 @@ class Alignment(NamedTuple):
 
 class Aligner:
     def __init__(self, transcript: str) -> None:
-        self.transcript, self._folded = transcript, fold(transcript)
+        self.transcript = transcript
+        self._folded = fold(transcript)
         seeds = _seeds(self._folded)
         self._places = np.argsort(seeds, kind="stable")
         self._seeds = seeds[self._places]
@@ -45,9 +48,12 @@ class Aligner:
         agreed = [block.src_end - block.src_start if block.tag == "equal" else 0 for block in blocks]
         if not truth or sum(size for size in agreed if size > 1) < _LEAST_AGREEMENT * len(reading):
             return None
-        labels, differences, beside = dict[int, str](), [], [0, *agreed, 0]
+        labels = dict[int, str]()
+        differences = []
+        beside = [0, *agreed, 0]
         for number, block in enumerate(blocks):
-            scan, text = reading[block.src_start : block.src_end], truth[block.dest_start : block.dest_end]
+            scan = reading[block.src_start : block.src_end]
+            text = truth[block.dest_start : block.dest_end]
             before, after = beside[number], beside[number + 2]
             anchored = before + after >= _ANCHOR and (before or number == 0) and (after or number == len(blocks) - 1)
             short = max(len(scan), len(text)) <= _LONGEST_MISREADING

@@ -82,13 +82,15 @@ class Edition:
 
     def columns(self) -> Iterator[tuple[PageBreak, list[list[Letter]]]]:
         """Each page with the columns of its body, but for those of which nothing is wanted."""
-        page, lines = None, defaultdict[int, list[Letter]](list)
+        page = None
+        lines = defaultdict[int, list[Letter]](list)
         for item in (item for passage in self.passages() for item in passage.items):
             if isinstance(item, Letter):
                 lines[item.line].append(item)
             elif isinstance(item, PageBreak):
                 yield from [(page, [lines[each] for each in sorted(lines)])] if page else ()
-                page, lines = item, defaultdict(list)
+                page = item
+                lines = defaultdict(list)
         yield from [(page, [lines[each] for each in sorted(lines)])] if page else ()
 
     def passages(self, readings: Iterable[Reading] | None = None) -> Iterator[Passage]:
@@ -107,7 +109,8 @@ class Edition:
             for span in passage.spans:
                 is_wanted = self.layers != "main" if span.is_note else self.layers != "notes" or passage.is_heading
                 if not is_wanted:
-                    span.is_note, span.sign = False, None
+                    span.is_note = False
+                    span.sign = None
                     span.items = [item for item in span.items if not isinstance(item, Letter)]
             yield passage
 

@@ -22,7 +22,8 @@ from wenyuan.records.page import Box, Glyph
 Verdict = Literal["likely misreading", "likely edition", "unclear", "variant form", "gap in e-text"]
 _CONTEXT = 5
 # A reading that is less sure than the first is suspect. One that is surer than the second may be trusted.
-_SUSPECT, _TRUSTED = 0.9, 0.98
+_SUSPECT = 0.9
+_TRUSTED = 0.98
 # Two characters whose prototypes have this cosine look alike.
 _ALIKE = 0.22
 # An e-text is punctuated where it has a mark in so many characters.
@@ -93,7 +94,8 @@ def findings(page: AlignedPage, model: Model) -> Iterator[Finding]:
         end = place + len(scan)
         glyphs = page.glyphs[place:end] or [page.glyphs[max(0, place - 1)]]
         context = text[max(0, place - _CONTEXT) : place], text[end : end + _CONTEXT]
-        confidence, boxes = min(glyph.confidence for glyph in glyphs), [glyph.box for glyph in glyphs]
+        confidence = min(glyph.confidence for glyph in glyphs)
+        boxes = [glyph.box for glyph in glyphs]
         finding = Finding(*page.reading[:2], kind, scan, transcript, *context, confidence, boxes, end == 0)
         yield finding._replace(verdict=_verdict(finding, page, place, model))
 
@@ -123,7 +125,8 @@ def leaf_marks(pages: Sequence[AlignedPage], transcript: Transcript) -> dict[str
 
     Pages that did not align, as blank ones do not, take the marks between their neighbours' if there are as many.
     """
-    starts, numbers = [start for start, _ in transcript.marks], dict[int, int]()
+    starts = [start for start, _ in transcript.marks]
+    numbers = dict[int, int]()
     for place, page in enumerate(pages):
         if page.alignment and (number := bisect_right(starts, page.alignment.start + len(page.alignment.truth) // 2)):
             numbers[place] = number - 1
@@ -154,7 +157,8 @@ def _verdict(finding: Finding, page: AlignedPage, place: int, model: Model) -> V
     if finding.kind == "not aligned":
         return "unclear"
     end = place + len(finding.scan)
-    own, near = page.glyphs[place:end], page.glyphs[max(0, place - 1) : end + 1]
+    own = page.glyphs[place:end]
+    near = page.glyphs[max(0, place - 1) : end + 1]
     if own and all(glyph.corrected for glyph in own):
         return "likely edition"
     if finding.kind != "differs":
@@ -170,7 +174,8 @@ def _verdict(finding: Finding, page: AlignedPage, place: int, model: Model) -> V
 def _looks_like(glyph: Glyph, character: str, model: Model) -> bool:
     if fold(character) in {fold(char) for char, _ in glyph.candidates}:
         return True
-    recognizer, labels = model.recognizer, model.labels
+    recognizer = model.recognizer
+    labels = model.labels
     if character not in labels:
         return True  # The model could not have read it.
     if not isinstance(recognizer, NeuralRecognizer) or glyph.char not in labels:

@@ -128,7 +128,8 @@ def _extents(page: Page) -> tuple[np.ndarray, np.ndarray]:
     """Where each line of the body begins and ends, in the page's larger glyphs, with its skew taken out."""
     lines = [np.array([glyph.box for glyph in line.glyphs]) for line in page.lines if line.region == "body"]
     every = np.concatenate(lines)
-    size, lean = np.percentile((every[:, 2:] - every[:, :2]).max(1), 85), np.tan(np.radians(page.skew))
+    size = np.percentile((every[:, 2:] - every[:, :2]).max(1), 85)
+    lean = np.tan(np.radians(page.skew))
     spans = [
         boxes[:, [1, 3]] - lean * boxes[:, :1]
         if page.direction == "vertical"

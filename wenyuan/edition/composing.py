@@ -59,7 +59,8 @@ def _append(spans: list[Span], breaks: list[Item], letter: Letter) -> None:
 
 
 def _placed(page: Page, starts: Mapping[int, Start]) -> list[_Placed]:
-    in_type, placed = is_typeset(page), list[_Placed]()
+    in_type = is_typeset(page)
+    placed = list[_Placed]()
     for number, line in enumerate(each for each in page.lines if each.region == "body"):
         for glyph, is_marked in zip(line.glyphs, _marked(line, page), strict=True):
             start = starts.get(len(placed))
@@ -84,7 +85,8 @@ def _with_footnotes(placed: list[_Placed]) -> tuple[list[_Placed], list[Span]]:
         if each.start or not footnotes:
             footnotes.append(Span(True))
         footnotes[-1].items.append(each.letter)
-    spelled, unplaced = "".join(each.letter.glyph.char[0] for each in text), []
+    spelled = "".join(each.letter.glyph.char[0] for each in text)
+    unplaced = []
     for footnote in footnotes:
         sign = FOOTNOTE_SIGN.match("".join(letter.glyph.char for letter in footnote.letters))
         footnote.sign = sign[0] if sign else ""

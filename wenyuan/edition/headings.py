@@ -10,14 +10,16 @@ from wenyuan.edition.sheets import NUMERAL, WIDE_GAP
 from wenyuan.language.variants import fold_for_search
 
 DEEPEST = 3
-_LONGEST, _LONGEST_IN_TYPE = 18, 60
+_LONGEST = 18
+_LONGEST_IN_TYPE = 60
 _CHAPTER = f"第{NUMERAL}[上中下]?"
 _ENDS_AS_TITLE = re.compile(fold_for_search(f"({_CHAPTER}|[序敘跋篇]|目錄|總目|提要|凡例)$"))
 # The title of a chapter, and then at most the word that announces its commentary.
 _BEFORE_COMMENTARY = re.compile(fold_for_search(f"(.{{1,12}}{_CHAPTER})[註注疏]?"))
 _NO_HEADING = re.compile(f".|{NUMERAL}|[\\W\\d]*|.*[。，；：,;:].*[。，；：,;]|.*[：:].+{WIDE_GAP}.+|.*[。，；：,;:]")
 # Type that is so much larger than other type is of another size. Indents differ by so many glyphs.
-_LARGER, _OTHER_INDENT = 1.12, 0.5
+_LARGER = 1.12
+_OTHER_INDENT = 0.5
 # In a book with fewer possible headings than this, none needs another like it.
 _FEW = 5
 
@@ -58,7 +60,8 @@ def find_headings(stretches: Sequence[Sequence[BookLine]]) -> dict[int, Heading]
 
 def _candidate(stretch: Sequence[BookLine], text_size: float) -> _Candidate | None:
     line = stretch[0]
-    column, text = line.column, fold_for_search("".join(each.column.row.text for each in stretch))
+    column = line.column
+    text = fold_for_search("".join(each.column.row.text for each in stretch))
     if _NO_HEADING.fullmatch(text) or column.kind not in ("text", "heading"):
         return None
     if column.kind == "heading":

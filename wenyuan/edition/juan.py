@@ -13,8 +13,10 @@ from wenyuan.records.naming import number_of
 
 # A list of contents names its first juan within so many lines of its heading.
 _LEAD_LINES = 4
-# Titles stand in a list if fewer glyphs than this follow each; or than the second, if they do not name their work.
-_EMPTIEST, _EMPTIEST_UNNAMED = 20, 150
+# Titles stand in a list if fewer glyphs than this follow each.
+_EMPTIEST = 20
+# The same, for titles that do not name their work.
+_EMPTIEST_UNNAMED = 150
 # So do titles that come again later, each with so many times as much text.
 _FULLER = 4
 _PARTS = "上中下"
@@ -119,7 +121,8 @@ def _heading_of(run: Sequence[Placed], titles: Sequence[Placed]) -> Placed | Non
 
 def _extent(run: Sequence[Placed], titles: Sequence[Placed], lines: Sequence[int]) -> range:
     """Up to the next title, if that follows within a page; else to the end of the page of its last juan."""
-    heading, last = _heading_of(run, titles), run[-1]
+    heading = _heading_of(run, titles)
+    last = run[-1]
     ends = [each.line for each in titles if each.line > last.line and each.page <= last.page + 1]
     return range(heading.line + 1 if heading else run[0].line, ends[0] if ends else lines[last.page + 1])
 
@@ -139,7 +142,8 @@ def _openings(titles: Sequence[Placed], lines: int) -> list[Placed]:
 
 def _in_order(titles: Sequence[Placed]) -> list[Placed]:
     """The longest chain in which the titles of a work rise, with the fewest gaps. It has all an editor's."""
-    scores, chains = list[float](), list[list[Placed]]()
+    scores = list[float]()
+    chains = list[list[Placed]]()
     for title in titles:
         own = len(titles) if title.title.is_given else 1
         links = [

@@ -54,7 +54,8 @@ def label_pages(
     inferred = _inferred(juan, spreads)
     own = _given(labels, spreads, juan, inferred)
     printed = checked_numbers([sheet.numbers for sheet in sheets.values()])
-    leaves, bookmark = {}, ""
+    leaves = {}
+    bookmark = ""
     for name, counted, number, guessed in zip(names, own, printed, inferred, strict=True):
         bookmark = record.bookmarks.get(name, bookmark)
         if counted is not None:

@@ -11,7 +11,8 @@ from wenyuan.edition.columns import Column, Measured
 # A column that ends this many glyphs above the foot of its tier ends a paragraph.
 _SHORT_BY = 1.3
 # A page whose longest column has less than this share of the usual length has no full one.
-_FULL_SHARE, _REMEMBERED_PAGES = 0.8, 9
+_FULL_SHARE = 0.8
+_REMEMBERED_PAGES = 9
 # In type, a paragraph's first line is indented by more than this.
 _INDENT = 1.2
 _ENDS_SENTENCE = re.compile("[。！？：；.!?:…][」』”’）)》①-⑳\\d\\[\\]]*$")
@@ -28,7 +29,8 @@ class BookLine(NamedTuple):
 
 def find_stretches(pages: Iterable[Measured], titles: Container[int]) -> Iterator[list[BookLine]]:
     """The lines of each passage, which may run over pages and past their footnotes. `titles` stand alone."""
-    stretch, footnote = list[BookLine](), list[BookLine]()
+    stretch = list[BookLine]()
+    footnote = list[BookLine]()
     for line in _lines(pages):
         if line is None:
             yield from filter(None, [stretch])
@@ -62,7 +64,8 @@ def _lines(pages: Iterable[Measured]) -> Iterator[BookLine | None]:
 
 
 def _begins(line: BookLine, stretch: list[BookLine]) -> bool:
-    column, last = line.column, stretch[-1]
+    column = line.column
+    last = stretch[-1]
     if column.kind != "text" or last.column.kind != "text":
         return column.opens_block or column.kind != last.column.kind
     if line.is_typeset:

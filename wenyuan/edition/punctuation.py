@@ -13,15 +13,19 @@ from wenyuan.edition.punctuator import LONGEST_TITLE, MARKS, TitlePart, shipped_
 from wenyuan.records.han import HAN, UNENCODED, characters_of
 
 # A break is put where it is at least this probable. The threshold with the best F1 lies near half of that F1.
-_LIKELY, _LIKELY_TITLE = 0.45, 0.3
+_LIKELY = 0.45
+_LIKELY_TITLE = 0.3
 _FINAL = [1 + MARKS.index(mark) for mark in "。？！"]
 # Between marks, a stretch is bare if it is longer than so many of the text's usual clauses, and than any clause is.
 # In a short text, a third of it counts as that.
-_CLAUSES, _LONG_CLAUSE, _LONGEST_CLAUSE = 2.5, 12, 26
+_CLAUSES = 2.5
+_LONG_CLAUSE = 12
+_LONGEST_CLAUSE = 26
 # A reader dots a text here and there, and some dots are missed.
 _LONGEST_DOTTED = 6
 # Dots are few if there is less than one in so many characters. No break can be where it is less probable than this.
-_RARE_DOTS, _IMPOSSIBLE = 30, 0.05
+_RARE_DOTS = 30
+_IMPOSSIBLE = 0.05
 _DIGITS = "〇○一二三四五六七八九"
 _NOTE_SIGN = re.compile(r"(?:[①-⑳㊀-㊉⑴-⒇⁰¹²³⁴-⁹]|[\[〔][\d〇一二三四五六七八九十]{1,3}[\]〕])+")
 _CHINESE = re.compile(f"[{HAN}{UNENCODED}〇□⿰-⿿]")
@@ -129,7 +133,8 @@ def _titles(probabilities: np.ndarray) -> list[tuple[int, int]]:
         for last in range(first + 1, min(len(probabilities), first + LONGEST_TITLE)):
             spans.append((min(least, probabilities[last, TitlePart.LAST]), first, last))
             least = min(least, probabilities[last, TitlePart.INNER])
-    titles, taken = [], set[int]()
+    titles = []
+    taken = set[int]()
     for probability, first, last in sorted(spans, reverse=True):
         if probability > _LIKELY_TITLE and taken.isdisjoint(range(first, last + 1)):
             titles.append((first, last))

@@ -18,7 +18,8 @@ MARKS = "，。、；：？！"
 # The tokens before those of the characters.
 UNKNOWN, BOUNDARY, FIRST_CHARACTER = range(3)
 # A long text is read in windows of this many characters, each with so many more on both sides.
-_WINDOW, _CONTEXT = 2000, 64
+_WINDOW = 2000
+_CONTEXT = 64
 LONGEST_TITLE = 12
 
 
@@ -83,7 +84,8 @@ class Punctuator:
     def probabilities(self, paragraph: str) -> Probabilities:
         """For an unpunctuated paragraph."""
         tokens = self.vocabulary.encode(f"\n{paragraph}\n")
-        pairs, parts = self.vocabulary.encode_pairs(tokens), []
+        pairs = self.vocabulary.encode_pairs(tokens)
+        parts = []
         for start in range(0, len(tokens), _WINDOW):
             seen = slice(max(0, start - _CONTEXT), start + _WINDOW + _CONTEXT)
             logits = self._session.run(None, {"tokens": tokens[None, seen], "pairs": pairs[None, seen]})[0][0]

@@ -72,7 +72,8 @@ def kept_record(archive: Path, book: str) -> Record:
 
 def _with_leaves_followed(record: Record, kept: dict[str, Any]) -> Record:
     """A label stays with its page when that is renamed, until its line in `book.toml` is changed."""
-    followed, leaves = kept.get("followed", {}), {}
+    followed = kept.get("followed", {})
+    leaves = {}
     for written, label in record.leaves.items():
         noted_label, page = followed.get(written, (label, written))
         leaves[page if noted_label == label else written] = label

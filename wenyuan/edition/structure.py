@@ -35,7 +35,8 @@ def find_structure(pages: Sequence[Measured]) -> Structure:
     headings |= dict.fromkeys(divisions.list_headings, Heading(1))
     starts = defaultdict[int, dict[int, Start]](dict)
     for line, *_ in stretches:
-        own, place = starts[line.page], line.column.place
+        own = starts[line.page]
+        place = line.column.place
         if line.number in openings:
             own[place] = Start("juan")
         elif heading := headings.get(line.number):
@@ -57,7 +58,8 @@ def edited_start(begins: Beginning) -> Start | None:
 
 def _title_lines(pages: Sequence[Measured]) -> list[int]:
     """Counted through the book. A full line only happens to end as a title does."""
-    lines, count = [], 0
+    lines = []
+    count = 0
     for page in pages:
         lines += [count + title.line for title in page.sheet.titles if page.columns[title.line].foot > 1]
         count += page.sheet.lines

@@ -35,7 +35,8 @@ def table_rows(table: Passage) -> list[list[FilledCell]]:
 
 
 def _written_cells(table: Passage) -> dict[Cell, list[Span]]:
-    cells, spans = dict[Cell, list[Span]](), list[Span]()
+    cells = dict[Cell, list[Span]]()
+    spans = list[Span]()
     for span in (each for each in table.spans if not each.is_footnote):
         for item in span.items:
             if isinstance(item, LineBreak) and item.cell:

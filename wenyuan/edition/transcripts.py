@@ -68,7 +68,8 @@ def _chosen(sizes: dict[str, int], read: Callable[[str], bytes]) -> list[str]:
     names = _within_limit({name: sizes[name] for name in visible if name.lower().endswith((".txt", ".xml"))})
     names.sort(key=natural_key)
     for mets in (name for name in names if name.lower().rpartition("/")[2] == "mets.xml"):
-        root, within = _parsed(mets, read(mets)), mets[: -len("mets.xml")]
+        root = _parsed(mets, read(mets))
+        within = mets[: -len("mets.xml")]
         files = {each.get("ID"): "".join(each.xpath("*/@*[local-name()='href']")) for each in root.iter("{*}file")}
         listed = [within + files.get(each.get("FILEID"), "") for each in root.iter("{*}fptr")]
         return [name for name in dict.fromkeys(listed) if name in names] or [each for each in names if each != mets]
@@ -76,12 +77,15 @@ def _chosen(sizes: dict[str, int], read: Callable[[str], bytes]) -> list[str]:
 
 
 def _reduced(marked: str) -> Transcript:
-    text, marks, punctuation = "", [], {}
+    text = ""
+    marks = []
+    punctuation = {}
     for number, part in enumerate(_PAGE_MARK.split(_KANRIPO_MARKUP.sub("", marked))):
         if number % 2:
             marks.append((len(text), part))
             continue
-        part, described = _GAP.sub(UNENCODED, part), 1
+        part = _GAP.sub(UNENCODED, part)
+        described = 1
         while described:
             part, described = _DESCRIPTION.subn(UNENCODED, part)
         for place, found in enumerate(

@@ -9,7 +9,8 @@ from wenyuan.export.delivery import Delivery
 from wenyuan.export.markup import text_of, xml
 from wenyuan.records.page import BLOCK_KINDS, REGIONS, Block, Box, Glyph, Line, Page, enclosing
 
-_NAMESPACE, _SCHEMA = "http://www.loc.gov/standards/alto/ns-v4#", "http://www.loc.gov/standards/alto/v4/alto-4-4.xsd"
+_NAMESPACE = "http://www.loc.gov/standards/alto/ns-v4#"
+_SCHEMA = "http://www.loc.gov/standards/alto/v4/alto-4-4.xsd"
 # A block is tagged with its region and its kind.
 _KIND_TAGS = {kind: kind.replace(" ", "-") for kind in BLOCK_KINDS}
 _TAGS = dict.fromkeys((*REGIONS, *_KIND_TAGS.values(), "note-right", "note-left"))
@@ -61,7 +62,8 @@ def _text_block(block: Block, name: str, page: Page) -> Iterator[str]:
 
 
 def _line(line: Line, page: Page, name: str, direction: str) -> Iterator[str]:
-    box, baseline = enclosing(line.glyphs), " ".join(f"{x} {y}" for x, y in markup.baseline(line, page))
+    box = enclosing(line.glyphs)
+    baseline = " ".join(f"{x} {y}" for x, y in markup.baseline(line, page))
     yield f'<TextLine ID="{name}" {_place(box)} BASELINE="{baseline}" {direction}>{_shape(box)}\n'
     for number, (word, is_spaced) in enumerate(zip(markup.words(line), markup.are_spaced(line), strict=True)):
         note = f' TAGREFS="note-{word[0].note}"' if word[0].note else ""
@@ -75,7 +77,8 @@ def _line(line: Line, page: Page, name: str, direction: str) -> Iterator[str]:
 def _glyphs(glyph: Glyph, name: str) -> str:
     """An ALTO glyph is one code point, so a correction such as ⿰木目 becomes several in the same box."""
     variants = "".join(
-        f'<Variant CONTENT="{xml(char[:3])}" VC="{chance:.4f}"/>' for char, chance in markup.alternatives(glyph)
+        f'<Variant CONTENT="{xml(char[:3])}" VC="{probability:.4f}"/>'
+        for char, probability in markup.alternatives(glyph)
     )
     return "".join(
         f'<Glyph ID="{name}{f"-{index}" if index else ""}" CONTENT="{xml(point)}" {_place(glyph.box)} '

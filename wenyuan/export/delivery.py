@@ -66,7 +66,8 @@ class Delivery:
 
 
 def _portable(reading: Reading, turns: int) -> tuple[bytes, str]:
-    scan, file = reading.scan, io.BytesIO()
+    scan = reading.scan
+    file = io.BytesIO()
     if not (turns or scan.frame):
         with images.opened(scan) as image:
             is_plain = image.mode in ("1", "L", "P", "RGB") and image.getexif().get(ExifTags.Base.Orientation, 1) == 1

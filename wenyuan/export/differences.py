@@ -42,7 +42,8 @@ def write_table(path: Path, findings: Sequence[Finding], archive: Archive) -> No
 
 def write_page(folder: Path, findings: Sequence[Finding], archive: Archive) -> list[tuple[str, str]]:
     """Write `index.html`, with the pictures beside it. Returns the scans that could not be opened."""
-    failures, pictured = [], set()
+    failures = []
+    pictured = set()
     (folder / "glyphs").mkdir()
     for (book, name), numbers in groupby(range(len(findings)), key=lambda number: findings[number][:2]):
         reading = archive.reading(book, name)
@@ -53,7 +54,8 @@ def write_page(folder: Path, findings: Sequence[Finding], archive: Archive) -> l
             continue
         for number in numbers:
             boxes = np.array(findings[number].boxes[:_MOST_PICTURED])
-            (left, top), (right, bottom) = (boxes[:, :2].min(0) - 3).clip(0), boxes[:, 2:].max(0) + 3
+            (left, top) = (boxes[:, :2].min(0) - 3).clip(0)
+            (right, bottom) = boxes[:, 2:].max(0) + 3
             part = np.rot90(scan[top:bottom, left:right], quarter_turns(reading.page.skew))
             Image.fromarray(part).save(folder / "glyphs" / f"{number + 1}.png")
             pictured.add(number)

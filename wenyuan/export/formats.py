@@ -54,7 +54,8 @@ def export(
     """docs/editions.md says which files each format writes. A book's files are all written, or none is."""
     if format not in _WRITERS:
         raise InputError(f"no format is named {format!r}")
-    writer, books = _WRITERS[format], books or archive.books
+    writer = _WRITERS[format]
+    books = books or archive.books
     if not writer.is_edition and (options.punctuated or options.layers != "both"):
         raise InputError(f"{format} holds the page as it is: it takes neither --punctuation nor --text")
     punctuation = _PUNCTUATION[options.punctuated if options.punctuated is not None else writer.punctuated or None]

@@ -26,7 +26,8 @@ _ROWS_AT_ONCE = 50_000
 
 
 def write(delivery: Delivery) -> None:
-    edition, rows = delivery.edition, _rows(delivery.edition)
+    edition = delivery.edition
+    rows = _rows(delivery.edition)
     told = edition.record.described() | ({"mark": edition.punctuation_notice} if edition.punctuation_notice else {})
     schema = pa.schema([*GLYPHS, *_ADDED.items()], told)
     with delivery.destination.writing(edition.book, ".parquet") as path, pq.ParquetWriter(path, schema) as table:
@@ -61,7 +62,7 @@ def _rows(edition: Edition) -> Iterator[dict[str, Any]]:
                         "char": glyph.char,
                         "confidence": glyph.confidence,
                         "candidates": [char for char, _ in glyph.candidates],
-                        "probabilities": [chance for _, chance in glyph.candidates],
+                        "probabilities": [probability for _, probability in glyph.candidates],
                         "gap": glyph.gap,
                         "block": block_number,
                         "kind": block.kind,

@@ -43,7 +43,8 @@ def hocr(book: str, pages: Iterable[tuple[Reading, str]], leaves: Mapping[str, L
     yield f'<meta charset="utf-8"/><meta name="ocr-system" content="Wenyuan {markup.software_version()}"/>\n'
     yield f'<meta name="ocr-capabilities" content="{capabilities}"/></head><body>\n'
     for reading, image in pages:
-        page, name = reading.page, f"page{reading.number}"
+        page = reading.page
+        name = f"page{reading.number}"
         image = _quoted(image)
         title = f"image {image}; bbox 0 0 {page.width} {page.height}; ppageno {reading.number - 1}"
         if label := leaves.get(reading.name, Leaf()).cited:

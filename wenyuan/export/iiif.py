@@ -22,15 +22,16 @@ Json = dict[str, Any]
 
 
 def write(delivery: Delivery) -> None:
-    edition, canvases, juans, is_vertical = delivery.edition, [], [], False
+    edition = delivery.edition
+    canvases = []
+    juans = []
+    is_vertical = False
     for page in edition.pages():
         canvases.append(_canvas(delivery, page))
         juans.append(page.leaf.cited_juan)
         is_vertical |= page.reading.page.direction == "vertical" and bool(page.reading.page.lines)
-    address, record = (
-        _address(delivery, name_of(f"{edition.book}/manifest", ".json")),
-        edition.record.described(),
-    )
+    address = _address(delivery, name_of(f"{edition.book}/manifest", ".json"))
+    record = edition.record.described()
     manifest: Json = _CONTEXT | {"id": address, "type": "Manifest", "label": _label(record.pop("title"))}
     if record:
         manifest["metadata"] = [
@@ -56,7 +57,8 @@ def write(delivery: Delivery) -> None:
 
 def _canvas(delivery: Delivery, page: PageBreak) -> Json:
     """The source's own canvas and image, if the book came from IIIF."""
-    reading, source = page.reading, delivery.edition.record.canvases.get(page.reading.name, {})
+    reading = page.reading
+    source = delivery.edition.record.canvases.get(page.reading.name, {})
     stem = f"{reading.book}/{reading.name}"
     own = _address(delivery, name_of(stem, ".canvas"))
     size = {name: int(source.get(name) or getattr(reading.page, name)) for name in ("width", "height")}
@@ -89,8 +91,10 @@ def _source_image(source: Json) -> Json:
 
 def _annotations(delivery: Delivery, page: PageBreak, canvas: Json) -> Json:
     """The page of them stands in the manifest, and at its own address too."""
-    reading, stem = page.reading, f"{page.reading.book}/{page.reading.name}.text"
-    address, items = _address(delivery, name_of(stem, ".json")), list[Json]()
+    reading = page.reading
+    stem = f"{page.reading.book}/{page.reading.name}.text"
+    address = _address(delivery, name_of(stem, ".json"))
+    items = list[Json]()
     across, down = canvas["width"] / reading.page.width, canvas["height"] / reading.page.height
     for number, line in enumerate(each for each in reading.page.lines if each.region == "body"):
         left, top, right, bottom = enclosing(line.glyphs)

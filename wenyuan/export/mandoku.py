@@ -14,10 +14,12 @@ from wenyuan.export.text import checked_marks, column_text
 
 
 def write(delivery: Delivery) -> None:
-    edition, taken = delivery.edition, set[int]()
+    edition = delivery.edition
+    taken = set[int]()
     name = re.sub(r"[\s<>¶]", "_", edition.book.rpartition("/")[2])
     # A page that is in no juan stays with the one before it.
-    juan_of, juan = {}, ""
+    juan_of = {}
+    juan = ""
     for page_name, leaf in edition.leaves.items():
         juan = juan_of[page_name] = leaf.juan or juan
     for juan, pages in groupby(edition.columns(), key=lambda page: juan_of[page[0].reading.name]):
@@ -63,7 +65,8 @@ def _given_start(letter: Letter) -> Start | None:
 
 def _line(letters: list[Letter]) -> str:
     """A heading that an editor has set stands as in Org mode: two stars for a juan, and more for each level below."""
-    start, text = _given_start(letters[0]), column_text(letters, mark_notes=True, spaced=True)
+    start = _given_start(letters[0])
+    text = column_text(letters, mark_notes=True, spaced=True)
     if start and start.kind in ("juan", "heading"):
         return f"{'*' * (2 + start.level)} {text.lstrip()}¶\n"
     return f"{text}¶\n"

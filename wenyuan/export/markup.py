@@ -37,7 +37,9 @@ def media_type(name: str) -> str:
 def baseline(line: Line, page: Page) -> list[tuple[int, int]]:
     """From a line's head to its foot: through the middle of a column, or under a horizontal line."""
     left, top, right, bottom = enclosing(line.glyphs)
-    x, y, turns = (left + right) // 2, (top + bottom) // 2, quarter_turns(page.skew)
+    x = (left + right) // 2
+    y = (top + bottom) // 2
+    turns = quarter_turns(page.skew)
     if (line.setting.direction or page.direction) == "vertical":
         ends = [(x, top), (right, y), (x, bottom), (left, y)]
         return [ends[turns], ends[turns - 2]]
@@ -67,4 +69,6 @@ def are_spaced(line: Line) -> list[bool]:
 
 def alternatives(glyph: Glyph) -> list[tuple[str, float]]:
     """The other candidates that are worth showing."""
-    return [(char, chance) for char, chance in glyph.candidates if char != glyph.char and chance >= 0.001]
+    return [
+        (char, probability) for char, probability in glyph.candidates if char != glyph.char and probability >= 0.001
+    ]

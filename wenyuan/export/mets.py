@@ -37,7 +37,8 @@ class _Page(NamedTuple):
 
 
 def write(delivery: Delivery) -> None:
-    edition, pages = delivery.edition, []
+    edition = delivery.edition
+    pages = []
     for reading, leaf in edition.pages():
         stem = f"{reading.book}/{reading.name}"
         image = (delivery.write_image(stem, reading) or "").rpartition("/")[2]

@@ -10,8 +10,12 @@ from wenyuan.language.variants import fold
 from wenyuan.records.page import Glyph, Page
 
 _REGION_COLOURS = {"body": "#1565c0", "strip": "#8e24aa", "margin": "#6d4c41", "red": "#ad1457"}
-_NOTE, _ORDER, _DOUBT, _UNREAD = "#00897b", "#ff980080", "#e53935", "#fdd83590"
-_MARK, _BLOCK = "#00bcd4", "#2e7d32"
+_NOTE = "#00897b"
+_ORDER = "#ff980080"
+_DOUBT = "#e53935"
+_UNREAD = "#fdd83590"
+_MARK = "#00bcd4"
+_BLOCK = "#2e7d32"
 _DOUBTFUL = 0.7
 _LONGEST_SIDE = 2000
 # Pillow looks for these in the system's font folders.
@@ -63,7 +67,8 @@ def draw_overlay(scan: np.ndarray, page: Page) -> Image.Image:
         )
     for number, line in enumerate(page.lines, 1):
         boxes = np.array([glyph.box for glyph in line.glyphs]) * scale
-        centres, sides = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]).max(1)
+        centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+        sides = (boxes[:, 2:] - boxes[:, :2]).max(1)
         halves = np.array([each.note for each in line.glyphs], object)
         sizes = {half: int(np.median(sides[halves == half])) for half in set(halves)}
         draw.line(centres.ravel().tolist(), _ORDER, 2)

@@ -34,7 +34,8 @@ def write(delivery: Delivery) -> None:
 
 
 def page_xml(reading: Reading, image: str) -> Iterator[str]:
-    page, now = reading.page, datetime.now(UTC).isoformat(timespec="seconds")
+    page = reading.page
+    now = datetime.now(UTC).isoformat(timespec="seconds")
     yield markup.DECLARATION
     yield f'<PcGts xmlns="{_NAMESPACE}" {markup.SCHEMA_INSTANCE} '
     yield f'xsi:schemaLocation="{_NAMESPACE} {_NAMESPACE}/pagecontent.xsd">\n'
@@ -92,7 +93,8 @@ def _joins(page: Page) -> Iterator[str]:
 
 
 def _line(line: Line, name: str, index: int, block: Block, page: Page) -> Iterator[str]:
-    direction, baseline = _DIRECTIONS[block.direction].split()[0], markup.baseline(line, page)
+    direction = _DIRECTIONS[block.direction].split()[0]
+    baseline = markup.baseline(line, page)
     yield f'<TextLine id="{name}" index="{index}" {direction}>{_coords(enclosing(line.glyphs))}'
     yield '<Baseline points="{},{} {},{}"/>\n'.format(*baseline[0], *baseline[1])
     for number, word in enumerate(markup.words(line)):
@@ -105,7 +107,9 @@ def _line(line: Line, name: str, index: int, block: Block, page: Page) -> Iterat
 
 def _glyph(glyph: Glyph, name: str) -> str:
     readings = enumerate([(glyph.char, glyph.confidence), *markup.alternatives(glyph)], 1)
-    texts = "".join(_text(char, f' index="{index}" conf="{chance:.4f}"') for index, (char, chance) in readings)
+    texts = "".join(
+        _text(char, f' index="{index}" conf="{probability:.4f}"') for index, (char, probability) in readings
+    )
     return f'<Glyph id="{name}">{_coords(glyph.box)}{texts}</Glyph>\n'
 
 

@@ -26,25 +26,35 @@ _PART_BYTES = 64 << 20
 _PRINTED = 4  # the flag that PDF/A asks of an annotation
 # In a file that reads from the right, PDFium (as in Chrome) reverses the stretches of a line between its marks and its
 # rarest characters. So a book is declared to do so only if this share of its lines are columns without any.
-_PLAIN, _PLAIN_SHARE = re.compile("[\u3400-\u9fff]*"), 0.9
+_PLAIN = re.compile("[\u3400-\u9fff]*")
+_PLAIN_SHARE = 0.9
 
 
 class _Pages:
     """A book's pages, in temporary files."""
 
     def __init__(self, delivery: Delivery, folder: Path) -> None:
-        self.font, self.files = InvisibleFont(), list[Path]()
+        self.font = InvisibleFont()
+        self.files = list[Path]()
         self.is_archival = True
-        self._lines, self._plain_columns = 0, 0
-        self._failures, self._folder = delivery.failures, folder
-        self._part, self._images = pikepdf.new(), list[PdfImage]()
+        self._lines = 0
+        self._plain_columns = 0
+        self._failures = delivery.failures
+        self._folder = folder
+        self._part = pikepdf.new()
+        self._images = list[PdfImage]()
 
     def add(self, reading: Reading) -> None:
-        page, pdf = reading.page, self._part
-        images, picture, dpi, drawn = Dictionary(), "", USUAL_DPI, None
+        page = reading.page
+        pdf = self._part
+        images = Dictionary()
+        picture = ""
+        dpi = USUAL_DPI
+        drawn = None
         try:
             image = pdf_image(pdf, reading.scan)
-            images.Scan, dpi = image.xobject, image.dpi
+            images.Scan = image.xobject
+            dpi = image.dpi
             drawn = image.text
             picture = f"q {page.width} 0 0 {page.height} 0 0 cm {image.matrix} cm /Scan Do Q\n"
             self._images.append(image)
@@ -54,7 +64,8 @@ class _Pages:
         scale = min(72 / dpi, _LONGEST_PAGE / max(page.width, page.height))
         content = f"q {scale:.6f} 0 0 {scale:.6f} 0 0 cm\n{picture}{''.join(invisible_text(page, self.font, drawn))}Q"
         sheet = Dictionary(Type=Name.Page, MediaBox=[0, 0, page.width * scale, page.height * scale])
-        sheet.Resources, sheet.Contents = Dictionary(XObject=images), pdf.make_stream(content.encode())
+        sheet.Resources = Dictionary(XObject=images)
+        sheet.Contents = pdf.make_stream(content.encode())
         sheet.Rotate = -90 * quarter_turns(page.skew) % 360
         if asides := reliable_asides(page):
             sheet.Annots = [_annotation(pdf, line, page.height, scale) for line in asides]
@@ -72,7 +83,8 @@ class _Pages:
     def flush(self) -> None:
         self.files.append(self._folder / f"{len(self.files)}.pdf")
         self._part.save(self.files[-1])
-        self._part, self._images = pikepdf.new(), []
+        self._part = pikepdf.new()
+        self._images = []
 
 
 def write(delivery: Delivery) -> None:

@@ -63,7 +63,8 @@ def _program() -> bytes:
     from fontTools.fontBuilder import FontBuilder
     from fontTools.pens.ttGlyphPen import TTGlyphPen
 
-    pen, names = TTGlyphPen(None), [".notdef", "blank"]
+    pen = TTGlyphPen(None)
+    names = [".notdef", "blank"]
     pen.moveTo((0, 0))
     pen.lineTo((1000, 1000))
     pen.closePath()

@@ -65,7 +65,8 @@ def _own_page(pdf: pikepdf.Pdf, content: bytes, shows_text: bool) -> PdfImage:
     """A PDF's page as it is, but for text that does not show, which is another program's reading."""
     source = pikepdf.open(io.BytesIO(content))
     page = source.pages[0]
-    media, crop = pikepdf.Rectangle(page.mediabox), pikepdf.Rectangle(page.cropbox)
+    media = pikepdf.Rectangle(page.mediabox)
+    crop = pikepdf.Rectangle(page.cropbox)
     page.trimbox = (media & crop).as_array()
     form = page.as_form_xobject()
     streams = [each for each in source.objects if isinstance(each, pikepdf.Stream) and "/Subtype" in each]
@@ -85,7 +86,8 @@ def _own_page(pdf: pikepdf.Pdf, content: bytes, shows_text: bool) -> PdfImage:
 
 
 def _remove_text(form: pikepdf.Object) -> None:
-    kept, in_text = [], False
+    kept = []
+    in_text = False
     for instruction in pikepdf.parse_content_stream(form):
         in_text |= str(instruction.operator) == "BT"
         if not in_text and str(instruction.operator) != "Tf":
@@ -97,7 +99,8 @@ def _remove_text(form: pikepdf.Object) -> None:
 
 
 def _remove_invisible_text(form: pikepdf.Object) -> None:
-    kept, are_invisible = [], [False]
+    kept = []
+    are_invisible = [False]
     for instruction in pikepdf.parse_content_stream(form):
         operator = str(instruction.operator)
         if operator == "q":
@@ -131,12 +134,17 @@ def _lossless(pdf: pikepdf.Pdf, pixels: np.ndarray) -> PdfImage:
         file = io.BytesIO()
         Image.fromarray(pixels > 0).save(file, "TIFF", compression="group4", strip_size=1 << 40)
         tags = TiffImagePlugin.TiffImageFile(io.BytesIO(file.getvalue())).tag_v2
-        (start,), (size,) = tags[TiffImagePlugin.STRIPOFFSETS], tags[TiffImagePlugin.STRIPBYTECOUNTS]
-        data, bits, method = file.getvalue()[start : start + size], 1, Name.CCITTFaxDecode
+        (start,) = tags[TiffImagePlugin.STRIPOFFSETS]
+        (size,) = tags[TiffImagePlugin.STRIPBYTECOUNTS]
+        data = file.getvalue()[start : start + size]
+        bits = 1
+        method = Name.CCITTFaxDecode
         parameters = Dictionary(K=-1, Columns=width, Rows=height, BlackIs1=True)
     else:
         differences = np.diff(pixels, axis=1, prepend=np.zeros_like(pixels[:, :1]))
-        data, bits, method = zlib.compress(differences.tobytes(), 4), 8, Name.FlateDecode
+        data = zlib.compress(differences.tobytes(), 4)
+        bits = 8
+        method = Name.FlateDecode
         parameters = Dictionary(Predictor=2, Colors=pixels[0, 0].size, Columns=width)
     space = _SPACES["L" if pixels.ndim == 2 else "RGB"]
     return _image(

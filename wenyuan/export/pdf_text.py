@@ -24,7 +24,8 @@ def invisible_text(page: Page, font: InvisibleFont, drawn: OwnText | None) -> It
         yield f"0 -1 1 0 0 {page.width if turn % 2 else page.height} cm\n"
     page = upright(page)
     for line in (each for each in page.lines if each.region == "body"):
-        box, vertical = enclosing(line.glyphs), (line.setting.direction or page.direction) == "vertical"
+        box = enclosing(line.glyphs)
+        vertical = (line.setting.direction or page.direction) == "vertical"
         edges = _edges(line, vertical)
         size = min(
             box.right - box.left if vertical else box.bottom - box.top,

@@ -28,7 +28,8 @@ def write(delivery: Delivery) -> None:
 
 def _document(delivery: Delivery) -> Iterator[str]:
     edition = delivery.edition
-    contents, text = [], []
+    contents = []
+    text = []
     for number, passage in enumerate(edition.passages()):
         text.append(_passage(passage, f"p{number}", delivery))
         if passage.is_heading:
@@ -116,7 +117,8 @@ def _span(span: Span, delivery: Delivery) -> str:
 
 
 def _letter(letter: Letter) -> str:
-    glyph, text = letter.glyph, xml(letter.glyph.char)
+    glyph = letter.glyph
+    text = xml(letter.glyph.char)
     if glyph.confidence < DOUBTFUL:
         others = " ".join(char for char, _ in alternatives(glyph))
         text = f'<u title="{glyph.confidence:.0%} {xml(others)}">{text}</u>'
@@ -130,7 +132,8 @@ def _added(mark: str, is_checked: bool) -> str:
 
 def _leaf_mark(page: PageBreak, delivery: Delivery) -> str:
     """Its label is an attribute, so that the browser finds a phrase across it."""
-    book, reading = delivery.edition.book, page.reading
+    book = delivery.edition.book
+    reading = page.reading
     image = delivery.write_image(f"{book}.scans/{reading.name}", reading, upright=True)
     link = image and quote(posixpath.relpath(image, posixpath.dirname(name_of(book, ".html")) or "."))
     target = f' href="{link}" target="scan"' if link else ""

@@ -99,7 +99,8 @@ def _cell(filled: FilledCell) -> str:
 
 
 def _span(span: Span) -> str:
-    parts, last = [], None
+    parts = []
+    last = None
     for item in span.items:
         if isinstance(item, Letter):
             parts.append('<milestone unit="half-column"/>' * (last == "right" and item.glyph.note == "left"))
@@ -119,7 +120,8 @@ def _added(mark: str, is_checked: bool) -> str:
 
 
 def _page_break(page: PageBreak) -> str:
-    (reading, leaf), scan = page, page.reading.scan
+    (reading, leaf) = page
+    scan = page.reading.scan
     image = quote(scan.own_name, errors="replace") + f"#page={scan.frame}" * bool(scan.frame)
     label = xml(reading.name if leaf.is_inferred else page.cited)
     inferred = f'<anchor type="inferred-leaf" n="{xml(str(leaf))}"/>' * leaf.is_inferred

@@ -37,15 +37,18 @@ def checked_marks(columns: Sequence[Sequence[Letter]]) -> str:
 
 def column_text(letters: Sequence[Letter], mark_notes: bool, spaced: bool = False) -> str:
     """Marked notes stand as (right/left), as in Kanripo's files. If `spaced`, blank places are ideographic spaces."""
-    text, last = "", None
+    text = ""
+    last = None
     for letter in letters:
         half = letter.glyph.note if mark_notes else None
         # A right half after a left one begins a new note.
         if last and half not in (last, "left"):
-            text, last = text + _ending(last), None
+            text = text + _ending(last)
+            last = None
         text += "\u3000" * letter.glyph.gap * spaced
         text += "(" * (half is not None and last is None) + "/" * (half == "left" and last != "left")
-        text, last = text + letter.text, half
+        text = text + letter.text
+        last = half
     return text + (_ending(last) if last else "")
 
 

@@ -21,11 +21,13 @@ from wenyuan.export.word_footnotes import Footnotes
 _PARAGRAPHS = {"paragraph": "Normal", "entry": "Normal", "caption": "Caption"}
 _HEADINGS = "Heading 1", "Heading 2", "Heading 3", "Heading 4"
 _AUTOMATIC_COLOUR = RGBColor(0xA6, 0x3A, 0x2B)
-_FONT, _LONGEST_PROPERTY = "PMingLiU", 255
+_FONT = "PMingLiU"
+_LONGEST_PROPERTY = 255
 
 
 def write(delivery: Delivery) -> None:
-    edition, document = delivery.edition, docx.Document()
+    edition = delivery.edition
+    document = docx.Document()
     _set_styles(document)
     _front_matter(document, edition)
     # Looking a style up by its name, or appending to the document, takes time in proportion to what is there.
@@ -76,7 +78,8 @@ def _add_table(
 
 def _runs(span: Span) -> list[tuple[str, str]]:
     """Each stretch of one style, with its text."""
-    usual, pieces = "Note" if span.is_note else "", []
+    usual = "Note" if span.is_note else ""
+    pieces = []
     for item in span.items:
         if isinstance(item, PageBreak):
             pieces.append(("Leaf", f"〔{item.cited}〕"))
@@ -92,7 +95,8 @@ def _runs(span: Span) -> list[tuple[str, str]]:
 
 
 def _front_matter(document: Any, edition: Edition) -> None:
-    record, properties = edition.record.described(), document.core_properties
+    record = edition.record.described()
+    properties = document.core_properties
     properties.title = storable(edition.record.title)[:_LONGEST_PROPERTY]
     properties.author = storable(edition.record.author)[:_LONGEST_PROPERTY]
     properties.comments = ""
@@ -106,7 +110,8 @@ def _front_matter(document: Any, edition: Edition) -> None:
 
 
 def _set_styles(document: Any) -> None:
-    styles, section = document.styles, document.sections[0]
+    styles = document.styles
+    section = document.sections[0]
     section.page_width, section.page_height = Mm(210), Mm(297)
     styles["Normal"].font.size = Pt(14)
     for name in ("Title", *_HEADINGS, *_PARAGRAPHS.values()):
@@ -119,9 +124,11 @@ def _set_styles(document: Any) -> None:
     for name in ("Note", "Leaf", "Doubtful", "Doubtful Note", "Automatic", "Automatic Note"):
         font = styles.add_style(name, WD_STYLE_TYPE.CHARACTER).font
         if "Note" in name:
-            font.size, font.color.rgb = Pt(10.5), RGBColor(0x5B, 0x4A, 0x33)
+            font.size = Pt(10.5)
+            font.color.rgb = RGBColor(0x5B, 0x4A, 0x33)
         if "Doubtful" in name:
             font.underline = WD_UNDERLINE.DOTTED
         if "Automatic" in name:
             font.color.rgb = _AUTOMATIC_COLOUR
-    styles["Leaf"].font.size, styles["Leaf"].font.color.rgb = Pt(8), RGBColor(0x23, 0x59, 0x8C)
+    styles["Leaf"].font.size = Pt(8)
+    styles["Leaf"].font.color.rgb = RGBColor(0x23, 0x59, 0x8C)

@@ -12,14 +12,18 @@ from wenyuan.export.markup import storable
 
 _HEADER = "sheet", "page", "cited as", "caption"
 # In the widths of a digit. A Han character takes two.
-_NARROWEST, _WIDEST = 8, 60
+_NARROWEST = 8
+_WIDEST = 60
 
 
 def write(delivery: Delivery) -> None:
-    edition, book = delivery.edition, openpyxl.Workbook()
+    edition = delivery.edition
+    book = openpyxl.Workbook()
     listed = book.active
     listed.title = "Tables"
-    rows, page, caption = [_HEADER], None, ""
+    rows = [_HEADER]
+    page = None
+    caption = ""
     for passage in edition.passages():
         page = passage.page_breaks[-1] if passage.page_breaks else page
         if passage.kind == "table":

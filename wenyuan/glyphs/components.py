@@ -21,7 +21,10 @@ def find_runs(image: np.ndarray, height: int, width: int, runs: np.ndarray) -> i
             while x < width and image[y, x] > _FAINTEST:
                 x += 1
             if x > start:
-                runs[count, ROW], runs[count, START], runs[count, END], runs[count, LABEL] = y, start, x, count
+                runs[count, ROW] = y
+                runs[count, START] = start
+                runs[count, END] = x
+                runs[count, LABEL] = count
                 for other in range(above, first_of_row):
                     if runs[other, START] <= x and start <= runs[other, END]:
                         _unite(runs, other, count)

@@ -17,7 +17,8 @@ CUT_SIDE = 40
 # A recognizer that did not learn from such cuts misses the thin strokes in them, and is given finer ones.
 FINE_SIDE = 56
 # Paper and ink are the shades that these shares of the box are lighter than.
-_PAPER_SHARE, _INK_SHARE = 0.25, 0.96
+_PAPER_SHARE = 0.25
+_INK_SHARE = 0.96
 # Contrast is stretched as if paper and ink were at least this far apart.
 _LEAST_CONTRAST = 50
 # What is known of each component: its pixels inside the box less those outside; its runs by the box, and far from it;
@@ -139,7 +140,9 @@ def _tally(runs: np.ndarray, count: int, height: int, width: int, margins: _Marg
     for run in range(count):
         tallies[run, _BALANCE] = tallies[run, _TOUCHING] = tallies[run, _STRAYING] = tallies[run, _DEEP] = 0
     for run in range(count):
-        y, start, end = runs[run, ROW], runs[run, START], runs[run, END]
+        y = runs[run, ROW]
+        start = runs[run, START]
+        end = runs[run, END]
         beyond_rows = border - min(y, height - 1 - y)
         inside = min(end, width - border) - max(start, border)
         furthest = max(beyond_rows, border - min(start, width - end))
@@ -173,7 +176,9 @@ def _copy_own_ink(
             for x in range(margin, width - margin):
                 own[y, x] = window[y, x]
     for run in range(len(runs)):
-        y, start, end = runs[run, ROW], runs[run, START], runs[run, END]
+        y = runs[run, ROW]
+        start = runs[run, START]
+        end = runs[run, END]
         tally = tallies[runs[run, LABEL]]
         if tally[_TOUCHING] and not tally[_STRAYING]:
             for x in range(start, end):
@@ -205,7 +210,8 @@ def _crop(own: np.ndarray, height: int, width: int, square: np.ndarray, shape: n
             for x in range(right, width):
                 right = x + 1 if own[y, x] >= INKED // 2 else right
     if bottom:
-        shape[0], shape[1] = bottom - top, right - left
+        shape[0] = bottom - top
+        shape[1] = right - left
     for y in range(bottom - top):
         source = own[top + y, left:]
         for x in range(right - left):

@@ -101,9 +101,18 @@ def _place_columns(across: np.ndarray, width: int, columns: _Columns) -> None:
 @compiled_step
 def _gradients(padded: np.ndarray, y: int, length: int, row: _Row) -> None:
     """A 1-2-1 blur and Sobel's operator make the kernels 1 4 6 4 1 and -1 -2 0 2 1."""
-    smoothed, differenced, gx, gy = row.smoothed, row.differenced, row.gx, row.gy
-    two, four, six = np.float32(2), np.float32(4), np.float32(6)
-    a, b, c, d, e = padded[y], padded[y + 1], padded[y + 2], padded[y + 3], padded[y + 4]
+    smoothed = row.smoothed
+    differenced = row.differenced
+    gx = row.gx
+    gy = row.gy
+    two = np.float32(2)
+    four = np.float32(4)
+    six = np.float32(6)
+    a = padded[y]
+    b = padded[y + 1]
+    c = padded[y + 2]
+    d = padded[y + 3]
+    e = padded[y + 4]
     for x in range(length + LANES):
         smoothed[x] = a[x] + e[x] + four * (b[x] + d[x]) + six * c[x]
         differenced[x] = e[x] - a[x] + two * (d[x] - b[x])
@@ -121,9 +130,14 @@ def _place_row(down: np.ndarray, y: int, height: int, width: int, columns: _Colu
     from_middle = (2 * y + 1) / height - 1
     outer = 0 if from_middle < 0 else 2
     of_outer = np.float32(abs(from_middle))
-    one, cells = np.float32(1), np.float32(MAP_CELLS - 1)
-    left, middle, right = down[0, y], down[1, y], down[2, y]
-    left_step, middle_step, right_step = down[0, y + 1] - left, down[1, y + 1] - middle, down[2, y + 1] - right
+    one = np.float32(1)
+    cells = np.float32(MAP_CELLS - 1)
+    left = down[0, y]
+    middle = down[1, y]
+    right = down[2, y]
+    left_step = down[0, y + 1] - left
+    middle_step = down[1, y + 1] - middle
+    right_step = down[2, y + 1] - right
     for x in range(in_lanes(width + 2)):
         row.map_x[x] = one + cells * (middles[1, x] + of_outer * (middles[outer, x] - middles[1, x]))
     for x in range(in_lanes(width + 2)):
@@ -132,7 +146,8 @@ def _place_row(down: np.ndarray, y: int, height: int, width: int, columns: _Colu
         top = strips[0, x] * left + strips[1, x] * middle + strips[2, x] * right
         row.map_y[x] = one + cells * (top + np.float32(0.5) * dv)
         # The edge runs at right angles to the gradient.
-        gx2, gy2 = row.gx[x] * row.gx[x], row.gy[x] * row.gy[x]
+        gx2 = row.gx[x] * row.gx[x]
+        gy2 = row.gy[x] * row.gy[x]
         row.stretch[x] = math.sqrt((gy2 * du * du + gx2 * dv * dv) / (gx2 + gy2 + np.float32(1e-12)))
 
 
@@ -144,11 +159,16 @@ def _count_row(row: _Row, length: int, maps: np.ndarray) -> None:
         count += abs(row.gx[x]) + abs(row.gy[x]) >= _FAINTEST
     for edge in range(count):
         x = row.edges[edge]
-        gx, gy = row.gx[x], row.gy[x]
-        is_upright, is_left, is_up = abs(gx) > abs(gy), gx <= 0, gy <= 0
+        gx = row.gx[x]
+        gy = row.gy[x]
+        is_upright = abs(gx) > abs(gy)
+        is_left = gx <= 0
+        is_up = gy <= 0
         straight = is_upright * 4 * is_left + (1 - is_upright) * (2 + 4 * is_up)
         diagonal = 1 + 4 * is_up + 2 * (is_left != is_up)
-        map_x, map_y, stretch = row.map_x[x], row.map_y[x], row.stretch[x]
+        map_x = row.map_x[x]
+        map_y = row.map_y[x]
+        stretch = row.stretch[x]
         _spread(maps, straight, map_x, map_y, abs(abs(gx) - abs(gy)) * stretch)
         _spread(maps, diagonal, map_x, map_y, np.float32(1.41421356) * min(abs(gx), abs(gy)) * stretch)
 

@@ -10,7 +10,8 @@ INKED = 128
 # Larger glyphs are reduced: the features see 16 cells across at most, so more pixels only cost time.
 MAX_SIDE = 80
 # Ink that a snip's edge cuts is a neighbour's, unless this share of it lies further in than the margin.
-_MARGIN, _OWN_SHARE = 0.15, 0.3
+_MARGIN = 0.15
+_OWN_SHARE = 0.3
 _TIGHT = 0.92
 
 
@@ -50,7 +51,8 @@ def _ink(grey: np.ndarray) -> np.ndarray:
     light = cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)[1].astype(bool)
     border = np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]])
     paper = light if border.mean() + light.mean() >= 1 else ~light
-    paper_level, ink_level = np.median(grey[paper]), grey[~paper].mean()
+    paper_level = np.median(grey[paper])
+    ink_level = grey[~paper].mean()
     ink = np.clip((grey - paper_level) / (ink_level - paper_level), 0, 1)
     return (ink * 255).astype(np.uint8)
 

@@ -47,9 +47,12 @@ class LDA(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         if self._solution is None:
             totals = np.stack(list(self.sums_.values()))
-            sums, counts = totals[:, :-1], totals[:, -1:]
-            mean, of_means = sums.sum(0) / counts.sum(), (sums / counts).T @ sums / counts.sum()
-            within, between = self.scatter_ / counts.sum() - of_means, of_means - np.outer(mean, mean)
+            sums = totals[:, :-1]
+            counts = totals[:, -1:]
+            mean = sums.sum(0) / counts.sum()
+            of_means = (sums / counts).T @ sums / counts.sum()
+            within = self.scatter_ / counts.sum() - of_means
+            between = of_means - np.outer(mean, mean)
             sphere = np.eye(len(mean)) * max(np.trace(within) / len(mean), 1e-6)
             shrunk = (1 - self.shrinkage) * within + self.shrinkage * sphere
             axes = scipy.linalg.eigh(between + _VARIANCE_WEIGHT * within, shrunk)[1][:, ::-1]

@@ -11,7 +11,8 @@ from wenyuan.glyphs.products import Best, ByteVectors, Ranking, byte_product, in
 from wenyuan.runtime.compiled import compiled
 
 # So many classes are common, and each class lists so many of the others.
-_COMMON, _LISTED = 3000, 32
+_COMMON = 3000
+_LISTED = 32
 # A class's list is followed if it is within this many nats of the best.
 _FOLLOWED_WITHIN = 5.5
 
@@ -83,7 +84,8 @@ def _walk(
 ) -> None:
     tried_for, followed_for, untried, found = room
     for glyph in glyphs:
-        classes, logits = best.rows[glyph], best.values[glyph]
+        classes = best.rows[glyph]
+        logits = best.values[glyph]
         rank = 0
         while rank < len(classes) and logits[rank] > logits[0] - _FOLLOWED_WITHIN:
             start = classes[rank]

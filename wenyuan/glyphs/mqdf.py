@@ -35,7 +35,8 @@ class MQDF(ClassifierMixin, BaseEstimator):
             means[label] = samples.mean(0)
             _, singular, principal = np.linalg.svd(samples - means[label], full_matrices=False)
             kept = min(n_axes, len(singular))
-            axes[label, :kept], variances[label, :kept] = principal[:kept], singular[:kept] ** 2 / len(rows)
+            axes[label, :kept] = principal[:kept]
+            variances[label, :kept] = singular[:kept] ** 2 / len(rows)
             spread += float((singular**2).sum())
         minor = max(self.minor * spread / (len(labels) * width), 1e-6)
         self.models_ = ClassModels(means, axes, np.maximum(variances, minor), minor)

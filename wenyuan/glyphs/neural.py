@@ -18,7 +18,8 @@ from wenyuan.runtime.networks import session
 # Glyphs go through in groups that stay in the processor's cache.
 _GROUP = 32
 # A quick score seeks rare classes only if one could win with this cosine, and no wrong cut leads by so many nats.
-_WINNING_COSINE, _HOPELESS = 0.55, 6.0
+_WINNING_COSINE = 0.55
+_HOPELESS = 6.0
 # A walk among the look-alikes sets out from at least so many classes.
 _FEWEST_KEPT = 16
 # The cosine of an ordinary glyph with its class.

@@ -15,7 +15,8 @@ from wenyuan.runtime.compiled import compiled, compiled_step
 Normalization = Literal["nonlinear", "nonlinear-1d", "linear"]
 
 # The density of ink and of the margins, for a glyph one unit wide; a gap of width g between strokes has 1 / g.
-_INK_DENSITY, _MARGIN_DENSITY = np.float32(7), np.float32(0.5)
+_INK_DENSITY = np.float32(7)
+_MARGIN_DENSITY = np.float32(0.5)
 # This is added to the width of a gap, so that a hairline crack in a stroke does not count as a full one.
 _CRACK = np.float32(0.05)
 # The distance to the next stroke where there is none.
@@ -130,7 +131,8 @@ def _row_densities(
 ) -> None:
     """Put each strip's density in row y at `densities[strip, y + 1]`. All columns go down, and then up, together."""
     _, since_ink, until_ink, strips = buffers
-    zero, one = np.float32(0), np.float32(1)
+    zero = np.float32(0)
+    one = np.float32(1)
     columns = in_lanes(width)
     for x in range(columns):
         from_middle = (2 * x + 1) / width - 1
@@ -139,7 +141,8 @@ def _row_densities(
         strips[2, x] = strips[1, x] * max(0.0, from_middle)
         until_ink[x] = _FAR
     for y in range(height):
-        above, level = since_ink[y], since_ink[y + 1]
+        above = since_ink[y]
+        level = since_ink[y + 1]
         for x in range(columns):
             level[x] = zero if image[y, x] >= INKED else above[x] + one
     unit = np.float32(1 / height)
@@ -155,7 +158,9 @@ def _row_densities(
             left += strips[0, x] * density
             whole += strips[1, x] * density
             right += strips[2, x] * density
-        densities[0, height - y], densities[1, height - y], densities[2, height - y] = left, whole, right
+        densities[0, height - y] = left
+        densities[1, height - y] = whole
+        densities[2, height - y] = right
 
 
 @compiled_step

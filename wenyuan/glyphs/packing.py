@@ -6,7 +6,8 @@ from wenyuan.glyphs.ink import INKED
 from wenyuan.glyphs.stacks import GlyphStack
 
 # A stored glyph has paper, pale grey, full ink and dark grey.
-_LEVELS, _PALE = np.array([0, 85, 255, 170], np.uint8), 42
+_LEVELS = np.array([0, 85, 255, 170], np.uint8)
+_PALE = 42
 # Black and white is enough for a glyph with more pixels across than the network sees.
 _MOST_SHADED_SIDE = 32
 

@@ -21,7 +21,8 @@ def pixel_planes(glyphs: GlyphStack) -> np.ndarray:
     """
     shapes = (_SIDE * kept_aspects(glyphs.shapes)).round().clip(1).astype(np.int64)
     planes = np.zeros((len(shapes), PIXEL_PLANES, MAP_CELLS, MAP_CELLS), np.uint8)
-    line, scaled = np.empty(glyphs.side, np.float32), np.empty((_SIDE, _SIDE), np.uint8)
+    line = np.empty(glyphs.side, np.float32)
+    scaled = np.empty((_SIDE, _SIDE), np.uint8)
     _scale_all(glyphs, shapes, Taps.empty(_SIDE), Taps.empty(_SIDE), line, scaled, planes)
     return planes
 

@@ -14,7 +14,8 @@ from wenyuan.runtime.networks import session
 # Processors that lack VNNI overflow unless one side of a product keeps to 7 bits.
 _LEVELS = 63
 # The products of so many embeddings with so many vectors stay in the processor's cache.
-_EMBEDDINGS, _BLOCK = 256, 1000
+_EMBEDDINGS = 256
+_BLOCK = 1000
 
 
 @dataclass(frozen=True)
@@ -100,9 +101,11 @@ def insert(rows: np.ndarray, values: np.ndarray, row: int, value: float) -> None
     if value <= values[rank]:
         return
     while rank > 0 and values[rank - 1] < value:
-        rows[rank], values[rank] = rows[rank - 1], values[rank - 1]
+        rows[rank] = rows[rank - 1]
+        values[rank] = values[rank - 1]
         rank -= 1
-    rows[rank], values[rank] = row, value
+    rows[rank] = row
+    values[rank] = value
 
 
 @cache
@@ -122,8 +125,10 @@ def _keep_best(
     """Few products beat the best so far. Vector instructions mark those, and the rest are passed eight at a time."""
     _, vectors, scales, offsets = block
     for number in range(len(products)):
-        own, scale = products[number], row_scales[number, 0]
-        best_rows, best_values = best.rows[number], best.values[number]
+        own = products[number]
+        scale = row_scales[number, 0]
+        best_rows = best.rows[number]
+        best_values = best.values[number]
         least = best_values[-1]
         for column in range(len(own)):
             beats[column] = np.float32(own[column]) * scale * scales[column] + offsets[column] > least
@@ -138,7 +143,8 @@ def _keep_best(
 def _own_products(embeddings: np.ndarray, codes: np.ndarray, rows: np.ndarray, found: np.ndarray) -> None:
     for number in range(len(rows)):
         for place in range(rows.shape[1]):
-            vector, total = codes[rows[number, place]], np.float32(0)
+            vector = codes[rows[number, place]]
+            total = np.float32(0)
             for dimension in range(len(vector)):
                 total += embeddings[number, dimension] * np.float32(vector[dimension])
             found[number, place] = total

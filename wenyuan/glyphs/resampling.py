@@ -64,9 +64,14 @@ def resample(
     span = np.int64(columns.pixels[width - 1, TAPS - 1]) + 1 - left
     blended = line[left:]
     for y in range(height):
-        a, b = image[rows.pixels[y, 0], left:], image[rows.pixels[y, 1], left:]
-        c, d = image[rows.pixels[y, 2], left:], image[rows.pixels[y, 3], left:]
-        of_a, of_b, of_c, of_d = rows.weights[y, 0], rows.weights[y, 1], rows.weights[y, 2], rows.weights[y, 3]
+        a = image[rows.pixels[y, 0], left:]
+        b = image[rows.pixels[y, 1], left:]
+        c = image[rows.pixels[y, 2], left:]
+        d = image[rows.pixels[y, 3], left:]
+        of_a = rows.weights[y, 0]
+        of_b = rows.weights[y, 1]
+        of_c = rows.weights[y, 2]
+        of_d = rows.weights[y, 3]
         for x in range(span):
             blended[x] = of_a * a[x] + of_b * b[x] + of_c * c[x] + of_d * d[x]
         for x in range(width):

@@ -14,7 +14,8 @@ from wenyuan.records.errors import InputError
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]
 # What declares one of these usually has characters that only its superset holds.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "gb18030": "gb18030", "big5": "cp950", "cp950": "cp950"}
-_SAMPLE_BYTES, _BAD_SHARE = 1 << 22, 0.05
+_SAMPLE_BYTES = 1 << 22
+_BAD_SHARE = 0.05
 BAD_NAME = "its name is not valid UTF-8: rename it"
 _NUMBER = re.compile(r"\s*-\d[\d,]*(\.\d+)?([eE][-+]?\d+|%)?\s*")
 _PADDING = re.compile(b"(\0\0){2,}")
@@ -92,7 +93,8 @@ def guess_encoding(content: bytes, declared: str | None = None) -> str:
     """Whichever of the encodings used for Chinese fits best, though a few bytes be bad."""
     from charset_normalizer import from_bytes
 
-    sample, widened = content[:_SAMPLE_BYTES], _SUPERSETS.get((declared or "").lower())
+    sample = content[:_SAMPLE_BYTES]
+    widened = _SUPERSETS.get((declared or "").lower())
     fitting = next(
         (each for each in ("utf_8", widened, "gb18030", "cp950") if each and _nearly_fits(sample, each)), None
     )

@@ -8,7 +8,8 @@ import numpy as np
 from wenyuan.language.ngrams import STEP, LanguageModel, code_points
 
 # The book's own frequencies have up to this share of the mixture, and half of that with so many characters.
-_BOOK_SHARE, _TRUSTED_LENGTH = 0.7, 500
+_BOOK_SHARE = 0.7
+_TRUSTED_LENGTH = 500
 
 
 def adapted(language: LanguageModel, text: str) -> LanguageModel:

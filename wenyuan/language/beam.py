@@ -59,7 +59,9 @@ def _search(
             for reading in range(tokens.shape[1]):
                 if costs[arc, reading] > dearest[arc]:
                     continue
-                first, second, token = beams.first[start, slot], beams.second[start, slot], tokens[arc, reading]
+                first = beams.first[start, slot]
+                second = beams.second[start, slot]
+                token = tokens[arc, reading]
                 total = beams.totals[start, slot] + costs[arc, reading]
                 if token != SKIP:
                     total += weight * cost(tables, first, second, token)
@@ -67,8 +69,10 @@ def _search(
                 rival = _rival(beams, end, first, second)
                 if total < beams.totals[end, rival]:
                     beams.totals[end, rival] = total
-                    beams.first[end, rival], beams.second[end, rival] = first, second
-                    beams.arcs[end, rival], beams.slots[end, rival] = arc, slot
+                    beams.first[end, rival] = first
+                    beams.second[end, rival] = second
+                    beams.arcs[end, rival] = arc
+                    beams.slots[end, rival] = slot
 
 
 @compiled_step
@@ -86,9 +90,11 @@ def _rival(beams: _Beams, node: int, first: int, second: int) -> int:
 
 @compiled
 def _trace_back(nodes: np.ndarray, beams: _Beams, slot: int, path: np.ndarray) -> int:
-    node, length = len(beams.totals) - 1, 0
+    node = len(beams.totals) - 1
+    length = 0
     while node > 0:
-        path[length], slot = beams.arcs[node, slot], beams.slots[node, slot]
+        path[length] = beams.arcs[node, slot]
+        slot = beams.slots[node, slot]
         node = nodes[path[length], 0]
         length += 1
     return length

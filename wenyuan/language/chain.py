@@ -10,7 +10,9 @@ from wenyuan.runtime.compiled import compiled, compiled_step
 # No context makes up for this many nats of shape.
 _HOPELESS = 20.0
 # The book's n-grams get up to a share of the probability, and half of that once their context is seen so often.
-_BOOK_SHARE, _BIGRAM_TRUST, _TRIGRAM_TRUST = 0.5, 15.0, 2.0
+_BOOK_SHARE = 0.5
+_BIGRAM_TRUST = 15.0
+_TRIGRAM_TRUST = 2.0
 _BASE = 1 << 16
 
 
@@ -100,7 +102,8 @@ def _fill_costs(costs: np.ndarray, trellis: _Trellis, tables: Tables, bigrams: n
     tokens, widths, _ = trellis
     step = 0
     for i in range(len(tokens) - 2):
-        contexts, own = bigrams[i % 2], bigrams[1 - i % 2]
+        contexts = bigrams[i % 2]
+        own = bigrams[1 - i % 2]
         for b in range(widths[i + 1]):
             for c in range(widths[i + 2]):
                 own[b, c] = find_bigram(tables, tokens[i + 1, b], tokens[i + 2, c])
@@ -168,7 +171,9 @@ def _forward_backward(
     _, widths, starts = trellis
     total = 1.0
     for i in range(len(shapes)):
-        step, scale, total = starts[i], 1 / total, 0.0
+        step = starts[i]
+        scale = 1 / total
+        total = 0.0
         for a in range(widths[i]):
             for b in range(widths[i + 1]):
                 arriving = scale * forward[pairs[i] + a * widths[i + 1] + b]
@@ -179,7 +184,9 @@ def _forward_backward(
                     step += 1
     total = 1.0
     for i in range(len(shapes) - 1, -1, -1):
-        step, scale, total = starts[i], 1 / total, 0.0
+        step = starts[i]
+        scale = 1 / total
+        total = 0.0
         for a in range(widths[i]):
             for b in range(widths[i + 1]):
                 pair = pairs[i] + a * widths[i + 1] + b

@@ -14,7 +14,8 @@ import numpy as np
 from wenyuan.language.ngrams import UNKNOWN, code_points
 
 # So many characters on each side are seen in their places. Those up to FAR are seen as one bag.
-NEAR, FAR = 4, 16
+NEAR = 4
+FAR = 16
 OFFSETS = np.r_[-NEAR:0, 1 : NEAR + 1, -FAR:-NEAR, NEAR + 1 : FAR + 1]
 LAYERS = 2
 

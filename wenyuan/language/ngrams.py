@@ -11,7 +11,8 @@ from wenyuan.runtime.compiled import compiled, compiled_step
 # Log-probabilities are stored in a byte each, in steps of this many nats.
 STEP = 1 / 8
 UNKNOWN = 0
-_BIGRAM_DISCOUNT, _TRIGRAM_DISCOUNT = 0.8, 0.9
+_BIGRAM_DISCOUNT = 0.8
+_TRIGRAM_DISCOUNT = 0.9
 _CODE_POINTS = 0x110000
 _MOST_TOKENS = 0xFFFF
 
@@ -170,7 +171,8 @@ def _tables(tokens: np.ndarray, min_trigram_count: int) -> Tables:
     size = int(tokens.max()) + 1
     trigrams, counts = np.unique((tokens[:-2] * size + tokens[1:-1]) * size + tokens[2:], return_counts=True)
     real = trigrams % size != UNKNOWN
-    trigrams, counts = trigrams[real], counts[real]
+    trigrams = trigrams[real]
+    counts = counts[real]
     # Kneser-Ney: lower orders count the contexts in which they were seen, not their occurrences.
     bigrams, lower, contexts = np.unique(trigrams % size**2, return_inverse=True, return_counts=True)
     unigram = np.bincount(bigrams % size, minlength=size) + 0.3

@@ -8,15 +8,18 @@ from wenyuan.layout.outputs import STRIDE
 # All lengths are in glyph sizes. A tier is this long; shorter stretches are headings, verses or cells.
 _SHORTEST_TIER = 6.5
 # With no rule to part them, tiers need this wide a gap, and pages this wide a gutter.
-_OPEN_GAP, _GUTTER = 2.4, 2.0
+_OPEN_GAP = 2.4
+_GUTTER = 2.0
 # A gap between tiers may be crossed by this share of the columns: a title in the margin, a stray mark.
 _MOST_CROSSING = 0.08
 # Two rules this far apart are two frames. Nearer ones are the two lines of one.
 _FRAMES_APART = 0.7
 # A note in the head margin has so many glyphs, of at most this size beside the text's.
-_FEWEST_IN_MARGIN, _MARGIN_SIZE = 4, 0.8
+_FEWEST_IN_MARGIN = 4
+_MARGIN_SIZE = 0.8
 # A stamp there stands this far from the text, and has at most this share of its glyphs.
-_STAMP_GAP, _STAMP_SHARE = 0.8, 0.12
+_STAMP_GAP = 0.8
+_STAMP_SHARE = 0.12
 
 
 def find_blocks(boxes: np.ndarray, is_text: np.ndarray, rules: np.ndarray, size: float) -> list[np.ndarray]:
@@ -42,7 +45,8 @@ def find_blocks(boxes: np.ndarray, is_text: np.ndarray, rules: np.ndarray, size:
 
 def are_above_frame(boxes: np.ndarray, is_text: np.ndarray, rules: np.ndarray, size: float) -> np.ndarray:
     """Which glyphs [N, 4] above the first rule are in the head margin: a note in small glyphs, or a stamp by itself."""
-    heights, sizes = geometry.centres(boxes)[:, 1], geometry.sides(boxes).max(1)
+    heights = geometry.centres(boxes)[:, 1]
+    sizes = geometry.sides(boxes).max(1)
     none = np.zeros(len(boxes), bool)
     if is_text.sum() < 2:
         return none
@@ -83,7 +87,8 @@ def _tier_borders(boxes: np.ndarray, rules: np.ndarray, size: float) -> np.ndarr
     between_frames = np.zeros(len(gaps), bool)
     between_frames[is_ruled] = spread > _FRAMES_APART * size + 2 * STRIDE
     parts = is_ruled | (np.diff(gaps)[:, 0] > _OPEN_GAP * size)
-    gaps, between_frames = gaps[parts], between_frames[parts]
+    gaps = gaps[parts]
+    between_frames = between_frames[parts]
     lengths = np.diff(np.r_[spans.min(), gaps.ravel(), spans.max()])[::2]
     both_long = np.minimum(lengths[:-1], lengths[1:]) > _SHORTEST_TIER * size
     return gaps[both_long | between_frames].mean(1)

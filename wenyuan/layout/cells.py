@@ -20,10 +20,13 @@ _BODY_FAVOUR = 1.3
 # But a column with a fishtail is more often a running title. So is an outermost one, the narrower it is: these are
 # the favours at these shares of the body's width.
 _FISHTAIL_FAVOUR = 0.25
-_TITLE_WIDTHS, _TITLE_FAVOURS = (0.55, 0.8, 0.9), (0.05, 0.2, _BODY_FAVOUR)
+_TITLE_WIDTHS = (0.55, 0.8, 0.9)
+_TITLE_FAVOURS = (0.05, 0.2, _BODY_FAVOUR)
 _KINDS = np.array([BLOCK_KINDS.index(KIND_OF_REGION[region]) for region in REGIONS])
 # A table has so many bands, in each of which so many columns have text. A band is at least so many glyphs long.
-_FEWEST_BANDS, _FEWEST_ROWS, _THINNEST_BAND = 3, 3, 0.9
+_FEWEST_BANDS = 3
+_FEWEST_ROWS = 3
+_THINNEST_BAND = 0.9
 # The rule between two bands crosses this share of the columns.
 _CROSSED_SHARE = 0.4
 
@@ -36,7 +39,8 @@ def block_lines(block: Detected, columns: Columns, head: float) -> Lines:
     ranked = ranked[~_are_specks_in_notes(block.glyphs.take(ranked), columns.column[ranked], columns.place[ranked])]
     if not len(ranked):
         return Lines.joined([])
-    glyphs, place = block.glyphs.take(ranked), columns.place[ranked]
+    glyphs = block.glyphs.take(ranked)
+    place = columns.place[ranked]
     column = groups.numbered(columns.column[ranked])
     left, right = (groups.quantiles(glyphs.boxes[:, side], column, 0.5) for side in (0, 2))
     has_fishtail = ((block.fishtails[:, :1] < left) & (right < block.fishtails[:, 2:3])).any(0)

@@ -14,25 +14,31 @@ from wenyuan.layout.outputs import Role
 from wenyuan.runtime.compiled import compiled
 
 # All lengths are in glyph sizes. Axes are tried at every step, and reach this many steps each way.
-_STEP, _REACH = 0.08, 18
+_STEP = 0.08
+_REACH = 18
 # How far a glyph strays from its place; punctuation may stand in a corner of its own.
-_STRAYING, _PUNCTUATION_STRAYING = 0.15, 0.35
+_STRAYING = 0.15
+_PUNCTUATION_STRAYING = 0.35
 # A glyph that fits no place gains nothing, and one that fits perfectly gains this many nats.
 _FULL_GAIN = 6.0
 # The detector's word on a glyph's place is never taken as surer than this. It errs alike for a whole column, so
 # each glyph's counts only in part.
-_ROLE_FLOOR, _ROLE_WEIGHT = 0.03, 0.25
+_ROLE_FLOOR = 0.03
+_ROLE_WEIGHT = 0.25
 # A note's glyph is seldom wider than this share of the distance between the halves.
 _WIDEST_IN_NOTE = 1.1
-_COLUMN_COST, _NARROWEST_PITCH = 1.5, 0.85
+_COLUMN_COST = 1.5
+_NARROWEST_PITCH = 0.85
 # A column nearer than this to another costs more, so that a gloss between two does not make one.
-_CROWDED_PITCH, _CROWDING_COST = 1.15, 2.5
+_CROWDED_PITCH = 1.15
+_CROWDING_COST = 2.5
 # A glyph within this many steps of the middle between two axes counts for neither, so that no two share a line.
 _NO_MANS_LAND = 2
 # How far a note's half stands from the axis, on a page that shows no better.
 _NOTE_OFFSET = 0.55
 # The next glyph of a line is at most this far on, and this far aside.
-_LINK_LENGTH, _LINK_WIDTH = 2.4, 0.42
+_LINK_LENGTH = 2.4
+_LINK_WIDTH = 0.42
 # The lean of columns is averaged over this many glyphs across and along them.
 _LEAN_SMOOTHING = 1.3, 4.0
 
@@ -45,7 +51,8 @@ class Columns(NamedTuple):
 
 def links(glyphs: Detections, size: float) -> tuple[np.ndarray, np.ndarray]:
     """The pairs of glyphs of which the second stands next below the first."""
-    points, lengths = geometry.centres(glyphs.boxes), geometry.sides(glyphs.boxes).max(1).clip(0.5 * size)
+    points = geometry.centres(glyphs.boxes)
+    lengths = geometry.sides(glyphs.boxes).max(1).clip(0.5 * size)
     first, second = geometry.neighbours(points, _LINK_LENGTH * size)
     aside, ahead = (points[second] - points[first]).T
     width = np.minimum(lengths[first], lengths[second])
@@ -57,7 +64,8 @@ def links(glyphs: Detections, size: float) -> tuple[np.ndarray, np.ndarray]:
 
 def without_lean(glyphs: Detections, size: float) -> np.ndarray:
     """Where each glyph would stand across the page [N] if no column leaned or bent."""
-    points, places = geometry.centres(glyphs.boxes), _place_odds(glyphs).argmax(1)
+    points = geometry.centres(glyphs.boxes)
+    places = _place_odds(glyphs).argmax(1)
     sure = np.flatnonzero(glyphs.scores > 0.5)
     first, second = (sure[each] for each in links(glyphs.take(sure), size))
     alike = places[first] == places[second]
@@ -145,18 +153,22 @@ def _link_axes(
 ) -> int:
     """Add to each axis's total that of the best axes to its left, and note the nearest of them. Returns the last."""
     # The best choice of axes that are all too far to the left to compete for a glyph.
-    settled, last = 0.0, -1
+    settled = 0.0
+    last = -1
     for axis in range(len(totals) + 2 * _REACH + 1):
         far = axis - 2 * _REACH - 1
         if far >= 0 and totals[far] + rightward[far, _REACH] > settled:
-            settled, last = totals[far] + rightward[far, _REACH], far
+            settled = totals[far] + rightward[far, _REACH]
+            last = far
         if axis < len(totals):
-            best, before[axis] = settled + leftward[axis, _REACH], last
+            best = settled + leftward[axis, _REACH]
+            before[axis] = last
             for pitch in range(narrowest, min(axis, 2 * _REACH) + 1):
                 reach = pitch // 2 - _NO_MANS_LAND
                 total = totals[axis - pitch] + rightward[axis - pitch, reach] + leftward[axis, reach]
                 total -= _CROWDING_COST * (pitch * _STEP < _CROWDED_PITCH)
                 if total > best:
-                    best, before[axis] = total, axis - pitch
+                    best = total
+                    before[axis] = axis - pitch
             totals[axis] += best
     return last

@@ -16,17 +16,20 @@ from wenyuan.runtime.modelfile import read_arrays, write_arrays
 from wenyuan.runtime.networks import session
 
 # A tile's side in pixels, and how far it sees into its neighbours: about four glyphs.
-_TILE, _CONTEXT = 896, 96
+_TILE = 896
+_CONTEXT = 96
 # The paper added around a page, so that a glyph at its edge is seen as the training glyphs were.
 _BORDER = 16
 # A fainter peak is not even offered to the recognizer. From SURE on, the detector would stand by it alone.
-_FAINTEST, SURE = 0.12, 0.5
+_FAINTEST = 0.12
+SURE = 0.5
 # A comma's peak is about this much lower, as a logit, than that of a glyph which is as surely there.
 _STOP_DEFICIT = 1.0
 # Two boxes that share this much of their union are one glyph, found twice.
 _SAME_GLYPH = 0.55
 # A rule is at least this dark, for more pixels than a glyph is wide.
-_FAINTEST_RULE, _SHORTEST_RULE = 40, 41
+_FAINTEST_RULE = 40
+_SHORTEST_RULE = 41
 
 
 class Detections(NamedTuple):
@@ -83,7 +86,8 @@ class Detector:
         far_borders = [_BORDER + -(side + 2 * _BORDER) % COARSEST_STRIDE for side in (height, width)]
         padded = cv2.copyMakeBorder(darkness, _BORDER, far_borders[0], _BORDER, far_borders[1], cv2.BORDER_CONSTANT)
         rules = np.zeros((len(padded) // STRIDE, padded.shape[1] // STRIDE), bool)
-        glyphs, marks = [], []
+        glyphs = []
+        marks = []
         for rows, own_rows in _tiles(len(padded)):
             for columns, own_columns in _tiles(padded.shape[1]):
                 pixels = padded[None, None, rows, columns]
@@ -137,7 +141,8 @@ def _peaks(maps: np.ndarray, channel: int, own: np.ndarray, corner: np.ndarray) 
     roles = np.exp(cells[:, outputs.ROLES]) * possible
     roles /= roles.sum(1, keepdims=True)
     logits = cells[:, channel] + _STOP_DEFICIT * roles[:, Role.PUNCTUATION]
-    horizontal, given = _sigmoid(cells[:, outputs.HORIZONTAL]), np.zeros(len(cells), np.int32)
+    horizontal = _sigmoid(cells[:, outputs.HORIZONTAL])
+    given = np.zeros(len(cells), np.int32)
     return Detections(boxes, _sigmoid(logits), roles, horizontal, given).take(logits > faintest)
 
 

@@ -21,7 +21,8 @@ _AS_COLUMNS = np.array([[0, -1, 0], [1, 0, 0]])
 # A box that shares this much of its area with a surer one is only a part of it.
 _HIDDEN = 0.5
 # The main text is at least this much wider than its notes, as so many of its glyphs can show.
-_WIDER_THAN_NOTES, _FEWEST_COMPARED = 1.15, 8
+_WIDER_THAN_NOTES = 1.15
+_FEWEST_COMPARED = 8
 # Glyphs that a fold has halved have less than this score.
 _WHOLE = 0.7
 

@@ -23,7 +23,9 @@ COARSEST_STRIDE = 32
 # rule that crosses the columns; that its glyph stands in a horizontal line.
 GLYPH, MARK, RULE, HORIZONTAL = range(4)
 # From the cell's centre to the glyph's, in OFFSET_UNITs; then the logarithms of width and height in SIZE_UNITs.
-OFFSET, SIZE = slice(4, 6), slice(6, 8)
+OFFSET = slice(4, 6)
+SIZE = slice(6, 8)
 ROLES = slice(8, 8 + len(Role))
 CHANNELS = ROLES.stop
-OFFSET_UNIT, SIZE_UNIT = 8.0, 20.0
+OFFSET_UNIT = 8.0
+SIZE_UNIT = 20.0

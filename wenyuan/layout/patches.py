@@ -9,14 +9,20 @@ from wenyuan.layout import boxes as geometry
 
 _INKED = 90
 # Such a patch is about as large as a glyph each way, and has more ink than a corner of two rules has.
-_SIDES, _LEAST_FILLED = (0.55, 1.5), 0.3
+_SIDES = (0.55, 1.5)
+_LEAST_FILLED = 0.3
 # In glyph sizes: no stroke is this thick. A fishtail fills its column's width, which a glyph does not.
-_SOLID, _FISHTAIL_WIDTHS, _TALLEST_FISHTAIL = 0.55, (1.15, 2.5), 2.5
-_FULLY_INKED, _BLOTTED = 200, 0.7
+_SOLID = 0.55
+_FISHTAIL_WIDTHS = (1.15, 2.5)
+_TALLEST_FISHTAIL = 2.5
+_FULLY_INKED = 200
+_BLOTTED = 0.7
 # A box is pale if it has less than this share of the usual ink that is so dark.
-_PALE, _DARK = 0.1, 128
+_PALE = 0.1
+_DARK = 128
 # In glyph sizes, a level stroke is at least this long, and lies within this height above its box.
-_SHORTEST_STROKE, _HEADROOM = 0.3, 0.25
+_SHORTEST_STROKE = 0.3
+_HEADROOM = 0.25
 
 
 class LooseInk(NamedTuple):
@@ -66,7 +72,8 @@ def loose_ink(darkness: np.ndarray, claimed: np.ndarray) -> LooseInk:
 
 def leftovers(loose: LooseInk, found: np.ndarray, size: float) -> np.ndarray:
     """The boxes [M, 4] of the patches that lie among the `found` boxes [N, 4], and are not one of them."""
-    middles, sides = geometry.centres(loose.boxes), geometry.sides(loose.boxes)
+    middles = geometry.centres(loose.boxes)
+    sides = geometry.sides(loose.boxes)
     is_among = (middles > found[:, :2].min(0)) & (middles < found[:, 2:].max(0))
     is_sized = (sides > _SIDES[0] * size) & (sides < _SIDES[1] * size)
     boxes = loose.boxes[(is_among & is_sized).all(1)]

@@ -8,11 +8,15 @@ from wenyuan.layout.detector import Detections, Detector
 from wenyuan.layout.views import ENOUGH_GLYPHS
 
 # The first look has this many pixels, but keeps the short side of a scroll this long. Most pages need no other.
-_FIRST_PIXELS, _SHORTEST_SIDE = 300_000, 400
-_OTHER_SCALES, _MOST_PIXELS, _MOST_ENLARGED = (2.2, 0.45, 4.8, 0.2), 8_000_000, 2.3
+_FIRST_PIXELS = 300_000
+_SHORTEST_SIDE = 400
+_OTHER_SCALES = (2.2, 0.45, 4.8, 0.2)
+_MOST_PIXELS = 8_000_000
+_MOST_ENLARGED = 2.3
 # Glyphs of a size in this range are seen clearly, if they have this score.
 # Much smaller ones run together, and have not.
-_CLEAR_SIZES, _CLEAR = (9, 50), 0.68
+_CLEAR_SIZES = (9, 50)
+_CLEAR = 0.68
 _LEAST_INK = 0.3
 
 
@@ -21,7 +25,8 @@ def find_at_any_scale(darkness: np.ndarray, detector: Detector) -> Detections | 
     first = min(1.0, max(np.sqrt(_FIRST_PIXELS / darkness.size), _SHORTEST_SIDE / min(darkness.shape)))
     others = [first * factor for factor in _OTHER_SCALES]
     others = [each for each in others if each <= _MOST_ENLARGED and each**2 * darkness.size <= _MOST_PIXELS]
-    best, most = None, 0.0
+    best = None
+    most = 0.0
     for scale in [first, *others] if darkness.any() else []:
         image, to_page = affine.resized(darkness, scale)
         found = detector(image).glyphs.characters
@@ -29,7 +34,8 @@ def find_at_any_scale(darkness: np.ndarray, detector: Detector) -> Detections | 
         amount = float(found.scores**4 @ geometry.sides(found.boxes).max(1)) / scale
         if amount <= most:
             continue
-        best, most = found.moved(to_page), amount
+        best = found.moved(to_page)
+        most = amount
         is_clear = _CLEAR_SIZES[0] < geometry.usual_size(found.boxes) < _CLEAR_SIZES[1] and found.scores.mean() > _CLEAR
         # Where they hold little of the ink, they may be only the headlines over a text that is too fine to be seen.
         is_whole = scale != first or _share_of_ink(image, found.boxes) > _LEAST_INK

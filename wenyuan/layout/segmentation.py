@@ -15,7 +15,8 @@ from wenyuan.records.drafts import SecondReadings
 
 # Ink is darker than this. A patch of a glyph's size may be writing if it has this much of both upright and level edges,
 # which a speck, a rule and the rim of the paper have not.
-_FAINTEST_INK, _LEAST_EDGE = 70, 0.8 * WORKING_SIZE
+_FAINTEST_INK = 70
+_LEAST_EDGE = 0.8 * WORKING_SIZE
 # The detector is shown this many pixels around all such patches.
 _MARGIN = WORKING_SIZE
 _PATCH_STEP = WORKING_SIZE // 2
@@ -98,7 +99,8 @@ def _written_part(darkness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     ink = (darkness > _FAINTEST_INK).view(np.uint8)
     if min(ink.shape) <= 2 * _MARGIN:
         return darkness, np.eye(3)
-    upright_edges, level_edges = ink[1:, 1:] ^ ink[1:, :-1], ink[1:, 1:] ^ ink[:-1, 1:]
+    upright_edges = ink[1:, 1:] ^ ink[1:, :-1]
+    level_edges = ink[1:, 1:] ^ ink[:-1, 1:]
     is_written = np.minimum(_in_patches(upright_edges), _in_patches(level_edges)) >= _LEAST_EDGE
     if not is_written.any():
         return darkness, np.eye(3)

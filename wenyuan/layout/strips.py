@@ -17,7 +17,8 @@ _SHORTEST_TITLE = 4
 
 def with_true_strips(lines: Lines, detected: Detected, size: float) -> Lines:
     """A sheet has a strip at either edge, as a spread has, or one between its halves, as a whole leaf has."""
-    is_strip, is_body = lines.region == REGIONS.index("strip"), lines.region == 0
+    is_strip = lines.region == REGIONS.index("strip")
+    is_body = lines.region == 0
     if not (is_strip.any() and is_body.any()):
         return lines
     across, down = geometry.centres(detected.glyphs.boxes[lines.detection]).T

@@ -13,21 +13,30 @@ from wenyuan.layout.outputs import Role
 _FAINTEST_SEED = 0.3
 # In glyph sizes: the next glyph of a line is at most this far on, and this far aside. The halves of a note stand a
 # little aside from a column.
-_WIDEST_GAP, _ASIDE_IN_LINE, _ASIDE_IN_COLUMN = 2.6, 0.3, 0.22
+_WIDEST_GAP = 2.6
+_ASIDE_IN_LINE = 0.3
+_ASIDE_IN_COLUMN = 0.22
 # Neighbours differ in size by less than this factor if they touch, as a letter and a Han glyph do; else by this.
-_UNLIKE_IF_CLOSE, _UNLIKE, _CLOSE = 1.9, 1.45, 0.6
+_UNLIKE_IF_CLOSE = 1.9
+_UNLIKE = 1.45
+_CLOSE = 0.6
 # The height of a Han glyph and of a digit, in ems. Letters and digits are narrower than this for their height.
-_HAN_HEIGHT, _DIGIT_HEIGHT, _NARROW = 0.92, 0.76, 0.75
+_HAN_HEIGHT = 0.92
+_DIGIT_HEIGHT = 0.76
+_NARROW = 0.75
 # With these probabilities, a seed may cross the page's direction, and a chain of them surely does.
-_CROSSING, _SURELY_CROSSING = 0.7, 0.8
+_CROSSING = 0.7
+_SURELY_CROSSING = 0.8
 # Glyphs whose gaps are under so many sizes are one line, punctuation and all.
 _CLOSE_LINE = 1.5
 # Lines are at least so many glyph sizes apart. A heading's size differs from the text's by this factor.
-_LEAST_LEADING, _OTHER_SIZE = 1.35, 1.3
+_LEAST_LEADING = 1.35
+_OTHER_SIZE = 1.3
 # Beside the page's larger glyphs, anything smaller than this is dots or dirt.
 _SMALLEST = 0.36
 # A track of so many glyphs may lean, and of so many bend.
-_LEANING, _BENDING = 6, 20
+_LEANING = 6
+_BENDING = 20
 
 
 class Track(NamedTuple):
@@ -85,7 +94,8 @@ def crossing_chains(seeds: Detections, horizontal: bool) -> list[np.ndarray]:
     usual_size = geometry.usual_size(seeds.boxes) if chains else 0
 
     def is_crossing(chain: np.ndarray) -> bool:
-        boxes, cut_through = in_frame(seeds.boxes[chain], not horizontal), np.percentile(lengths[chain], 75)
+        boxes = in_frame(seeds.boxes[chain], not horizontal)
+        cut_through = np.percentile(lengths[chain], 75)
         size = geometry.usual_size(boxes)
         if not 1 / _OTHER_SIZE < size / usual_size < _OTHER_SIZE:
             return len(chain) > cut_through + 0.5
@@ -102,10 +112,12 @@ def crossing_chains(seeds: Detections, horizontal: bool) -> list[np.ndarray]:
 def _pairs(boxes: np.ndarray, horizontal: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The pairs of boxes of which the second may follow the first in a line, nearest first, and their gaps in sizes."""
     boxes = in_frame(boxes, horizontal)
-    middles, sizes = geometry.centres(boxes), geometry.sides(boxes).max(1)
+    middles = geometry.centres(boxes)
+    sizes = geometry.sides(boxes).max(1)
     first, second = _near(middles, sizes)
     ahead, aside = (middles[second] - middles[first]).T
-    larger, smaller = np.maximum(sizes[first], sizes[second]), np.minimum(sizes[first], sizes[second])
+    larger = np.maximum(sizes[first], sizes[second])
+    smaller = np.minimum(sizes[first], sizes[second])
     gaps = (boxes[second, 0] - boxes[first, 2]) / larger
     is_aligned = np.abs(aside) < (_ASIDE_IN_LINE if horizontal else _ASIDE_IN_COLUMN) * larger
     is_alike = larger < smaller * np.where(horizontal & (gaps < _CLOSE), _UNLIKE_IF_CLOSE, _UNLIKE)
@@ -133,10 +145,12 @@ def _nearest_gaps(boxes: np.ndarray, horizontal: bool) -> np.ndarray:
 
 def _chains(boxes: np.ndarray, horizontal: bool, widest_gap: float = _WIDEST_GAP) -> list[np.ndarray]:
     """The rows of the boxes that follow each other."""
-    following, preceding = dict[int, int](), dict[int, int]()
+    following = dict[int, int]()
+    preceding = dict[int, int]()
     for first, second, gap in zip(*(each.tolist() for each in _pairs(boxes, horizontal)), strict=True):
         if gap < widest_gap and first not in following and second not in preceding:
-            following[first], preceding[second] = second, first
+            following[first] = second
+            preceding[second] = first
     chains = [[head] for head in range(len(boxes)) if head not in preceding]
     for chain in chains:
         while chain[-1] in following:

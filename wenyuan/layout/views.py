@@ -13,17 +13,23 @@ from wenyuan.layout.detector import Detections
 ENOUGH_GLYPHS = 20
 # The detector reads best when the usual glyph has this size, in pixels; of horizontal lines, it need only find
 # the course. Notes should not be much smaller, nor headwords much larger.
-WORKING_SIZE, _HORIZONTAL_SIZE, _SMALLEST_SIZE, _LARGEST_SIZE = 24, 20, 16, 31
+WORKING_SIZE = 24
+_HORIZONTAL_SIZE = 20
+_SMALLEST_SIZE = 16
+_LARGEST_SIZE = 31
 # A view serves a page whose best scale is within these factors of it, and which leans by no more degrees than this.
-_SCALE_TOLERANCE, _SKEW_TOLERANCE = (0.72, 1.25), 2.0
+_SCALE_TOLERANCE = (0.72, 1.25)
+_SKEW_TOLERANCE = 2.0
 # The smallest glyphs that count, the usual ones and the largest.
 _PERCENTILES = 4, 50, 95
 # A scan is halved for as long as its glyphs keep this many pixels.
 _KEPT_SIZE = 36
 # Glyphs whose width, for their height, is beyond this range were scanned with pixels that are not square.
-_USUAL_ASPECTS, _USUAL_ASPECT = (0.72, 1.5), 1.1
+_USUAL_ASPECTS = (0.72, 1.5)
+_USUAL_ASPECT = 1.1
 # In degrees: the most that a page may lean, and the step in which that is found.
-_MOST_SKEW, _SKEW_STEP = 17, 0.05
+_MOST_SKEW = 17
+_SKEW_STEP = 0.05
 # It is found from so many glyphs in the middle of the page.
 _SKEW_GLYPHS = 400
 

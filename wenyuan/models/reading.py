@@ -32,7 +32,8 @@ SHIPPED: dict[str, tuple[str, ...]] = {
 DEFAULT = "auto"
 SHIPPED[DEFAULT] = (*SHIPPED["classical"], "modern-print-network", "modern-network", "modern-language")
 # In nats: a mark that the language lacks, and a digit or a letter that it lacks.
-_MARK_COST, _FOREIGN_COST = 8.0, 100.0
+_MARK_COST = 8.0
+_FOREIGN_COST = 100.0
 _ROLES = ("recognizer", "cutter")
 _RECOGNIZERS: dict[str, type[Recognizer]] = {"network": NeuralRecognizer, "mqdf": StatisticalRecognizer}
 

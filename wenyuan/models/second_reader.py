@@ -16,13 +16,16 @@ from wenyuan.io import web
 from wenyuan.records.errors import InputError, ModelError
 from wenyuan.runtime.networks import session
 
-PPOCR, NONE = "ppocr", "none"
+PPOCR = "ppocr"
+NONE = "none"
 _GRAPH, _SETTINGS = FILES = "inference.onnx", "inference.yml"
-_HUB, _REPOSITORY = "https://huggingface.co", "PaddlePaddle/PP-OCRv6_small_rec_onnx"
+_HUB = "https://huggingface.co"
+_REPOSITORY = "PaddlePaddle/PP-OCRv6_small_rec_onnx"
 _REVISION = "b8f84f0b80c529de40b4fbb3544b84fa7233a513"
 _MOST_BYTES = 200 << 20
 # A strip is this many pixels high, and each frame of the answer is this many long.
-HEIGHT, FRAME = 48, 8
+HEIGHT = 48
+FRAME = 8
 
 
 class SecondReader:

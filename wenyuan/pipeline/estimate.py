@@ -57,13 +57,16 @@ def estimate(sources: Sequence[str], readers: Readers, workers: int) -> Estimate
     with TemporaryDirectory() as folder:
         books, pages, sample = _sample(sources, Path(folder) / "downloads")
         jobs = [PageJob(f"{n:016}", "sample", str(n), "", scan, "draft", readers) for n, scan in enumerate(sample)]
-        store, executor = Store.create(Path(folder) / "archive"), _Timed()
+        store = Store.create(Path(folder) / "archive")
+        executor = _Timed()
         with store.writing("scans") as writer:
             runner = Runner(ArchiveKeeper(store, writer), executor, Watcher(), len(jobs), timeout=None)
             ((_, finished),) = runner.run([SectionJob("sample", jobs)])
     if isinstance(finished, Failure):
         raise InputError(f"the sample could not be read: {finished.cause}")
-    files, totals, seconds = finished.files, finished.outcome.after["sample"], executor.seconds
+    files = finished.files
+    totals = finished.outcome.after["sample"]
+    seconds = executor.seconds
     scale = pages / len(sample)
     return Estimate(
         books=books,

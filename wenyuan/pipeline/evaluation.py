@@ -53,7 +53,8 @@ def compare(truths: Mapping[str, str], readings: Mapping[str, str]) -> dict[str,
     characters = strict = 0
     confusions: Counter[tuple[str, str]] = Counter()
     for name, text in truths.items():
-        truth, reading = _NOT_COUNTED.sub("", text), _NOT_COUNTED.sub("", readings.get(name, ""))
+        truth = _NOT_COUNTED.sub("", text)
+        reading = _NOT_COUNTED.sub("", readings.get(name, ""))
         characters += len(truth)
         strict += len(errors(truth, reading))
         confusions.update(errors(fold(truth), fold(reading)))

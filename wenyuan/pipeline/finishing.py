@@ -50,7 +50,8 @@ def read_together(given: SectionFiles, site: Site) -> Finished:
     pa.system_memory_pool().release_unused()
     outcome = Outcome()
     before = Section.decode(given.job.section, given.stored)
-    section, earlier = before.copy(), before.by_id()
+    section = before.copy()
+    earlier = before.by_id()
     read = [page for page in given.job.pages if _take_draft(page, given, earlier.get(page.id), section, outcome)]
     if any(row.glyphs and key not in section.features for key, row in section.pages.items()):
         raise ArchiveError(f"features/{section.name}.parquet is damaged, and not all of its scans could be read again")
@@ -59,9 +60,11 @@ def read_together(given: SectionFiles, site: Site) -> Finished:
         wanted = {keys[page.id] for page in read if (keys[page.id][0], page.readers) == (book, readers)}
         _read_book(section, book, wanted, site.model(readers))
 
-    release, rescanned = version("wenyuan"), []
+    release = version("wenyuan")
+    rescanned = []
     for page in read:
-        old, row = earlier.get(page.id), section.pages[keys[page.id]]
+        old = earlier.get(page.id)
+        row = section.pages[keys[page.id]]
         row = replace(row, model=page.readers.model, wenyuan_version=release, read_at=datetime.now(UTC))
         if old and old.status == "done" and old.scan_id != row.scan_id:
             row = _with_anchors(row, old, before.glyphs.get(old.key), section.glyphs.get(row.key))
@@ -95,7 +98,8 @@ def _take_draft(page: PageJob, given: SectionFiles, old: PageRow | None, section
         outcome.failures.append((str(page.scan), f"{content.cause}; its earlier reading is kept"))
         return False
     else:
-        drafted, features = PageRow("", "", "failed", content.cause), None
+        drafted = PageRow("", "", "failed", content.cause)
+        features = None
     place = old or PageRow(page.book, page.page, id=page.id, section=section.name)
     is_same_scan = old is not None and old.has_image(digest, page.file_digest)
     row = replace(
@@ -138,7 +142,8 @@ def _with_anchors(row: PageRow, old: PageRow, before: pa.Table | None, after: pa
 
 def _replaced(given: SectionFiles, before: Section, section: Section, read: list[PageJob]) -> dict[str, bytes]:
     """The files that keep each page's oldest reading in this run, and its features once those change."""
-    earlier, now = before.by_id(), section.by_id()
+    earlier = before.by_id()
+    now = section.by_id()
     pages = [page for page in read if page.id in earlier and earlier[page.id].status == "done"]
     # A page that is only read again beside its new neighbours, by the same model, loses nothing.
     pages = [page for page in pages if page.action == "draft" or earlier[page.id].model != now[page.id].model]
@@ -162,7 +167,8 @@ def _count(page: PageJob, old: PageRow | None, row: PageRow, outcome: Outcome) -
     if row.status == "failed":
         outcome.failures.append((str(page.scan), str(row.error)))
         return
-    name, (accuracy, flags) = " ".join(row.key), row.quality
+    name = " ".join(row.key)
+    (accuracy, flags) = row.quality
     outcome.pages_read += page.action == "draft"
     outcome.pages_reread += page.action == "reread"
     outcome.characters += row.characters

@@ -27,7 +27,9 @@ def read_book(
     jobs = [
         SectionJob(str(start), pages[start : start + SECTION_PAGES]) for start in range(0, len(pages), SECTION_PAGES)
     ]
-    due, ended, keeper = [job.section for job in reversed(jobs)], {}, _InMemory()
+    due = [job.section for job in reversed(jobs)]
+    ended = {}
+    keeper = _InMemory()
     with processes(workers) if min(workers, len(scans)) > 1 else nullcontext(InProcess()) as executor:
         for job, result in Runner(keeper, executor, Watcher(), len(pages), timeout=None).run(jobs):
             keeper.forget(job)

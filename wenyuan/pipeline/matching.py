@@ -21,7 +21,8 @@ from wenyuan.scans.sources import file_scan
 # Reads some scans, and gives the text of each.
 Previewing = Callable[[Sequence[Scan]], list[str | Failure]]
 # Two readings are of one page if they are this alike. If they have one name and are this alike, no other is tried.
-_SAME_PAGE, _SURELY_SAME = 0.5, 0.8
+_SAME_PAGE = 0.5
+_SURELY_SAME = 0.8
 # So many of a book's new scans are hashed, to see whether the archive has them in another kind of file.
 _WITNESSES = 3
 

@@ -57,7 +57,8 @@ class ModelChoice:
         return Readers(self._ids[model], (choice_of(self._manifest, book) | self._second)["second_reader"])
 
     def choice(self, book: str | None = None) -> Choice:
-        model, readers = self.for_book(book), self.readers(book)
+        model = self.for_book(book)
+        readers = self.readers(book)
         return {
             "model": readers.model,
             "shipped_model": model if model in SHIPPED else None,
@@ -119,7 +120,8 @@ def choices_as_read(store: Store) -> dict[str, Any]:
         used[row.book][row.model, row.model_name] += row.model_name is not None and row.model_name != ""
     own = {}
     for book, counts in used.items():
-        ((identity, name), count), choice = counts.most_common(1)[0], choice_of(manifest, book)
+        ((identity, name), count) = counts.most_common(1)[0]
+        choice = choice_of(manifest, book)
         is_part = choice["shipped_model"] == name or (
             choice["shipped_model"] == DEFAULT and name in ("classical", "modern")
         )

@@ -56,7 +56,8 @@ class Mover:
         if len(origins) != 1:
             return []
         ((book, origin),) = origins
-        ids, places = found.ids, {scan.file for scan in (*found.same, *found.new)}
+        ids = found.ids
+        places = {scan.file for scan in (*found.same, *found.new)}
         rest = [row for row in self._recorded.pages_of(book) if row.id not in ids and row.scan.file not in places]
         return rest if 0 < len(rest) < len(ids) and origin and not remote.examine(origin) else []
 
@@ -73,7 +74,8 @@ class Mover:
         """A new book takes the model of the one from which most of its pages come; and its record, if none stay."""
         flows = Counter((before.book, after.book) for before, after in moves if after and after.book != before.book)
         parents = {new: old for (old, new), _ in reversed(flows.most_common()) if new not in self._recorded.sections}
-        renamed, manifest = {}, {}
+        renamed = {}
+        manifest = {}
         for new, old in parents.items():
             manifest = self._models.follow(old, new)
             if flows[old, new] >= sum(row.status != "failed" for row in self._recorded.pages_of(old)):
@@ -85,7 +87,8 @@ class Mover:
 
 
 def _leaving(rows: list[PageRow], found: Matching) -> list[PageRow]:
-    ids, leaving = found.ids, {row.id: row for row in found.displaced}
+    ids = found.ids
+    leaving = {row.id: row for row in found.displaced}
     # A file of many pages that could not be opened was recorded as one page, which its pages now replace.
     if any(not scan.is_whole_file for scan in (*found.same, *found.rescans, *found.new)):
         leaving |= {row.id: row for row in rows if row.status == "failed" and row.scan.is_whole_file}

@@ -42,7 +42,8 @@ class Plan:
         return self._counts[action]
 
     def job(self, section: str) -> SectionJob:
-        file, pages = Path(self._folder.name) / section, []
+        file = Path(self._folder.name) / section
+        pages = []
         for line in file.read_text().splitlines() if file.exists() else ():
             page_id, book, page, origin, scan, action, readers, *rest = json.loads(line)
             pages.append(PageJob(page_id, book, page, origin, Scan(*scan), action, Readers(*readers), *rest))

@@ -127,13 +127,15 @@ class Planner:
         )
 
     def _plan_readings(self, book: str, origin: str, found: Matching) -> None:
-        outcome, readers = self.plan.outcome, self._models.readers(book)
+        outcome = self.plan.outcome
+        readers = self._models.readers(book)
         rows = {row.id: row for row in self._recorded.pages_of(book)}
         taken = {row.page.casefold() for row in rows.values()}
         outcome.failures += [
             (str(scan), f"{cause}; its earlier reading is kept") for scan, cause in found.unreadable.items()
         ]
-        redone, settled = set(), set()
+        redone = set()
+        settled = set()
         for scan, known in found.rescans.items():
             # A turn that was set for one scan says nothing of another.
             row = replace(
@@ -172,7 +174,8 @@ class Planner:
         """
         planned = set()
         for row in (row for row in rows if row.status == "done"):
-            damage, readers = self._recorded.damaged.get(row.section, ()), self._models.readers(row.book)
+            damage = self._recorded.damaged.get(row.section, ())
+            readers = self._models.readers(row.book)
             if damage or (row.section in continued and (row.model, row.second_reader) == readers):
                 self.plan.redo(row, "draft" if "features" in damage else "reread", readers)
                 planned.add(row.id)

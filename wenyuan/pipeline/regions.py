@@ -17,7 +17,8 @@ from wenyuan.records.scan import Scan
 from wenyuan.scans.images import Decoded, load_scan
 
 # Paper is put around the region, this share of its shorter side wide, as a page has margins.
-_MARGIN, _WIDEST_MARGIN = 0.5, 80
+_MARGIN = 0.5
+_WIDEST_MARGIN = 80
 
 
 class Region(NamedTuple):
@@ -37,7 +38,8 @@ def read_region(store: Store, book: str, region: Region) -> Page:
 
 def _read(job: tuple[Region, Readers], site: Site) -> Page:
     region, readers = job
-    pixels, model = load_scan(region.scan), site.model(readers)
+    pixels = load_scan(region.scan)
+    model = site.model(readers)
     scale = pixels.shape[1] / region.width
     left, top, right, bottom = (round(side * scale) for side in region.box)
     part = pixels[top:bottom, left:right]

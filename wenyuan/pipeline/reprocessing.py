@@ -54,7 +54,8 @@ def changed_origins(recorded: Recorded, selection: Selection) -> list[str]:
 
 def plan_reprocessing(recorded: Recorded, models: ModelChoice, selection: Selection) -> Plan:
     """Plan the stale stages of the selected pages. Nothing is written, and no scan is opened unless it has changed."""
-    plan, selected = Plan(), set(_selected_books(recorded, selection))
+    plan = Plan()
+    selected = set(_selected_books(recorded, selection))
     for section in (name for name, tables in recorded.damaged.items() if "pages" in tables):
         plan.outcome.left.append((str(models.store.file("pages", section)), "the file is damaged"))
 
@@ -65,7 +66,8 @@ def plan_reprocessing(recorded: Recorded, models: ModelChoice, selection: Select
     for book, sections in recorded.sections.items():
         if book not in selected and recorded.damaged.keys().isdisjoint(sections):
             continue
-        readers, embeddings = models.readers(book), embeddings_of(models.for_book(book))
+        readers = models.readers(book)
+        embeddings = embeddings_of(models.for_book(book))
         for row in recorded.pages_of(book):
             damage = recorded.damaged.get(row.section, ())
             if row.status != "removed" and (damage or selection.holds(row)):

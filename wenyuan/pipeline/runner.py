@@ -144,7 +144,8 @@ class Runner:
         shard = Shard(pages, self._keeper.is_stored, self._timeout, survey)
         if not self._sends_scans:
             return shard, {}
-        sent, unopened = dict[Scan, PageFile](), {}
+        sent = dict[Scan, PageFile]()
+        unopened = {}
         for page in pages:
             try:
                 sent[page.scan] = page_file(page.scan)

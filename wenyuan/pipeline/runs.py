@@ -80,11 +80,13 @@ class Run:
 
     def reprocess(self, selection: Selection) -> Outcome:
         """Redo the stages that are stale. Scans that have changed are first taken in, as `digitize` would."""
-        recorded, outcome = mended(self.store, self.writer), Outcome()
+        recorded = mended(self.store, self.writer)
+        outcome = Outcome()
         if origins := changed_origins(recorded, selection):
             as_before = replace(self, model=None, second_reader=None)
             outcome = as_before._take_in(recorded, origins)
-            recorded, self.models = Recorded(self.store), ModelChoice(self.store, self.model, self.second_reader)
+            recorded = Recorded(self.store)
+            self.models = ModelChoice(self.store, self.model, self.second_reader)
         plan = self.watcher.step("plan", plan_reprocessing, recorded, self.models, selection)
         self._carry_out_and_note(plan, step := self._reprocessing(plan))
         if self.models.is_named and selection.takes_whole_books:
@@ -152,7 +154,8 @@ class Run:
             self.executor.provide(self.store.path / "models", identities)
 
     def _carry_out_and_note(self, plan: Plan, step: Step) -> None:
-        drafts, rereads = plan.count("draft"), plan.count("reread")
+        drafts = plan.count("draft")
+        rereads = plan.count("reread")
         self.watcher.log(f"To do: {drafts:,} pages from scans and {rereads:,} from stored features.")
         keeper = ArchiveKeeper(self.store, self.writer, step.folder)
         undrafted = (
@@ -181,7 +184,8 @@ class Run:
             outcome.add(own)
             if own.failures:
                 self.watcher.log("Failed:\n" + "\n".join(map(": ".join, own.failures)), is_warning=True)
-            failed, tried = len(outcome.failures), len(outcome.failures) + outcome.pages_read
+            failed = len(outcome.failures)
+            tried = len(outcome.failures) + outcome.pages_read
             if _ENOUGH_TO_JUDGE <= tried < plan.count("draft") and 2 * failed > tried:
                 last = ": ".join(outcome.failures[-1])
                 raise IncompleteError(f"stopped early: {failed} of {tried} pages failed. What was read is kept. {last}")

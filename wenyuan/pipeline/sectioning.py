@@ -26,7 +26,9 @@ class Sections:
         cut in hundreds, and short runs share a file.
         """
         recorded = sorted(recorded, key=lambda row: row.scan.order) if new else []
-        orders, rest, continued = [row.scan.order for row in recorded], [], set()
+        orders = [row.scan.order for row in recorded]
+        rest = []
+        continued = set()
         for page in new:
             place = bisect(orders, page.scan.order)
             section = recorded[min(place, len(recorded) - 1)].section if recorded else ""

@@ -9,9 +9,11 @@ from wenyuan.pipeline.jobs import PageJob
 from wenyuan.reading.survey import Survey, sample_of
 
 # A run that is stopped loses at most a shard for each worker. A long one takes larger shards, as each costs tasks.
-SHARD_PAGES, LONG_SHARD_PAGES = 13, 50
+SHARD_PAGES = 13
+LONG_SHARD_PAGES = 50
 # Between two stages a worker holds a shard's ink, and so many bytes for each glyph. That is kept to about this size.
-_GLYPH_BYTES, _HELD_BYTES = 7500, 40 << 20
+_GLYPH_BYTES = 7500
+_HELD_BYTES = 40 << 20
 
 
 class Batch(NamedTuple):

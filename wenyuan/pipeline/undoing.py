@@ -35,11 +35,13 @@ def remove(store: Store, writer: Writer, book: str, pages: Sequence[str] = ()) -
         raise InputError(f"the archive has no book named {book}: `wenyuan status` lists them")
     if unknown := set(pages) - {row.page for row in rows}:
         raise InputError(f"{book} has no page named {', '.join(sorted(unknown))}: `wenyuan status --pages` lists them")
-    step, keys = Step.new("remove"), defaultdict(list)
+    step = Step.new("remove")
+    keys = defaultdict(list)
     for row in (row for row in rows if row.page in pages or not pages):
         keys[row.section].append(row.key)
     for name, own in keys.items():
-        section, kept = Section.load(store, name), Section(name)
+        section = Section.load(store, name)
+        kept = Section(name)
         for row in [section.pages[key] for key in own]:
             kept.put(row, section, row.key)
             section.drop(row.key)
@@ -56,14 +58,17 @@ def restore(store: Store, writer: Writer, number: int | None = None) -> int:
 
     Only their readings come back. A page keeps the name and the place that it has now.
     """
-    step, books = _chosen(store, number), dict[str, str]()
+    step = _chosen(store, number)
+    books = dict[str, str]()
     restored = 0
     for name in step.sections(store):
         tables = [table for table in BOTH if table == "glyphs" or store.file(step.folder + table, name).exists()]
-        section, previous = Section.load(store, name), Section.load(store, name, step.folder, tables)
+        section = Section.load(store, name)
+        previous = Section.load(store, name, step.folder, tables)
         present = section.by_id()
         for key, old in previous.pages.items():
-            row, has_features = present.get(old.id), key in previous.features or old.glyphs == 0
+            row = present.get(old.id)
+            has_features = key in previous.features or old.glyphs == 0
             # A page that has been scanned or cut again since has moved on from the old reading.
             if row and row.scan_id == old.scan_id and (has_features or _cut_by(old) == _cut_by(row)):
                 section.put(row.with_reading_of(old), previous, key, BOTH if has_features else ["glyphs"])
@@ -98,7 +103,8 @@ def _chosen(store: Store, number: int | None) -> Step:
 
 def _choices_before(store: Store, step: Step, books: dict[str, str]) -> dict[str, Any]:
     """The entries of the manifest that give these books, each with its name at the time, their models back."""
-    file, manifest = store.path / step.folder / CHOICES_BEFORE, store.manifest()
+    file = store.path / step.folder / CHOICES_BEFORE
+    manifest = store.manifest()
     if file.exists():
         before = json.loads(file.read_bytes())
     else:

@@ -17,7 +17,9 @@ from wenyuan.records.drafts import LINE_ELEMENT_SCALE, Cuts, Draft, joined
 from wenyuan.records.page import BLOCK_KINDS, REGIONS
 
 # Finer steps than these would hold little but noise, which does not compress.
-_LINE_ELEMENT_STEP, _EMBEDDING_LEVELS, _EXTENT_DECIMALS = 16, 15, 2
+_LINE_ELEMENT_STEP = 16
+_EMBEDDING_LEVELS = 15
+_EXTENT_DECIMALS = 2
 # A detected box may cut the tips of strokes off, so it is stored with this much more, in working pixels.
 _STROKE_TIPS = 0.75 * np.array([-1, -1, 1, 1])
 # A box that was not read is reported if it is writing with this probability.
@@ -51,7 +53,8 @@ def assemble(page: PageInks[DecodedInk], is_handwritten: bool) -> Draft:
             )
         parts.append(cuts._replace(box=in_pixels(cuts.box)))
     marks = np.vstack([np.empty((0, 5)), *map(_marks, written)])
-    unread_boxes, missed = [np.empty((0, 4))], 0.0
+    unread_boxes = [np.empty((0, 4))]
+    missed = 0.0
     for ink in inks:
         probabilities = _unread_probabilities(ink)
         unread_boxes.append(_unread_boxes(ink, probabilities))
@@ -104,7 +107,8 @@ def _line_elements(glyphs: Normalized) -> np.ndarray:
 
 def _gaps(ink: DecodedInk) -> np.ndarray:
     """The blank places [N] before each glyph, counted in the usual steps of its line's body or notes."""
-    lines, size = ink.lines, ink.segmentation.size
+    lines = ink.lines
+    size = ink.segmentation.size
     middles = np.where(lines.horizontal, *geometry.centres(ink.candidates.boxes[ink.chosen]).T)
     steps = np.abs(np.diff(middles, prepend=0))
     follows = np.diff(lines.run, prepend=-1) == 0
@@ -156,7 +160,8 @@ def _missed(ink: DecodedInk, probabilities: np.ndarray) -> float:
 
 def _marks(ink: DecodedInk) -> np.ndarray:
     """The reading marks [M, 5] that stand by a glyph: the box in the scan, then 0 for a circle or 1 for a dot."""
-    marks, glyphs = ink.segmentation.detected.marks, ink.detections.sure.boxes
+    marks = ink.segmentation.detected.marks
+    glyphs = ink.detections.sure.boxes
     inside = geometry.shared_area(marks.boxes[:, None], glyphs[None]).max(1, initial=0)
     apart = np.abs(geometry.centres(marks.boxes)[:, None] - geometry.centres(glyphs))
     is_by_a_glyph = (np.maximum(apart[..., 0], apart[..., 1]) < 1.5 * ink.segmentation.size).any(1)

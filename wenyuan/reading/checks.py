@@ -18,7 +18,8 @@ _AS_LEGIBLE = 0.8
 # A quick score takes many simplified forms for traditional ones, so each that it does find counts for this many.
 _SIMPLIFIED_FAVOUR = 3
 # So many glyphs that the scripts write differently show which one a page has.
-_FEWEST_TELLING, _MOST_TELLING = 4, 12
+_FEWEST_TELLING = 4
+_MOST_TELLING = 12
 # A glyph that is less legible than this does more harm than good.
 _ILLEGIBLE = 0.25
 _MOST_MIRRORED = 32

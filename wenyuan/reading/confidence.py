@@ -10,9 +10,11 @@ from wenyuan.glyphs.recognizer import Scores
 from wenyuan.reading.neighbours import Neighbours
 
 # Of the log-odds by all the evidence and by shape alone, and of the neighbours that were read otherwise.
-_WEIGHTS, _BIAS = np.array([0.21, 0.28, -0.35]), 0.06
+_WEIGHTS = np.array([0.21, 0.28, -0.35])
+_BIAS = 0.06
 # The same for a glyph that a second reader saw, and then of the log-odds by that.
-_SECONDED_WEIGHTS, _SECONDED_BIAS = np.array([0.2, 0.2, -0.35, 0.15]), 0.0
+_SECONDED_WEIGHTS = np.array([0.2, 0.2, -0.35, 0.15])
+_SECONDED_BIAS = 0.0
 
 
 def calibrated(

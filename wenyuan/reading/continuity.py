@@ -12,7 +12,8 @@ _PRIOR_LOG_ODDS = -6.0
 # Half of such a block's glyphs then count as misplaced.
 _MISPLACED_SHARE = 0.5
 # Only prose runs on: a stretch of so many glyphs, with a sign among them. A page's habits show in so many pairs.
-_SHORTEST_PROSE, _FEWEST_PAIRS = 7, 40
+_SHORTEST_PROSE = 7
+_FEWEST_PAIRS = 40
 # Pairs that are this far apart stand for unrelated ones.
 _FAR = 7
 
@@ -26,7 +27,8 @@ def order_doubts(lines: Lines, classes: np.ndarray, is_sign: np.ndarray, model: 
         return np.zeros(len(classes))
     glyphs = classes[~is_sign]
     unrelated = gains_after(np.column_stack([glyphs, np.roll(glyphs, _FAR)]).ravel(), model)[::2].mean()
-    related, spread = gains[is_within].mean(), gains[is_within].std()
+    related = gains[is_within].mean()
+    spread = gains[is_within].std()
 
     is_prose = (np.bincount(lines.run) >= _SHORTEST_PROSE) & (np.bincount(lines.run, is_sign) > 0)
     is_joint = is_pair & ~is_within & (np.diff(lines.block) == 0) & is_prose[lines.run[:-1]]

@@ -39,7 +39,8 @@ class DecodedInk(NamedTuple):
 
 def decode_ink(ink: Classified, model: Model, forced: Direction | None) -> DecodedInk:
     segmentation, candidates = ink
-    detections, order = segmentation.detected.glyphs, segmentation.order
+    detections = segmentation.detected.glyphs
+    order = segmentation.order
     if order is None:
         pairs = joining.propose_pairs(detections, segmentation.size)
         candidates = with_more(candidates, pairs.boxes, segmentation, model.recognizer)
@@ -58,10 +59,13 @@ def decode_ink(ink: Classified, model: Model, forced: Direction | None) -> Decod
     lines = order.lines.take(places)
     is_given = detections.given[lines.detection] > 0
     turned = headings_reversed(lines, order.direction, candidates.scores.classes[chosen, 0], is_given, model)
-    chosen, is_given = chosen[turned], is_given[turned]
+    chosen = chosen[turned]
+    is_given = is_given[turned]
     classes = candidates.scores.classes[chosen, 0]
-    given, probabilities = np.zeros(len(chosen), np.int32), np.zeros(len(chosen))
-    given[is_given], probabilities[is_given] = detections.given[chosen[is_given]], detections.scores[chosen[is_given]]
+    given = np.zeros(len(chosen), np.int32)
+    probabilities = np.zeros(len(chosen))
+    given[is_given] = detections.given[chosen[is_given]]
+    probabilities[is_given] = detections.scores[chosen[is_given]]
     embeddings = candidates.embeddings[chosen]
     embeddings[~is_given] = steadied(candidates, chosen[~is_given], segmentation, model.recognizer)
     return DecodedInk(

@@ -21,7 +21,8 @@ _FLUENT = 0.15
 
 def better_direction(segmentation: Segmentation, scores: Scores, model: Model) -> Direction | None:
     """The other direction than that in which a page was segmented, if it reads clearly better so."""
-    detected, order = segmentation.detected, segmentation.order
+    detected = segmentation.detected
+    order = segmentation.order
     if order is None:
         if is_surely_vertical(detected.glyphs):
             return None

@@ -46,5 +46,7 @@ def _without_line_elements(cuts: Cuts) -> Cuts:
 
 
 def _unwritten(draft: Draft) -> PageReading:
-    candidates, probabilities, confidence = np.empty((0, 1), object), np.empty((0, 1)), np.empty(0)
+    candidates = np.empty((0, 1), object)
+    probabilities = np.empty((0, 1))
+    confidence = np.empty(0)
     return PageReading(draft, candidates, probabilities, confidence, *judge(draft, confidence), model="")

@@ -24,11 +24,14 @@ from wenyuan.records.drafts import SecondReadings
 from wenyuan.records.han import is_han
 
 # Print is more legible than this, unless it is so poor as to need the same help. It takes so many glyphs to tell.
-_HANDWRITING, _FEWEST_GLYPHS = 0.78, 8
+_HANDWRITING = 0.78
+_FEWEST_GLYPHS = 8
 # All lengths are in the size of a line's glyphs. A strip is cut at this em, and goes on this far beyond the line.
-_EM, _BEYOND = 0.95, 1.2
+_EM = 0.95
+_BEYOND = 1.2
 # Half the length of a Han glyph, and of a sign, that has no box of its own.
-_HALF_GLYPH, _HALF_SIGN = 0.55, 0.25
+_HALF_GLYPH = 0.55
+_HALF_SIGN = 0.25
 # A glyph keeps the box that was found for it if their middles are this near.
 _SAME_PLACE = 0.35
 # A line of so many glyphs may lean.
@@ -59,7 +62,8 @@ def with_lines_read(segmentation: Segmentation, pixels: np.ndarray, reader: Seco
     It sees the scan's own `pixels`, as it learned to: ruled paper and highlighting are clearer in their colours.
     """
     assert segmentation.order is not None
-    glyphs, lines = segmentation.detected.glyphs, segmentation.order.lines
+    glyphs = segmentation.detected.glyphs
+    lines = segmentation.order.lines
     cutter = StripCutter(255 - pixels, segmentation.ink.to_scan @ segmentation.to_ink, shipped_line_reader())
     each_line = np.split(np.arange(len(lines.line)), 1 + np.flatnonzero(np.diff(lines.line)))
     found = [_read_line(rows, lines, glyphs, cutter, reader) for rows in each_line]

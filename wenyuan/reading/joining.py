@@ -10,9 +10,11 @@ from wenyuan.layout.detector import Detections
 from wenyuan.layout.outputs import Role
 
 # Two boxes may be one glyph if they are level, at most this far apart, and together at most this wide for their height.
-_WIDEST_GAP, _WIDEST_WHOLE = 0.12, 1.6
+_WIDEST_GAP = 0.12
+_WIDEST_WHOLE = 1.6
 # They are one if the whole is this probably, and this clearly, one character.
-_PROBABLE, _CLEAR = 0.6, 0.85
+_PROBABLE = 0.6
+_CLEAR = 0.85
 
 
 class Pairs(NamedTuple):

@@ -18,12 +18,15 @@ from wenyuan.layout.outputs import Role
 from wenyuan.models.reading import Model
 
 # A peak is lowered by doubt about its place as well as its being there. These turn its logit into that of a glyph.
-_DETECTOR_SLOPE, _DETECTOR_BIAS = 2.2, 2.6
+_DETECTOR_SLOPE = 2.2
+_DETECTOR_BIAS = 2.6
 # Other cuts are tried where a glyph's cost is above this.
 _DOUBTFUL = 0.7
 # Two neighbours may be one glyph if together they are at most this long, and one may be two if it is this long.
-_LONGEST_MERGED, _SHORTEST_SPLIT = 1.35, 1.2
-_MERGE_COST, _SPLIT_COST = 1.0, 2.5
+_LONGEST_MERGED = 1.35
+_SHORTEST_SPLIT = 1.2
+_MERGE_COST = 1.0
+_SPLIT_COST = 2.5
 # A glyph that nothing fits is still a glyph: its cost is bounded, so that it is guessed and not dropped.
 _WORST_FIT = 5.0
 # How much of a glyph's doubt between characters counts against its cut.
@@ -132,9 +135,13 @@ def _decode(
     log_probs = scores.log_probs[arcs, :_READINGS]
     reading_costs = misfits(scores)[arcs, None] + log_probs[:, :1] - log_probs
     if model.language is None:
-        tokens, tables, weight = np.zeros_like(classes, np.int64), ngrams.no_language(), 0.0
+        tokens = np.zeros_like(classes, np.int64)
+        tables = ngrams.no_language()
+        weight = 0.0
     else:
-        tokens, tables, weight = model.encoding.tokens[classes], model.language.tables, _LANGUAGE_WEIGHT
+        tokens = model.encoding.tokens[classes]
+        tables = model.language.tables
+        weight = _LANGUAGE_WEIGHT
         reading_costs += weight * (model.encoding.form_costs[classes] - _CHARACTER_CREDIT)
     tokens[~is_read] = SKIP
     costs = costs[:, None] + reading_costs * is_read[:, None]

@@ -14,10 +14,13 @@ from wenyuan.runtime.compiled import compiled, compiled_step
 
 _COUNT = 7
 # A neighbour counts half at this cosine, and its weight falls by e for each _FALLOFF below.
-_ALIKE, _FALLOFF = 0.76, 0.06
+_ALIKE = 0.76
+_FALLOFF = 0.06
 # Glyphs that alike are read alike. So each is filed under so many of its likeliest classes, and looks for its
 # neighbours under so many. Under a common class it meets only this many, the nearest in the book.
-_FILED, _SOUGHT, _MOST_MET = 2, 4, 200
+_FILED = 2
+_SOUGHT = 4
+_MOST_MET = 200
 _BLEND = 0.15
 # No one context counts for more nats than this.
 _MOST_FROM_CONTEXT = 3.0
@@ -101,7 +104,8 @@ def _compare(
 def _add_neighbours(embeddings: np.ndarray, rows: np.ndarray, weights: np.ndarray, moved: np.ndarray) -> None:
     for glyph in range(len(moved)):
         for rank in range(_COUNT):
-            weight, theirs = weights[glyph, rank], embeddings[rows[glyph, rank]]
+            weight = weights[glyph, rank]
+            theirs = embeddings[rows[glyph, rank]]
             for dimension in range(len(theirs)):
                 moved[glyph, dimension] += weight * theirs[dimension]
 

@@ -12,11 +12,13 @@ from wenyuan.models.reading import Model
 from wenyuan.reading.legibility import LEGIBLE, count_scripts, legibilities, legibility
 
 # So many of a page's glyphs are read, from a copy in which they are at most this large.
-_SAMPLE_GLYPHS, _SAMPLE_SIZE = 32, 72
+_SAMPLE_GLYPHS = 32
+_SAMPLE_SIZE = 72
 # The dots of a halftone pass for glyphs with the detector, but fewer than this share do with the recognizer.
 _LEAST_WRITING = 0.15
 # Another way must be this many times as legible. A few glyphs can look right by chance, so they need a lead too.
-_BENEFIT_OF_DOUBT, _LEAD = 1.25, 1.0
+_BENEFIT_OF_DOUBT = 1.25
+_LEAD = 1.0
 
 
 class Trial(NamedTuple):

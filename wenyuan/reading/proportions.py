@@ -7,11 +7,13 @@ from wenyuan.glyphs.recognizer import Recognizer
 # Added to each side, in ems, so that the height of 一 is not compared by its ratio.
 _SLACK = 0.25
 # How far a glyph's log size and log aspect stray from its character's, as Student's t with 3 degrees of freedom.
-_SIZE_SPREAD, _ASPECT_SPREAD = 0.13, 0.11
+_SIZE_SPREAD = 0.13
+_ASPECT_SPREAD = 0.11
 # A group of glyphs shows its own scale once it has about this many; until then it leans on the whole page.
 _FEW = 4
 # The em, in character sizes, of a page that shows nothing better; and a note's, in the body's.
-_EM, _NOTE_EM = 1.15, 0.65
+_EM = 1.15
+_NOTE_EM = 0.65
 
 
 def in_ems(extents: np.ndarray, usual: np.ndarray, sure: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -9,7 +9,8 @@ from wenyuan.language.context import ContextModel
 # A glyph is in doubt if its best candidate is less likely than this.
 _DOUBTFUL = 0.999
 # So many sure glyphs of each text show how well the network knows its kind, each against so many other characters.
-_WITNESSES, _RIVALS = 256, 31
+_WITNESSES = 256
+_RIVALS = 31
 _TRUSTS = np.linspace(0, 1, 11)
 # A text of few glyphs is taken for prose, as if so many had borne that out.
 _PRIOR_WITNESSES = 10

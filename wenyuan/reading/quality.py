@@ -9,7 +9,9 @@ from wenyuan.records.page import BLANK, REGIONS
 
 # What a glyph that is expected to be misread, missed or misplaced adds to the edit distance. The first two are
 # fitted on real pages: where one glyph is seen to be missed, others are missed unseen.
-_MISREAD_COST, _MISSED_COST, _MISPLACED_COST = 0.9, 4.0, 1.0
+_MISREAD_COST = 0.9
+_MISSED_COST = 4.0
+_MISPLACED_COST = 1.0
 _LOW_ACCURACY = 0.9
 NEEDS_SECOND_READER = "needs --second-reader ppocr"
 # So large a share of the body, missed or misplaced, is named as a cause.
@@ -18,7 +20,8 @@ _NOTICEABLE_SHARE = 0.04
 _SMALLEST_GLYPH = 14
 # A page on which nothing was read is blank if fewer glyphs than this seem to have been missed.
 _STRAY_MARKS = 3
-_LOW_RED_ACCURACY, _FEWEST_RED = 0.8, 4
+_LOW_RED_ACCURACY = 0.8
+_FEWEST_RED = 4
 
 
 class Quality(NamedTuple):
@@ -30,7 +33,9 @@ class Quality(NamedTuple):
 def judge(draft: Draft, confidence: np.ndarray) -> Quality:
     """From the confidence [N] in each of a draft's glyphs, and what the detector saw beside them."""
     regions = draft.cuts.region
-    body, asides, red = confidence[regions == 0], confidence[regions > 0], confidence[regions == REGIONS.index("red")]
+    body = confidence[regions == 0]
+    asides = confidence[regions > 0]
+    red = confidence[regions == REGIONS.index("red")]
     aside_accuracy = round(float(asides.mean()), 4) if len(asides) else None
     concerns = {"unreliable red notes": len(red) >= _FEWEST_RED and red.mean() < _LOW_RED_ACCURACY}
     if len(body) == 0 and draft.missed < _STRAY_MARKS:

@@ -11,7 +11,8 @@ from wenyuan.reading.legibility import legibilities
 # About a tenth of an old book's glyphs are less legible than this.
 _DOUBTFUL = 0.6
 # The box grows by this many working pixels on each side, and is cut at this share of the usual size.
-_LOOSER, _COARSER = 1.5, 0.8
+_LOOSER = 1.5
+_COARSER = 0.8
 
 
 def steadied(

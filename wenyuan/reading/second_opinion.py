@@ -14,12 +14,14 @@ _ADDED = 3
 # It may see a simplified form where a traditional one stands. That counts for this share.
 _OTHER_SCRIPT = 0.5
 # No character is less likely than this by its account. One that it does not know is taken to be this likely.
-_FLOOR, _UNKNOWN = 5e-3, 0.03
+_FLOOR = 5e-3
+_UNKNOWN = 0.03
 
 
 def with_their_classes(offered: np.ndarray, second: SecondReadings, model: Model) -> np.ndarray:
     """The classes [N, K], of which the last give way to those of the second reader's best characters."""
-    offered, seen = offered.copy(), np.flatnonzero(second.are_seen)
+    offered = offered.copy()
+    seen = np.flatnonzero(second.are_seen)
     for rank in range(min(_ADDED, offered.shape[1] - 1)):
         theirs = np.array([model.labels.get(chr(point), -1) for point in second.points[seen, rank].tolist()], int)
         is_new = (theirs >= 0) & (offered[seen] != theirs[:, None]).all(1)

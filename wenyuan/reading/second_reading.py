@@ -9,9 +9,13 @@ from wenyuan.reading.legibility import legibilities
 from wenyuan.records.drafts import SECOND_READINGS, SecondReadings
 
 # A glyph is shown if it is less legible than this, and among this share of its page's least legible.
-_DOUBTFUL, _MOST_SHOWN, _ALWAYS_SHOWN = 0.9, 0.2, 8
+_DOUBTFUL = 0.9
+_MOST_SHOWN = 0.2
+_ALWAYS_SHOWN = 8
 # In pixels: each has a place of this length, and fills it to this size. A strip holds so many.
-_PLACE, _GLYPH_SIZE, _STRIP_GLYPHS = 40, 37, 24
+_PLACE = 40
+_GLYPH_SIZE = 37
+_STRIP_GLYPHS = 24
 # A glyph is enlarged no more than one of this share of the usual size would be, which keeps a dot a dot.
 _SMALLEST = 0.6
 _PROBABILITY_DECIMALS = 4

@@ -61,7 +61,8 @@ def _surveyed(pixels: np.ndarray, request: PageRequest) -> tuple[Survey | None, 
 
 
 def _alone(scan: Decoded, request: PageRequest) -> PageInks[Segmentation]:
-    request, text = request._replace(survey=None), scan.text
+    request = request._replace(survey=None)
+    text = scan.text
     if text and text.beneath is None:
         return _with_own_text(scan, text, request)
     survey, inks = _surveyed(_scanned(scan), request)
@@ -124,7 +125,8 @@ def _completed(
         printed = with_coloured_print(inks, found.view.glyph_size / float(np.linalg.norm(to_scan[:2, 0])))
         if printed is not inks:
             in_colour = segment_ink(Ink(printed.main, to_scan), found.view.simplified(), shipped_detector())
-            main, inks = (in_colour and _as_typeset(in_colour, request, model)) or main, printed
+            main = (in_colour and _as_typeset(in_colour, request, model)) or main
+            inks = printed
     red = None if inks.red is None else segment_ink(Ink(inks.red, to_scan), _red_view(found.view), shipped_detector())
     return main or found, red
 

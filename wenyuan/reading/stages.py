@@ -70,7 +70,8 @@ def decode(page: PageInks[Classified]) -> Draft:
         page = _classified(replace(page, model=model).each(lambda ink: ink.segmentation))
     if page.text is None:
         page = _without_show_through(_in_better_direction(page))
-    is_handwritten, second_reader = handwriting.is_handwritten(page), page.request.model.second_reader
+    is_handwritten = handwriting.is_handwritten(page)
+    second_reader = page.request.model.second_reader
     if is_handwritten and second_reader:
         page = _with_lines_read(page, second_reader)
     decoded = page.each(lambda ink: decode_ink(ink, page.model.drafting, page.request.direction))

@@ -50,7 +50,8 @@ def survey_page(darkness: np.ndarray, is_negative: bool, model: Model, forced_tu
     if turns is None:
         if trial is None:
             return None
-        turns, model = trial.quarter_turns, trial.model
+        turns = trial.quarter_turns
+        model = trial.model
     turned = found._replace(boxes=geometry.mapped(found.boxes, affine.rotation(90 * turns)))
     return Survey(
         view=best_view(turned, View(turns)).simplified(),

@@ -21,26 +21,37 @@ from wenyuan.records.drafts import Cuts, SecondReadings
 from wenyuan.runtime.compiled import compiled
 
 # Shape offers this many characters. The language narrows them to fewer, of which those within so many nats take part.
-_OFFERED, _NARROWED, _WITHIN = 32, 12, 11.0
+_OFFERED = 32
+_NARROWED = 12
+_WITHIN = 11.0
 # So many are kept for each glyph.
 CANDIDATES = 5
-_SHAPE_WEIGHT, _SIZE_WEIGHT, _PRIOR_WEIGHT, _LANGUAGE_WEIGHT = 1.9, 0.7, 0.4, 0.9
+_SHAPE_WEIGHT = 1.9
+_SIZE_WEIGHT = 0.7
+_PRIOR_WEIGHT = 0.4
+_LANGUAGE_WEIGHT = 0.9
 # That of the context network, which shares much of its evidence with the trigrams.
 _PROSE_WEIGHT = 0.7
 # In a text that is trusted less than this to be prose, shape counts for more: in a mere list, by this share.
-_SURELY_PROSE, _SHAPE_IN_LISTS = 0.6, 2.5
+_SURELY_PROSE = 0.6
+_SHAPE_IN_LISTS = 2.5
 # That of a second reader, which is at home in the lines of modern pages.
-_SECOND_WEIGHT, _SECOND_WEIGHT_IN_LINES = 1.0, 3.0
+_SECOND_WEIGHT = 1.0
+_SECOND_WEIGHT_IN_LINES = 3.0
 # Where shape prefers a variant form by less than this, the standard form is written.
 _VARIANT_COST = 6.0
 # Type has its forms exactly, so there the language's habits count for this share. But its glyphs are nearer to those
 # from which a rare character's prototype was made than to a trained one, which is made up for by so many nats.
-_HABIT_IN_TYPE, _UNTRAINED_IN_TYPE = 0.5, 6.0
+_HABIT_IN_TYPE = 0.5
+_UNTRAINED_IN_TYPE = 6.0
 # The score of a form that has given its own to another.
 _MERGED = -1e3
-_VOTE_WEIGHT, _VOTE_FLOOR, _ROUNDS = 1.1, 0.05, 2
+_VOTE_WEIGHT = 1.1
+_VOTE_FLOOR = 0.05
+_ROUNDS = 2
 # A book repeats its phrases, so the neighbours' contexts are not independent, and their sum is bounded.
-_CONTEXT_WEIGHT, _MOST_FROM_CONTEXTS = 0.38, 6.0
+_CONTEXT_WEIGHT = 0.38
+_MOST_FROM_CONTEXTS = 6.0
 # Glyphs are scored in groups of this many, which bounds the memory.
 _GLYPHS_AT_ONCE = 2048
 
@@ -83,11 +94,14 @@ def read_together(
     # The body, the notes and each other region are read as texts of their own, one after another.
     texts = np.where(cuts.region == 0, cuts.note > 0, 1 + cuts.region)
     order = np.argsort(texts, kind="stable")
-    extents, given, is_typeset = cuts.extent[order], cuts.given[order], is_typeset[order]
+    extents = cuts.extent[order]
+    given = cuts.given[order]
+    is_typeset = is_typeset[order]
     second = SecondReadings(cuts.second_points, cuts.second_probabilities).take(order) if second_reader else None
     shapes, neighbours = _shapes(_embeddings(cuts, order, model, from_ink), extents, second, model)
     alphabet, labels = _alphabet(model, given)
-    classes, scores = shapes.classes.astype(np.int64), _by_shape(shapes, extents, model)
+    classes = shapes.classes.astype(np.int64)
+    scores = _by_shape(shapes, extents, model)
     if second and second_reader:
         weights = np.where(is_typeset, _SECOND_WEIGHT_IN_LINES, _SECOND_WEIGHT)[:, None]
         scores += weights * second_log_probs(model.points[classes], second, second_reader.points)
@@ -174,7 +188,8 @@ def _by_language(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The candidates that remain, and their probabilities."""
     classes, scores, texts, is_typeset, neighbours = glyphs
-    token_of, form_costs = alphabet.tokens, alphabet.form_costs
+    token_of = alphabet.tokens
+    form_costs = alphabet.form_costs
     habit = np.where(is_typeset, _HABIT_IN_TYPE, 1)[:, None]
     scores = scores - habit * _LANGUAGE_WEIGHT * form_costs[classes]
     scores = (scores - _UNTRAINED_IN_TYPE * is_typeset[:, None] * alphabet.is_untrained[classes]).astype(np.float32)
@@ -185,7 +200,8 @@ def _by_language(
     merits = scores - _LANGUAGE_WEIGHT * local_costs(token_of[classes], scores - rarity[classes], guess, tables)
     classes, scores, merits = _best_first(merits, classes, scores, merits, count=_NARROWED)
     scores = scores.astype(np.float64)
-    tokens, names = token_of[classes], alphabet.names[classes]
+    tokens = token_of[classes]
+    names = alphabet.names[classes]
     chain = Chain(tokens, (merits >= merits[:, :1] - _WITHIN).sum(1), tables)
     probabilities = chain.posteriors(scores, _LANGUAGE_WEIGHT)
     fitness = np.where(probabilities > 0, np.log(probabilities + 1e-300) - scores + rarity[classes], np.nan)

@@ -111,7 +111,8 @@ class PageReading(NamedTuple):
 
     def page(self) -> Page:
         """The same, with an object for each line and glyph."""
-        draft, cuts = self.draft, self.draft.cuts
+        draft = self.draft
+        cuts = self.draft.cuts
         columns = self.candidates, self.probabilities, self.confidence, cuts.box, cuts.note, cuts.gap
         glyphs = [
             Glyph(chars[0], Box(*box), confidence, NOTE_HALVES[note], tuple(zip(chars, shares, strict=True)), gap=gap)

@@ -6,7 +6,8 @@ HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 # The mark that transcribers use for a character that Unicode lacks.
 UNENCODED = "〓"
 # The punctuation that an editor may set before a character, and after one.
-OPENING_MARKS, CLOSING_MARKS = "《〈「『“‘（〔", "，。、；：？！》〉」』”’）〕·…—"
+OPENING_MARKS = "《〈「『“‘（〔"
+CLOSING_MARKS = "，。、；：？！》〉」』”’）〕·…—"
 _ONE_HAN = re.compile(f"[{HAN}]")
 # A character with its variation selectors and combining accents.
 _CHARACTER = re.compile(".[\u0300-\u036f\ufe00-\ufe0f\U000e0100-\U000e01ef]*", re.DOTALL)

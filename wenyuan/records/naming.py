@@ -21,10 +21,12 @@ def number_of(number: str) -> int:
     """The value of digits, or of Chinese numerals."""
     if number.isdecimal():
         return int(number)
-    total, pending = 0, 0
+    total = 0
+    pending = 0
     for numeral in number:
         if numeral in _UNITS:
-            total, pending = total + (pending or 1) * _UNITS[numeral], 0
+            total = total + (pending or 1) * _UNITS[numeral]
+            pending = 0
         else:
             pending = pending * 10 + _DIGITS[numeral]
     return total + pending

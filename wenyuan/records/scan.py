@@ -18,7 +18,8 @@ FOREIGN_SUFFIXES = frozenset((".rar", ".cbr", ".7z", ".caj", ".pdg", ".uvz", ".j
 BOUND_SUFFIXES = ZIP_SUFFIXES | DJVU_SUFFIXES | FOREIGN_SUFFIXES | {".pdf"}
 SUFFIXES = IMAGE_SUFFIXES | BOUND_SUFFIXES
 # In place of a size: a file that could not be examined, and one whose place another image has since taken.
-UNSEEN, REPLACED = -1, -2
+UNSEEN = -1
+REPLACED = -2
 
 
 @dataclass(frozen=True, slots=True)

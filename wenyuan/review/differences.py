@@ -56,7 +56,8 @@ def answer_of(index: Index, difference: OpenDifference) -> Answer:
     told = {name: getattr(finding, name) for name in ("kind", "scan", "transcript", "verdict", "comes_first")}
     answer = glyph_answer(page, places[0]) | told | {"key": key, "boxes": page.text.glyphs["box"][places].tolist()}
     answer["after"] = glyph_answer(page, places[-1])["after"]
-    boxes, on_page = answer["boxes"], {"book": page.book, "name": page.name}
+    boxes = answer["boxes"]
+    on_page = {"book": page.book, "name": page.name}
     if finding.kind == "not aligned" or UNENCODED in finding.transcript:
         return answer | {"accept": None, "refuse": None}
     if not finding.scan:
@@ -81,7 +82,8 @@ def _open_places(page: IndexedPage, finding: Finding) -> list[int] | None:
     if not finding.scan:
         beside = int(np.clip(found[0] + (-1 if finding.comes_first else 1), 0, len(chars) - 1))
         return None if beside != found[0] and glyphs["source"][beside] < 0 else found
-    text, checked = "".join(chars[place][0] for place in found), glyphs["checked"][found]
+    text = "".join(chars[place][0] for place in found)
+    checked = glyphs["checked"][found]
     if checked.all() or text == finding.transcript:
         return None
     return found if text == finding.scan or checked.any() else []

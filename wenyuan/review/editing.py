@@ -38,7 +38,7 @@ def edit_of(page: IndexedPage, asked: Correction) -> Edit:
         page.name,
         [slot.box for slot in replaced],
         glyphs,
-        scan=page.facts.scan_id,
+        scan=page.summary.scan_id,
         page_id=page.lasting_id,
         saw=[slot.char for slot in replaced],
         previous=_neighbour(slots, before, line),
@@ -63,7 +63,9 @@ def with_own_boxes(
     page: IndexedPage, glyphs: Iterable[tuple[str, Sequence[float]]], taken: set[Box]
 ) -> list[tuple[str, Box]]:
     """Later edits name a glyph by its box, so one that is taken grows by a pixel."""
-    width, height, placed = page.facts.width, page.facts.height, []
+    width = page.summary.width
+    height = page.summary.height
+    placed = []
     for char, sides in glyphs:
         box = Box(*map(int, sides))
         if not (0 <= box.left < box.right <= width and 0 <= box.top < box.bottom <= height):
@@ -94,9 +96,9 @@ def _insertion(
         return place + bool(asked.after), slots[place].line, None
     if not slots:
         return 0, 0, None
-    place, nearest = place_of(slots, box, page.facts.flow)
+    place, nearest = place_of(slots, box, page.summary.flow)
     own = slots[nearest]
-    across = page.facts.flow.offsets([own], box)[0][0]
+    across = page.summary.flow.offsets([own], box)[0][0]
     # Beside a half of a note lies its other half, even where that is empty or ends sooner.
     if own.half and abs(across) > min(own.box.right - own.box.left, own.box.bottom - own.box.top) / 2:
         half: NoteHalf = "left" if across > 0 else "right"
@@ -122,7 +124,7 @@ def _place_in_half(slots: Sequence[Slot], member: int, half: NoteHalf, box: Box,
     while end + 1 < len(slots) and is_joined(end):
         end += 1
     note = slots[start : end + 1]
-    is_passed = page.facts.flow.offsets(note, box)[1] > 0
+    is_passed = page.summary.flow.offsets(note, box)[1] > 0
     return start + sum(
         passed if slot.half == half else half == "left" for slot, passed in zip(note, is_passed.tolist(), strict=True)
     )

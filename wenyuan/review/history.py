@@ -27,10 +27,11 @@ def retracing(index: Index, author: Author, direction: Direction) -> Retracing |
 
 def described(index: Index, step: Entry) -> Answer:
     """What a step did, and where, so that its author can see it before it is undone."""
-    places, edits = [], step.edits or [Edit(step.pages[0], step.pages[1], page_id=step.page_id)]
+    places = []
+    edits = step.edits or [Edit(step.pages[0], step.pages[1], page_id=step.page_id)]
     for edit in edits:
         page = index.page_known_as(edit.target)
-        placed = on_present_scan(step.id, edit, page.facts.history) or edit
+        placed = on_present_scan(step.id, edit, page.summary.history) or edit
         boxes = [box for _, box in placed.glyphs] or placed.replaces or [each.box for each in placed.annotations]
         change = {"was": "".join(edit.saw), "now": "".join(char for char, _ in edit.glyphs)}
         places.append(cited(page) | change | {"boxes": boxes})
@@ -62,7 +63,8 @@ def _redoing(index: Index, author: Author) -> Retracing | None:
             return None
         elif row["undo"] not in redone:
             undone = index.database.execute("SELECT * FROM entries WHERE id = ?", (row["undo"],)).fetchone()
-            step, fresh = journal.decoded(undone), Entry()
+            step = journal.decoded(undone)
+            fresh = Entry()
             _check_untouched(index.database, step, row["position"], author)
             return Retracing(step, replace(step, redo=step.id, id=fresh.id, at=fresh.at))
     return None

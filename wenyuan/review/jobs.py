@@ -25,7 +25,8 @@ from wenyuan.review.uploads import batch_folder, new_batch
 Kind = Literal["digitize", "reprocess", "remove", "restore", "export"]
 State = Literal["uploading", "waiting", "running", "done", "with failures", "failed", "cancelled"]
 _ENDED = "done", "with failures", "failed", "cancelled"
-_POLL_SECONDS, _STOP_SECONDS = 0.3, 40
+_POLL_SECONDS = 0.3
+_STOP_SECONDS = 40
 _MOST_LINES = 30
 
 
@@ -139,7 +140,8 @@ class Jobs:
             if job.kind == "export" and code in (0, IncompleteError.exit_code):
                 _pack(folder, job.title)
         except OSError as error:
-            code, told = 1, [f"error: {error}"]
+            code = 1
+            told = [f"error: {error}"]
         causes = [line.partition(": ")[2] for line in told if line.startswith(("failed: ", "error: "))]
         upload = f"{batch_folder(self._store.path, job.id)}{os.sep}"
         messages = [without_secrets(each.replace(upload, "")) for each in causes or told[-1:] * bool(code)]
@@ -174,7 +176,8 @@ class Jobs:
 
 def _pack(folder: Path, title: str) -> None:
     """One file is offered as it is, and several as a ZIP."""
-    files, download = folder / "files", folder / "download"
+    files = folder / "files"
+    download = folder / "download"
     for hidden in files.rglob(".wenyuan-output*"):
         hidden.unlink()
     written = [each for each in files.rglob("*") if each.is_file()]

@@ -20,7 +20,8 @@ _ORIGIN = Box(0, 0, 0, 0)
 
 
 def whole_page_edit(page: IndexedPage, change: PageChange) -> Edit:
-    slots, flow = page.text.slots(), page.facts.flow
+    slots = page.text.slots()
+    flow = page.summary.flow
     lines = _lines(slots)
     chosen = {slots[place_on(page, box)].box for box in change.boxes}
     if change.action == "role":
@@ -56,7 +57,7 @@ def region_edits(page: IndexedPage, region: Box, read: Page, place: int | None) 
     if not added:
         raise InputError("no writing was found in the region")
     at = (
-        _place_by_position(lines, added[0], page.facts.flow)
+        _place_by_position(lines, added[0], page.summary.flow)
         if place is None
         else sum(line[0].line < place for line in lines)
     )
@@ -72,7 +73,7 @@ def _lines(slots: list[Slot]) -> Lines:
 
 def _edit(page: IndexedPage, lines: Lines, checked: bool = False) -> Edit:
     whole = [slot._replace(line=number) for number, line in enumerate(filter(None, lines)) for slot in line]
-    return Edit(page.book, page.name, scan=page.facts.scan_id, whole=whole, checked=checked, page_id=page.lasting_id)
+    return Edit(page.book, page.name, scan=page.summary.scan_id, whole=whole, checked=checked, page_id=page.lasting_id)
 
 
 def _gathered(lines: Lines, chosen: set[Box], flow: Flow) -> Lines:

@@ -11,9 +11,10 @@ from wenyuan.records.errors import InputError
 from wenyuan.records.page import Box
 from wenyuan.records.scan import Scan
 from wenyuan.scans.images import load_scan
-from wenyuan.search.pages import Facts
+from wenyuan.search.pages import PageSummary
 
-_MOST_PIXELS, _CACHED_BYTES = 12_000_000, 64 << 20
+_MOST_PIXELS = 12_000_000
+_CACHED_BYTES = 64 << 20
 _LONGEST_JPEG = 65_000
 
 
@@ -23,7 +24,7 @@ class Pictures:
         self._scans = LRUCache[Scan, np.ndarray](_CACHED_BYTES, lambda pixels: pixels.nbytes)
         self._lock = threading.Lock()  # One scan is decoded at a time, which bounds memory.
 
-    def jpeg(self, page: Facts, box: Box | None) -> bytes:
+    def jpeg(self, page: PageSummary, box: Box | None) -> bytes:
         """A page or a part of it, upright."""
         pixels = self._pixels(page.scan(self._archive))
         if box:

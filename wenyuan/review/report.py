@@ -52,7 +52,8 @@ def report(index: Index) -> Iterator[str]:
 
 
 def _summary(book: Answer) -> tuple:
-    expected, sampled = book["expected_accuracy"], book["sampled"]
+    expected = book["expected_accuracy"]
+    sampled = book["sampled"]
     found = "—"
     if sampled:
         interval = f"{1 - sampled['high']:.2%}–{1 - sampled['low']:.2%}"

@@ -9,7 +9,8 @@ from wenyuan.records.errors import InputError
 from wenyuan.records.han import CLOSING_MARKS, OPENING_MARKS
 from wenyuan.records.page import BLOCK_KINDS, Beginning, Box, Direction
 
-_LONGEST_READING, _MOST_MARKS = 16, 4
+_LONGEST_READING = 16
+_MOST_MARKS = 4
 _SELECTOR = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 
 

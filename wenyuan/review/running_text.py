@@ -37,7 +37,8 @@ class _IndexedBook(Archive):
     @cached_property
     def _listing(self) -> dict[str, dict[str, Listed]]:
         query = "SELECT name, section, failed FROM pages WHERE book = ? ORDER BY place"
-        rows, origin = self._index.database.execute(query, (self.book,)), self._index.books[self.book]["origin"]
+        rows = self._index.database.execute(query, (self.book,))
+        origin = self._index.books[self.book]["origin"]
         numbered = enumerate(rows, 1)
         return {
             self.book: {
@@ -109,7 +110,7 @@ def editorial_edit(page: IndexedPage, asked: Editorial) -> Edit:
     annotations = [Annotation(Box(*map(int, each.box)), each.field, each.value) for each in asked.decisions]
     label = asked.label and " ".join(asked.label.strip("[] ").split())
     return Edit(
-        page.book, page.name, scan=page.facts.scan_id, page_id=page.lasting_id, annotations=annotations, label=label
+        page.book, page.name, scan=page.summary.scan_id, page_id=page.lasting_id, annotations=annotations, label=label
     )
 
 
@@ -132,7 +133,8 @@ def _on_page(passages: Iterator[Passage], page: IndexedPage) -> Iterator[Answer]
 
 
 def _letter(letter: Letter, page: IndexedPage) -> Answer:
-    glyph, place = letter.glyph, place_on(page, letter.glyph.box)
+    glyph = letter.glyph
+    place = place_on(page, letter.glyph.box)
     return {
         "char": glyph.char,
         "box": glyph.box,
@@ -150,7 +152,8 @@ def _letter(letter: Letter, page: IndexedPage) -> Answer:
 def _offered(index: Index, page: IndexedPage) -> list[Sequence]:
     """The marks that an e-text has for the page: each glyph's box, and those before and after it."""
     offers = read_book_file(index.store.path, page.book, "collation").get("punctuation", ())
-    slots, offered = page.text.slots(), []
+    slots = page.text.slots()
+    offered = []
     for box, opening, mark in next((each["marks"] for each in offers if each["page"] == page.name), ()):
         places = holds_ink(slots, Box(*box)).nonzero()[0].tolist()
         offered += [(slots[place].box, opening, mark) for place in places[-1:]]

@@ -11,9 +11,9 @@ from wenyuan.records.errors import InputError
 from wenyuan.review.editing import check_state, place_on
 from wenyuan.review.requests import Author, SampleAnswer, StaleError
 from wenyuan.search import journal
+from wenyuan.search.attributes import ASIDE
 from wenyuan.search.index import Index
 from wenyuan.search.pages import IndexedPage
-from wenyuan.search.traits import ASIDE
 
 _Z = 1.96  # for 95%
 
@@ -35,7 +35,8 @@ def samples(index: Index, book: str) -> list[Entry]:
 
 def next_line(index: Index, book: str) -> tuple[IndexedPage, int] | None:
     """A line of the body that has not been sampled, drawn by its length. It stays the same until it is answered."""
-    volume, taken = index.volume(book), samples(index, book)
+    volume = index.volume(book)
+    taken = samples(index, book)
     done = {(entry.page_id, entry.details["line"]) for entry in taken}
     is_open = volume.kinds & ASIDE == 0
     draws = random.Random(f"{book} {len(taken)}")
@@ -74,7 +75,8 @@ def estimate(taken: Sequence[Entry]) -> Estimate | None:
         return None
     glyphs, errors = np.array([(entry.details["glyphs"], entry.details["errors"]) for entry in taken]).T
     rates = np.minimum(1, errors / glyphs)
-    rate, count = float(rates.mean()), float(glyphs.sum())
+    rate = float(rates.mean())
+    count = float(glyphs.sum())
     if len(taken) > 1 and (variance := rates.var(ddof=1) / len(taken)) > 0:
         count = min(count, rate * (1 - rate) / variance)
     middle = (rate + _Z**2 / (2 * count)) / (1 + _Z**2 / count)

@@ -28,10 +28,14 @@ def book_details(index: Index, book: str) -> Answer:
         raise InputError(f"there is no book named {book}")
     (origin,) = index.database.execute("SELECT origin FROM books WHERE name = ?", (book,)).fetchone()
     try:
-        record, problem = read_record(index.store.path, book, relocated(origin, index.store.path)).described(), ""
+        record = read_record(index.store.path, book, relocated(origin, index.store.path)).described()
+        problem = ""
     except InputError as error:
-        record, problem = {}, str(error)
-    flags = Counter(flag for row in rows if not row["failed"] for flag in json.loads(row["facts"])[-1] if flag != BLANK)
+        record = {}
+        problem = str(error)
+    flags = Counter(
+        flag for row in rows if not row["failed"] for flag in json.loads(row["summary"])[-1] if flag != BLANK
+    )
     taken = sampling.samples(index, book) if book in index.books else []
     sampled = sampling.estimate(taken)
     return _counts(index, book) | {
@@ -46,7 +50,8 @@ def book_details(index: Index, book: str) -> Answer:
 
 def removed_books(index: Index) -> list[Answer]:
     """The removals that can be undone, each with the number of its step."""
-    store, undoable = index.store, set(history.undoable(index.store))
+    store = index.store
+    undoable = set(history.undoable(index.store))
     removals = ((number, step) for number, step in enumerate(history.steps(store), 1) if step.kind == "remove")
     notes = ((number, step.notes(store)) for number, step in removals if step in undoable)
     return [{"step": number, "book": own.get("book", ""), "pages": own.get("pages", 0)} for number, own in notes]

@@ -12,7 +12,8 @@ from wenyuan.search.index import Index
 from wenyuan.search.rankings import Stretch, most_doubtful
 
 # The first few doubts that someone is offered are offered to nobody else for this many seconds.
-_LEASED, _LEASE_SECONDS = 12, 300
+_LEASED = 12
+_LEASE_SECONDS = 300
 _COUNTS = ("glyphs", "checked", "doubtful", "expected_right", "pages", "pages_checked", "pages_confirmed")
 
 
@@ -31,7 +32,8 @@ class Team:
         now = time.monotonic()
         self._leases = {each: own for each, own in self._leases.items() if own[0] > now and each != author}
         leased = set[tuple[int, int]]().union(*(places for _, places in self._leases.values()))
-        books, taken = self._index.chosen(book), self.taken()
+        books = self._index.chosen(book)
+        taken = self.taken()
         own = [each.stretch for each in taken if each.entry.author == author.name and each.stretch.book in books]
         stretches = own or [stretch for name in books for stretch in self._untaken(name, taken)]
         offered = [each for each in most_doubtful(self._index, stretches, count + len(leased)) if each not in leased]

@@ -24,8 +24,10 @@ _PURPOSES = {
     "texts": "classifies texts",
 }
 # A member of a ZIP begins with a header that ends in the lengths of its name and its extra fields.
-_LOCAL_HEADER, _EXTRA_HEADER = struct.Struct("<26xHH"), struct.Struct("<HH")
-_PADDING_ID, _ALIGNMENT = 0xD935, 64
+_LOCAL_HEADER = struct.Struct("<26xHH")
+_EXTRA_HEADER = struct.Struct("<HH")
+_PADDING_ID = 0xD935
+_ALIGNMENT = 64
 # An array of fewer bytes is read as quickly as it is mapped.
 _LEAST_MAPPED = 1 << 16
 # Arrays whose names end so are turned into others when they are loaded, and gain nothing by being mapped.

@@ -37,7 +37,8 @@ def page_file(scan: Scan) -> PageFile:
 
             return PageFile(pdfs.extract_page(scan), ".pdf", image_digest(scan))
         if scan.frame:
-            file, pixels = io.BytesIO(), images.load_scan(scan)
+            file = io.BytesIO()
+            pixels = images.load_scan(scan)
             Image.fromarray(pixels).save(file, "PNG", compress_level=1)
             return PageFile(file.getvalue(), ".png", pixel_digest(pixels))
         content = images.encoded(scan)

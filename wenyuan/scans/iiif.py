@@ -23,11 +23,13 @@ from wenyuan.scans.iiif_manifests import Manifest, page_name, read_document
 
 PAUSE = 0.5
 # What a book's manifest says of it is kept beside its images.
-DESCRIPTION, _PICTURES = ".description.json", ".pictures.json"
+DESCRIPTION = ".description.json"
+_PICTURES = ".pictures.json"
 # After this many failures in a row the server is left in peace until the next run.
 _MOST_FAILURES = 5
 _MOST_DOCUMENTS = 100_000
-_LONGEST_NAME, _NAME_ENDING = 60, 20
+_LONGEST_NAME = 60
+_NAME_ENDING = 20
 _SUFFIXES = {"PNG": ".png", "JPEG2000": ".jp2", "TIFF": ".tif", "WEBP": ".webp", "BMP": ".bmp", "GIF": ".gif"}
 Failures = list[tuple[str, str]]
 
@@ -38,7 +40,8 @@ def is_manifest(source: str) -> bool:
 
 def download_sources(sources: Sequence[str], folder: Path) -> tuple[list[str], Failures]:
     """The sources, with each manifest or collection replaced by its books' folders; and what could not be fetched."""
-    local, failures = list[str](), Failures()
+    local = list[str]()
+    failures = Failures()
     for source in sources:
         local += _download_books(source, folder, failures) if is_manifest(source) else [source]
     return local, failures
@@ -50,7 +53,8 @@ def read_description(book: Path) -> dict[str, Any]:
 
 def manifests(source: str, failures: Failures) -> Iterator[tuple[str, Manifest]]:
     """The manifest at an address, or those of a collection, each with its address."""
-    waiting, met = [source], {source}
+    waiting = [source]
+    met = {source}
     while waiting and len(met) <= _MOST_DOCUMENTS:
         address = waiting.pop()
         try:
@@ -146,7 +150,8 @@ def _write_if_changed(path: Path, content: dict[str, Any]) -> None:
 def _download_pages(manifest: Manifest, book: Path, failures: Failures) -> None:
     _renumber(manifest, book)
     _write_if_changed(book / DESCRIPTION, manifest.description)
-    fetched, failing = {path.stem for path in book.iterdir()}, 0
+    fetched = {path.stem for path in book.iterdir()}
+    failing = 0
     for number, picture in enumerate(manifest.pictures, 1):
         if picture and page_name(number) not in fetched:
             try:

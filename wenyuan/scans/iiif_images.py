@@ -14,7 +14,8 @@ from wenyuan.io import web
 from wenyuan.records.errors import InputError
 from wenyuan.scans.decoding import check_size, naming_the_cause
 
-_MAX_IMAGE_BYTES, _MAX_INFO_BYTES = 500 << 20, 1 << 20
+_MAX_IMAGE_BYTES = 500 << 20
+_MAX_INFO_BYTES = 1 << 20
 _TILE_PAUSE = 0.05
 # For each version of the Image API, how the full size and the usual quality are asked for.
 _WORDS = {1: ("full", "native"), 2: ("full", "default"), 3: ("max", "default")}
@@ -73,7 +74,8 @@ def _by_description(picture: Picture) -> bytes:
     """By `info.json`: the whole image if that is allowed, else its tiles, else the largest size."""
     try:
         info = json.loads(web.fetch(f"{picture.service}/info.json", _MAX_INFO_BYTES).content or b"")
-        size, whole = (int(info["width"]), int(info["height"])), picture._replace(region="full", rotation="0")
+        size = (int(info["width"]), int(info["height"]))
+        whole = picture._replace(region="full", rotation="0")
         whole = whole._replace(version=image_api_version(info))
         profiles = info.get("profile") if isinstance(info.get("profile"), list) else []
         limits = next((each for each in profiles if isinstance(each, dict)), {}) | info

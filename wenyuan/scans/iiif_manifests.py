@@ -96,13 +96,16 @@ def _openings(ranges: Any, names: dict[str, str]) -> Iterator[tuple[str, str]]:
 def _picture(canvas: dict[str, Any], source: str) -> Picture | None:
     annotations = canvas.get("images") or (canvas.get("items") or [{}])[0].get("items")
     bodies = [body for each in annotations or () for body in _all(each.get("resource") or each.get("body"))]
-    region, rotation, image = "", "", bodies[0] if bodies else None
+    region = ""
+    rotation = ""
+    image = bodies[0] if bodies else None
     while isinstance(image, dict) and (inner := _within(image)):
         for selector in _all(image.get("selector")):
             fragment = (
                 str(selector.get("value", "")).removeprefix("xywh=").replace("pixel:", "").replace("percent:", "pct:")
             )
-            region, rotation = selector.get("region") or fragment or region, selector.get("rotation") or rotation
+            region = selector.get("region") or fragment or region
+            rotation = selector.get("rotation") or rotation
         image = inner[0]
     if not image:
         return None
@@ -111,7 +114,8 @@ def _picture(canvas: dict[str, Any], source: str) -> Picture | None:
     service = next((each for each in services if not re.search("auth|physdim", json.dumps(_bare(each)).lower())), None)
     base = urljoin(source, _id(service)).removesuffix("/info.json").rstrip("/") if service else ""
     if base and address.startswith(f"{base}/") and len(parts := address[len(base) + 1 :].split("/")) == 4:
-        region, rotation = region or parts[0], rotation or parts[2]
+        region = region or parts[0]
+        rotation = rotation or parts[2]
         address = f"{base}/full/{parts[1]}/0/{parts[3]}"
     full_width = image.get("width") if isinstance(image, dict) else None
     return Picture(

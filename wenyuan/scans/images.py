@@ -16,9 +16,11 @@ from wenyuan.scans.decoding import check_size, naming_the_cause
 
 _FORMATS = ("PNG", "JPEG", "JPEG2000", "WEBP", "BMP", "TIFF", "GIF", "PPM", "AVIF")
 # The bits of a TIFF's NewSubfileType that mark a reduced copy and a mask, and that which marks a page.
-_NO_PAGE, _PAGE = 0b101, 0b010
+_NO_PAGE = 0b101
+_PAGE = 0b010
 # Reduced by this factor, two frames are one image if they differ by no more than this share of what the first varies.
-_COMPARED_REDUCTION, _SAME_IMAGE = 4, 0.25
+_COMPARED_REDUCTION = 4
+_SAME_IMAGE = 0.25
 # The EXIF orientations that swap width and height.
 _ON_ITS_SIDE = (5, 6, 7, 8)
 
@@ -96,11 +98,13 @@ def encoded(scan: Scan) -> bytes:
 
 def page_frames(scan: Scan) -> list[int]:
     """The numbers, from 1, of an image's frames, but for thumbnails and the reduced copies of a pyramid."""
-    numbers, last = list[int](), np.zeros(2)
+    numbers = list[int]()
+    last = np.zeros(2)
     with opened(scan) as image:
         for number in range(getattr(image, "n_frames", 1)):
             image.seek(number)
-            size, kind = np.array(image.size), getattr(image, "tag_v2", {}).get(ExifTags.Base.NewSubfileType, 0)
+            size = np.array(image.size)
+            kind = getattr(image, "tag_v2", {}).get(ExifTags.Base.NewSubfileType, 0)
             may_be_copy = np.abs(last / 2 - size).max() < 1 and not kind & _PAGE
             if not kind & _NO_PAGE and not (may_be_copy and _repeats_the_last(image)):
                 numbers.append(number + 1)

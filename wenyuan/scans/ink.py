@@ -11,7 +11,8 @@ import numpy as np
 from wenyuan.scans.panels import with_panels_turned
 
 # The paper's shade is the lightest within this share of the page's side, which is far wider than a stroke.
-_PAPER_WINDOW, _NARROWEST_WINDOW = 1 / 22, 21
+_PAPER_WINDOW = 1 / 22
+_NARROWEST_WINDOW = 21
 # The window is this many pixels of the thumbnail on which the shade is found.
 _THUMBNAIL_WINDOW = 9
 # A scanner's bed is not divided by its own shade, which would turn its noise into ink.
@@ -20,27 +21,37 @@ _DARKEST_PAPER = 0.5
 _FAINTEST_INK = 0.16 * 255
 # Ink is of another colour where, in the red or the blue channel, it has less than this share of the main ink's
 # darkness, and is lighter by at least this much.
-_OTHER_COLOUR, _FAINTEST_COLOUR = 0.5, 45
+_OTHER_COLOUR = 0.5
+_FAINTEST_COLOUR = 45
 # In the green channel, green ink has under this share of its darkness in the red one; and at its edges, under this.
-_GREEN_INK, _DARKEST_GREEN = 0.66, 0.8
+_GREEN_INK = 0.66
+_DARKEST_GREEN = 0.8
 # Less of the page than this in another colour is a stain.
 _LEAST_COLOUR = 1 / 4000
 # A channel in which the main ink has less than this share of its darkness cannot tell other inks from it.
 _PALEST_CHANNEL = 0.35
 # Pale marks lie between these shades, and further than this share of a glyph's size from any ink.
-_SURELY_PAPER, _SURELY_INK, _STROKE_EDGE = 50, 190, 0.08
+_SURELY_PAPER = 50
+_SURELY_INK = 190
+_STROKE_EDGE = 0.08
 # They are many with this share of the ink's area, and soft if their shade changes less than this over three pixels.
-_MANY_PALE, _SOFT = 0.15, 80
+_MANY_PALE = 0.15
+_SOFT = 80
 # On a thumbnail, a mark differs from the median of a window this wide by this share of the scan's contrast.
-_GROUND_WINDOW, _MARK_CONTRAST = 15, 1 / 8
+_GROUND_WINDOW = 15
+_MARK_CONTRAST = 1 / 8
 # Coloured marks within this share of a glyph's size are one patch. It is print if it is this dark, and no more than
 # this share of it lies over the main ink.
-_COLOUR_REACH, _PALEST_PRINT, _MOST_OVER_TEXT = 0.1, 85, 0.03
+_COLOUR_REACH = 0.1
+_PALEST_PRINT = 85
+_MOST_OVER_TEXT = 0.03
 # Squared paper is a patch with so many holes, each of which has the area of between so many glyphs.
-_FEWEST_SQUARES, _SQUARE_AREAS = 8, (0.5, 2.5)
+_FEWEST_SQUARES = 8
+_SQUARE_AREAS = (0.5, 2.5)
 _RED, _GREEN, _BLUE = range(3)
 # A page's shades and colours are judged by about so many pixels, and its polarity by so many.
-_SAMPLES, _NEGATIVE_SAMPLES = 100_000, 62_500
+_SAMPLES = 100_000
+_NEGATIVE_SAMPLES = 62_500
 _SHADES = np.arange(256)
 
 
@@ -172,13 +183,15 @@ def is_negative(image: np.ndarray) -> bool:
         grey = cv2.extractChannel(grey, _GREEN)
     ground = cv2.medianBlur(grey, _GROUND_WINDOW)
     contrast = np.ptp(grey) * _MARK_CONTRAST
-    lighter, darker = cv2.subtract(grey, ground) > contrast, cv2.subtract(ground, grey) > contrast
+    lighter = cv2.subtract(grey, ground) > contrast
+    darker = cv2.subtract(ground, grey) > contrast
     return _area_of_marks(lighter) > 2 * _area_of_marks(darker)
 
 
 def _area_of_marks(is_mark: np.ndarray) -> int:
     """Without what is long and straight, such as a ruler, a frame or the edge of a mount."""
-    marks, line = is_mark.view(np.uint8), np.ones((1, _GROUND_WINDOW), np.uint8)
+    marks = is_mark.view(np.uint8)
+    line = np.ones((1, _GROUND_WINDOW), np.uint8)
     straight = cv2.morphologyEx(marks, cv2.MORPH_OPEN, line) | cv2.morphologyEx(marks, cv2.MORPH_OPEN, line.T)
     return int(np.count_nonzero(marks > cv2.dilate(straight, None)))
 
@@ -200,7 +213,8 @@ def _darkness(grey: np.ndarray) -> np.ndarray:
 def _ink_level(histogram: np.ndarray) -> float:
     """How dark the middle of a stroke is: well into the darker of Otsu's two classes."""
     shares = histogram / histogram.sum()
-    lighter, their_sum = shares.cumsum(), (shares * _SHADES).cumsum()
+    lighter = shares.cumsum()
+    their_sum = (shares * _SHADES).cumsum()
     separation = (their_sum[-1] * lighter - their_sum) ** 2 / (lighter * (1 - lighter) + 1e-12)
     return max(_FAINTEST_INK, _percentile(histogram * (separation.argmax() < _SHADES), 85))
 

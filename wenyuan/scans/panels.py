@@ -8,15 +8,21 @@ import numpy as np
 # Panels are sought on a copy of about so many pixels, and these lengths are in its pixels.
 _PIXELS = 350_000
 # An enclosed light mark that is no larger than this may be a glyph or a part of one. A panel is at least this thick.
-_LARGEST_MARK, _THINNEST = 70, 11
+_LARGEST_MARK = 70
+_THINNEST = 11
 # A panel fills this share of the rectangle around it. It is this long for its thickness, or this thick, as no glyph is.
-_SOLID, _ELONGATED, _THICK = 0.6, 2.2, 110
+_SOLID = 0.6
+_ELONGATED = 2.2
+_THICK = 110
 # It is darker than this share of the paper's shade, and varies by no more shades than this.
-_DARK, _EVEN = 0.75, 45
+_DARK = 0.75
+_EVEN = 45
 # It goes on where it is lighter by no more than this share of the way to the paper.
 _AS_DARK = 0.42
 # It has so many marks that are this long, unlike the flecks of a black bar. They take a share of it in this range.
-_FEWEST_MARKS, _SHORTEST_MARK, _MARKED = 4, 5, (0.02, 0.42)
+_FEWEST_MARKS = 4
+_SHORTEST_MARK = 5
+_MARKED = (0.02, 0.42)
 
 
 def with_panels_turned(image: np.ndarray) -> np.ndarray:

@@ -29,10 +29,13 @@ class Layers(NamedTuple):
 
 def find_layers(page: pdfium.PdfPage, alone: bytes) -> Layers:
     """`alone` is a PDF of just this page. Images of one resolution count together, as the strips of a scan do."""
-    masks, covers, scales = _mask_sizes(alone), dict[int, float](), dict[int, float]()
+    masks = _mask_sizes(alone)
+    covers = dict[int, float]()
+    scales = dict[int, float]()
     bilevel = set()
     for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]):
-        area, size = _area(image), image.get_px_size()
+        area = _area(image)
+        size = image.get_px_size()
         if area and math.prod(size):
             scale = math.sqrt(max(math.prod(size), masks.get(size, 0)) / area)
             step = min(scales, key=lambda each: abs(scales[each] - scale), default=0)
@@ -49,7 +52,8 @@ def find_layers(page: pdfium.PdfPage, alone: bytes) -> Layers:
         if covers[step] > covers[ground] / 2
         or (step in bilevel and covers[step] > 4 * _LEAST_COVER and scale < _SHARPEST_MASK * scales[ground])
     )
-    is_covered, visible = covers[ground] > 0.4, len(_visible_characters(page))
+    is_covered = covers[ground] > 0.4
+    visible = len(_visible_characters(page))
     is_scan = is_covered and visible < _FEWEST_OF_A_TEXT and sharpest**2 * math.prod(page.get_size()) > _COARSEST_SCAN
     return Layers(sharpest if is_scan or not visible else max(sharpest, _PRINT_SCALE), is_covered)
 
@@ -102,7 +106,8 @@ def _masks(pdf: pikepdf.Pdf) -> Iterator[tuple[pikepdf.Stream, pikepdf.Stream]]:
 
 
 def _visible_characters(page: pdfium.PdfPage) -> set[str]:
-    invisible, characters = pdfium.raw.FPDF_TEXTRENDERMODE_INVISIBLE, set[str]()
+    invisible = pdfium.raw.FPDF_TEXTRENDERMODE_INVISIBLE
+    characters = set[str]()
     with closing(page.get_textpage()) as texts:
         for text in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_TEXT], textpage=texts):
             if pdfium.raw.FPDFTextObj_GetTextRenderMode(text) != invisible:

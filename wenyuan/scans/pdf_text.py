@@ -14,7 +14,8 @@ from pypdfium2 import raw
 from wenyuan.records.own_text import UNTOLD, OwnText
 
 # Text that is fainter than this, of 255, or leans by more degrees than this, is a watermark.
-_FAINTEST, _MOST_LEAN = 128, 20
+_FAINTEST = 128
+_MOST_LEAN = 20
 # A glyph shows if it changes the page by this many shades.
 _LEAST_CHANGE = 24
 # Fonts share one glyph between a character and its radical, and some programs then name the radical.
@@ -42,7 +43,8 @@ def own_text(page: pdfium.PdfPage, width: int, height: int) -> OwnText | None:
     corners = np.array([each.box for each in drawn]).reshape(-1, 2, 2) @ to_pixels[:, :2].T + to_pixels[:, 2]
     ems = np.array([each.em for each in drawn]) * np.linalg.norm(to_pixels[:, 0])
     # A font's ascent and descent reach well beyond its glyphs.
-    middles, sides = corners.mean(1), np.minimum(np.ptp(corners, axis=1), ems[:, None]).clip(1)
+    middles = corners.mean(1)
+    sides = np.minimum(np.ptp(corners, axis=1), ems[:, None]).clip(1)
     boxes = np.hstack([middles - sides / 2, middles + sides / 2])
     usual_turns = int(np.bincount(-turns[is_kept].astype(int) % 4).argmax())
     text = OwnText("".join(each.character for each in drawn), boxes, ems, usual_turns)
@@ -111,7 +113,8 @@ def _is_visible(texts: pdfium.PdfTextPage, place: int) -> bool:
 def _to_pixels(page: pdfium.PdfPage, width: int, height: int) -> np.ndarray:
     """The affine map [2, 3] from points, which takes in the page's turn and its crop."""
     # pdfium answers in whole pixels, so it is asked of a much larger rendering.
-    finer, far = 64, 1000
+    finer = 64
+    far = 1000
     converter = pdfium.PdfPosConv(page, (0, 0, finer * width, finer * height, 0))
     origin, across, up = (np.array(converter.to_bitmap(*point)) / finer for point in ((0, 0), (far, 0), (0, far)))
     return np.column_stack([(across - origin) / far, (up - origin) / far, origin])

@@ -17,7 +17,8 @@ from wenyuan.scans.decoding import naming_the_cause
 # Given a folder and its images, those that are already known to hold one page each, and need not be opened.
 Known = Callable[[str, list[Scan]], Container[Scan]]
 _SYSTEM_FOLDERS = frozenset(("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"))
-_SUFFIXES, _BOUND_SUFFIXES = tuple(SUFFIXES), tuple(BOUND_SUFFIXES)
+_SUFFIXES = tuple(SUFFIXES)
+_BOUND_SUFFIXES = tuple(BOUND_SUFFIXES)
 
 
 class Book(NamedTuple):
@@ -109,7 +110,8 @@ def _parent(path: str) -> str:
 
 
 def _folder_books(top: str, known: Known, visited: set[str]) -> Iterator[Book]:
-    waiting, exported = [(top, "")], set[str]()
+    waiting = [(top, "")]
+    exported = set[str]()
     while waiting:
         folder, within = waiting.pop()
         if remote.absolute(folder) in visited:

@@ -14,7 +14,8 @@ from wenyuan.records.scan import REPLACED, SUFFIXES, UNSEEN, Scan
 
 MAX_MEMBER_BYTES = 2**30
 MAX_UNPACKED_BYTES = 100 * 2**30
-_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_ENCRYPTED = 0x1
+_UTF8_NAME = 0x800
 
 
 def members(file: Scan) -> list[str]:
@@ -52,9 +53,12 @@ def _open(source: str, size: int, modified: int) -> tuple[zipfile.ZipFile, dict[
     """The ZIP and its members. Of those that share a name, the second is `NAME (2)`, and so on."""
     # zipfile would take a failed read for a damaged file.
     file: Any = remote.open_file(source) if remote.is_remote(source) else GuardedStream(remote.open_file(source))
-    archive, entries = zipfile.ZipFile(file, metadata_encoding=_name_encoding(file)), dict[str, zipfile.ZipInfo]()
+    archive = zipfile.ZipFile(file, metadata_encoding=_name_encoding(file))
+    entries = dict[str, zipfile.ZipInfo]()
     for entry in archive.infolist():
-        name, suffix, number = entry.filename, PurePosixPath(entry.filename).suffix, 1
+        name = entry.filename
+        suffix = PurePosixPath(entry.filename).suffix
+        number = 1
         while name in entries:
             number += 1
             name = f"{entry.filename.removesuffix(suffix)} ({number}){suffix}"

@@ -5,7 +5,9 @@ import numpy as np
 from wenyuan.runtime.compiled import compiled_allocating
 
 # Lloyd and Max's four levels for a normal variable, in standard deviations, and the share of its variance they keep.
-_EDGES, _LEVELS, _KEPT = (-0.9816, 0, 0.9816), (-1.510, -0.4528, 0.4528, 1.510), 0.8825
+_EDGES = (-0.9816, 0, 0.9816)
+_LEVELS = (-1.510, -0.4528, 0.4528, 1.510)
+_KEPT = 0.8825
 _SHIFTS = np.array([0, 2, 4, 6], np.uint8)
 # Whose code it is, and what the model read it as.
 OWNER = np.dtype([("page", "i4"), ("source", "i4"), ("point", "u4")])

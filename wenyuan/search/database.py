@@ -9,7 +9,7 @@ from platformdirs import user_cache_path
 from wenyuan.io.files import delete, is_writable
 
 # A file of another version is never opened: each has its own name.
-_NAME = "index-3.sqlite"
+_NAME = "index-4.sqlite"
 _SCHEMA = """
 PRAGMA page_size = 32768;
 -- A write-ahead log needs shared memory, which a network disk does not give.
@@ -32,9 +32,9 @@ CREATE TABLE IF NOT EXISTS pages (
 CREATE INDEX IF NOT EXISTS pages_by_name ON pages (book, name);
 CREATE INDEX IF NOT EXISTS pages_by_section ON pages (section);
 -- What the model read.
-CREATE TABLE IF NOT EXISTS readings (page INTEGER PRIMARY KEY, facts TEXT, chars TEXT, candidates TEXT, glyphs BLOB);
+CREATE TABLE IF NOT EXISTS readings (page INTEGER PRIMARY KEY, summary TEXT, chars TEXT, candidates TEXT, glyphs BLOB);
 CREATE TABLE IF NOT EXISTS corrected (page INTEGER PRIMARY KEY, chars TEXT, glyphs BLOB, editing TEXT);
-CREATE TABLE IF NOT EXISTS traits (page INTEGER PRIMARY KEY, traits BLOB);
+CREATE TABLE IF NOT EXISTS attributes (page INTEGER PRIMARY KEY, attributes BLOB);
 CREATE TABLE IF NOT EXISTS shapes (section TEXT, book TEXT, embedding_id TEXT, owners BLOB, codes BLOB);
 -- Of each row of `shapes`: the mean shape of each character, and the glyphs that are unlike theirs.
 CREATE TABLE IF NOT EXISTS typical_shapes (

@@ -22,36 +22,38 @@ from wenyuan.edition.sheets import WIDE_GAP, Row, Sheet
 from wenyuan.io import remote
 from wenyuan.records.errors import InputError
 from wenyuan.records.page import BLOCK_KINDS, Box, Editing
-from wenyuan.search import journal, traits
-from wenyuan.search.pages import Facts, IndexedPage, Text
+from wenyuan.search import attributes, journal
+from wenyuan.search.pages import IndexedPage, PageSummary, Text
 
 DOUBTFUL = 0.9
 # An error misleads the reading of its neighbours, and a wrong cut spoils two glyphs.
 _BESIDE_AN_ERROR = 3.0
-# The chance that unread ink is a missed character, which no glyph's own confidence shows.
+# The probability that unread ink is a missed character, which no glyph's own confidence shows.
 _MISSED = 0.02
 
 
 def derive_page(database: sqlite3.Connection, page: IndexedPage, version: int) -> None:
     """Apply a page's corrections, and store all that follows from its text."""
-    text, unread = page.as_read, [Box(*box) for box in page.facts.unread]
-    entries = [each for each in journal.standing(database, page.lasting_id) if each.id not in page.facts.set_aside]
+    text = page.as_read
+    unread = [Box(*box) for box in page.summary.unread]
+    entries = [each for each in journal.standing(database, page.lasting_id) if each.id not in page.summary.set_aside]
     edits = [(entry.id, edit) for entry in entries for edit in entry.edits if edit.target == page.lasting_id]
-    edits = in_force(edits, page.facts.history)
+    edits = in_force(edits, page.summary.history)
     database.execute("DELETE FROM corrected WHERE page = ?", (page.id,))
     database.execute("DELETE FROM answers WHERE page = ?", (page.id,))
     is_changed = np.zeros(len(text.chars), bool)
     if edits:
-        slots = apply(text.slots(), edits, page.facts.flow, page.facts.expected_accuracy)
-        text, unread = text.with_slots(slots), list(still_unread(unread, slots))
+        slots = apply(text.slots(), edits, page.summary.flow, page.summary.expected_accuracy)
+        text = text.with_slots(slots)
+        unread = list(still_unread(unread, slots))
         is_changed = np.array([slot.source < 0 or slot.char != page.as_read.chars[slot.source] for slot in slots], bool)
         database.execute("INSERT INTO corrected VALUES (?, ?, ?, ?)", (page.id, *text.encode()))
         database.executemany("INSERT INTO answers VALUES (?, ?, ?, ?)", _answers(page, text, is_changed))
-    own = _traits(text, is_changed, unread)
-    database.execute("INSERT OR REPLACE INTO traits VALUES (?, ?)", (page.id, own.tobytes()))
+    own = _attributes(text, is_changed, unread)
+    database.execute("INSERT OR REPLACE INTO attributes VALUES (?, ?)", (page.id, own.tobytes()))
     checked = int(text.glyphs["checked"].sum())
     sheet = json.dumps(Sheet.of(_rows(text), page.row["aspect"], label_of(edits)))
-    counts = len(own), checked, int((own["kind"] & traits.DOUBTFUL > 0).sum()), _expected_right(page, text)
+    counts = len(own), checked, int((own["kind"] & attributes.DOUBTFUL > 0).sum()), _expected_right(page, text)
     update = """
         UPDATE pages SET version = ?, sheet = ?, glyphs = ?, checked = ?, doubtful = ?, expected_right = ?,
             checked_by = ?, confirmed_by = ?, changed_by = ? WHERE id = ?
@@ -63,8 +65,8 @@ def derive_page(database: sqlite3.Connection, page: IndexedPage, version: int) -
 
 def arrange_book(database: sqlite3.Connection, archive: Path, book: str, version: int) -> None:
     """Put a book's pages in order."""
-    pages = database.execute("SELECT id, facts FROM pages JOIN readings ON page = id WHERE book = ?", (book,))
-    ordered = sorted(pages, key=lambda row: Facts(*json.loads(row["facts"])).scan(archive).order)
+    pages = database.execute("SELECT id, summary FROM pages JOIN readings ON page = id WHERE book = ?", (book,))
+    ordered = sorted(pages, key=lambda row: PageSummary(*json.loads(row["summary"])).scan(archive).order)
     database.executemany("UPDATE pages SET place = ? WHERE id = ?", enumerate(row["id"] for row in ordered))
     database.execute("UPDATE books SET arranged = ?, labelled_from = NULL WHERE name = ?", (version, book))
 
@@ -89,7 +91,8 @@ def label_sources(archive: Path, book: str, origin: str) -> str:
 
 def label_book(database: sqlite3.Connection, archive: Path, book: str, origin: str) -> None:
     """A `book.toml` that is wrong, or in a remote store, counts as it was when a run last read it."""
-    state, record = label_sources(archive, book, origin), kept_record(archive, book)
+    state = label_sources(archive, book, origin)
+    record = kept_record(archive, book)
     if not remote.is_remote(origin):
         with suppress(InputError):
             record = read_record(archive, book, relocated(origin, archive))
@@ -106,23 +109,27 @@ def _answers(page: IndexedPage, text: Text, is_changed: np.ndarray) -> list[tupl
     """For each checked glyph: the page, the model's character, whether it was wrong, and how likely that seemed."""
     places = np.flatnonzero(text.glyphs["checked"] & (text.glyphs["source"] >= 0))
     sources = text.glyphs["source"][places]
-    points, doubts = traits.points_of(page.as_read.chars)[sources], 1 - page.as_read.glyphs["confidence"][sources]
+    points = attributes.points_of(page.as_read.chars)[sources]
+    doubts = 1 - page.as_read.glyphs["confidence"][sources]
     answers = zip(points.tolist(), is_changed[places].tolist(), doubts.tolist(), strict=True)
     return [(page.id, *answer) for answer in answers]
 
 
-def _traits(text: Text, is_changed: np.ndarray, unread: Sequence[Box]) -> np.ndarray:
-    glyphs, own = text.glyphs, np.zeros(len(text.chars), traits.TRAITS)
+def _attributes(text: Text, is_changed: np.ndarray, unread: Sequence[Box]) -> np.ndarray:
+    glyphs = text.glyphs
+    own = np.zeros(len(text.chars), attributes.ATTRIBUTES)
     doubts = 1 - glyphs["confidence"]
     if unread and len(glyphs):
         offsets = glyphs["box"] - np.array(unread)[:, None]
         doubts[np.abs(offsets[..., :2] + offsets[..., 2:]).sum(2).argmin(1)] += _MISSED
     doubts[(np.flatnonzero(is_changed)[:, None] + (-1, 1)).clip(0, len(glyphs) - 1)] *= _BESIDE_AN_ERROR
     is_aside = glyphs["region"] > 0
-    own["point"] = traits.points_of(text.chars)
-    own["kind"] = traits.NOTE * (glyphs["half"] > 0) + traits.ASIDE * is_aside + traits.CHECKED * glyphs["checked"]
-    own["kind"][(glyphs["confidence"] < DOUBTFUL) & ~is_aside] |= traits.DOUBTFUL
-    own["doubt"] = np.searchsorted(traits.DOUBTS[:-1], doubts)
+    own["point"] = attributes.points_of(text.chars)
+    own["kind"] = (
+        attributes.NOTE * (glyphs["half"] > 0) + attributes.ASIDE * is_aside + attributes.CHECKED * glyphs["checked"]
+    )
+    own["kind"][(glyphs["confidence"] < DOUBTFUL) & ~is_aside] |= attributes.DOUBTFUL
+    own["doubt"] = np.searchsorted(attributes.DOUBTS[:-1], doubts)
     own["oddness"] = (glyphs["oddness"] + 77 * (1 - glyphs["confidence"])).clip(0, 255)
     return own
 
@@ -131,13 +138,15 @@ def _expected_right(page: IndexedPage, text: Text) -> float:
     """How many of the unchecked glyphs are expected to be right, by the page's own figure."""
     confidence = text.glyphs["confidence"][~text.glyphs["checked"]].sum()
     read = page.as_read.glyphs["confidence"]
-    return float(confidence * min(1, page.facts.expected_accuracy / read.mean())) if read.any() else 0.0
+    return float(confidence * min(1, page.summary.expected_accuracy / read.mean())) if read.any() else 0.0
 
 
 def _rows(text: Text) -> list[Row]:
-    glyphs, rows = text.glyphs, []
+    glyphs = text.glyphs
+    rows = []
     starts = np.flatnonzero(np.diff(glyphs["line"], prepend=-1) | np.diff(glyphs["region"], prepend=-1)).tolist()
-    is_main, is_set_off = (glyphs["half"] == 0).tolist(), (glyphs["gap"] > 1).tolist()
+    is_main = (glyphs["half"] == 0).tolist()
+    is_set_off = (glyphs["gap"] > 1).tolist()
     for start, end in pairwise([*starts, len(glyphs)]):
         main = [place for place in range(start, end) if is_main[place]]
         written = "".join(WIDE_GAP * is_set_off[place] + text.chars[place] for place in main).lstrip(WIDE_GAP)

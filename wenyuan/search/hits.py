@@ -60,7 +60,7 @@ def _is_common(char: str) -> bool:
 
 def seen(page: IndexedPage, place: int) -> str:
     """What an edit sends back to show that its author saw the glyph as it now is."""
-    return f"{page.text.chars[place]} {int(page.text.glyphs['checked'][place])} {page.facts.scan_id[:8]}"
+    return f"{page.text.chars[place]} {int(page.text.glyphs['checked'][place])} {page.summary.scan_id[:8]}"
 
 
 def glyph_answers(index: Index, places: Iterable[tuple[int, int]]) -> list[Answer]:
@@ -83,7 +83,8 @@ def _hit_answer(page_of: Callable[[int], IndexedPage], hit: PageHit | DocumentHi
         | {"boxes": page.text.glyphs["box"][places].tolist(), "chars": [page.text.chars[each] for each in places]}
         for page, places in pages
     ]
-    (first, first_places), (last, last_places) = pages[0], pages[-1]
+    (first, first_places) = pages[0]
+    (last, last_places) = pages[-1]
     near = range(first_places[0] - _CONTEXT, last_places[-1] + _CONTEXT + 1) if first is last else None
     decided = (own for page, _ in pages for place, own in page.text.editing.items() if near is None or place in near)
     return glyph_answer(first, first_places[0]) | {

@@ -15,10 +15,10 @@ from wenyuan.io import progress
 from wenyuan.records.errors import ArchiveError, InputError
 from wenyuan.records.naming import natural_key
 from wenyuan.search import database, deriving, journal, sections
+from wenyuan.search.attributes import Volume
 from wenyuan.search.pages import IndexedPage
-from wenyuan.search.traits import Volume
 
-# The traits of so many glyphs stay in memory. A query on more reads the rest from disk.
+# The attributes of so many glyphs stay in memory. A query on more reads the rest from disk.
 _CACHED_GLYPHS = 24_000_000
 
 
@@ -29,7 +29,8 @@ class Index:
         self.store = Store(archive)
         self.log = Log(self.store.path)
         self.lock = threading.RLock()
-        self._scope, self._file = set(books or ()), database.index_file(self.store.path)
+        self._scope = set(books or ())
+        self._file = database.index_file(self.store.path)
         self.is_limited = bool(books)
         self._volumes = LRUCache[str, Volume](_CACHED_GLYPHS, lambda each: min(len(each.points) + 1, _CACHED_GLYPHS))
         self._seen: tuple = ()
@@ -60,7 +61,8 @@ class Index:
     def refresh(self) -> None:
         if _state(self._file)[:1] != self._identity:
             self._connect()
-        manifest, log = _state(self.store.path / MANIFEST), _state(self.log.path)
+        manifest = _state(self.store.path / MANIFEST)
+        log = _state(self.log.path)
         changes = self.database.execute("PRAGMA data_version").fetchone()[0]
         if (manifest, log, changes) == self._seen:
             return
@@ -85,16 +87,18 @@ class Index:
         return [book] if book else list(self.books)
 
     def volume(self, name: str) -> Volume:
-        book, volume = self.books[name], self._volumes.get(name)
+        book = self.books[name]
+        volume = self._volumes.get(name)
         if volume is not None and volume.version == book["version"]:
             return volume
-        query = "SELECT id, traits FROM pages JOIN traits ON page = id WHERE book = ? AND NOT failed AND version > ?"
+        query = "SELECT id, attributes FROM pages JOIN attributes ON page = id"
+        query += " WHERE book = ? AND NOT failed AND version > ?"
         if volume is None or volume.arranged != book["arranged"] or book["version"] - volume.version > 20:
             pages = self.database.execute(f"{query} ORDER BY place", (name, -1)).fetchall()
             volume = Volume.of(name, book["version"], book["arranged"], pages)
         else:
-            for page, traits in self.database.execute(query, (name, volume.version)).fetchall():
-                volume = volume.with_page(page, traits, book["version"])
+            for page, attributes in self.database.execute(query, (name, volume.version)).fetchall():
+                volume = volume.with_page(page, attributes, book["version"])
         self._volumes[name] = volume
         return volume
 
@@ -171,7 +175,8 @@ class Index:
 
     def _settle(self, book: sqlite3.Row) -> None:
         """Work out again whatever a change to its pages has made unknown of a book."""
-        name, version = book["name"], (book["version"] or 0) + (book["arranged"] is None)
+        name = book["name"]
+        version = (book["version"] or 0) + (book["arranged"] is None)
         if book["arranged"] is None:
             deriving.arrange_book(self.database, self.store.path, name, version)
         if book["arranged"] is None or book["labelled_from"] is None:

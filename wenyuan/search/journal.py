@@ -12,7 +12,8 @@ def read_position(database: sqlite3.Connection) -> int:
 
 def take_in(database: sqlite3.Connection, log: Log) -> set[str]:
     """List the entries that are new. Returns the lasting ids of the pages that they touch."""
-    touched, position = set[str](), read_position(database)
+    touched = set[str]()
+    position = read_position(database)
     if not _goes_on(database, log):
         touched = {page for (page,) in database.execute("SELECT lasting_id FROM edited")}
         database.execute("DELETE FROM entries")

@@ -46,10 +46,11 @@ GLYPH = np.dtype(
 
 
 # Between the characters of two glyphs, and between a glyph's candidates. A space may be a glyph.
-BETWEEN_GLYPHS, BETWEEN_CANDIDATES = "\n", "\t"
+BETWEEN_GLYPHS = "\n"
+BETWEEN_CANDIDATES = "\t"
 
 
-class Facts(NamedTuple):
+class PageSummary(NamedTuple):
     """What the index keeps of a page's row."""
 
     file: list  # the fields of its Scan
@@ -149,7 +150,7 @@ class IndexedPage:
     @classmethod
     def load(cls, database: sqlite3.Connection, page_id: int) -> Self | None:
         query = """
-            SELECT pages.*, facts, candidates, readings.chars AS read_chars, readings.glyphs AS read_glyphs,
+            SELECT pages.*, summary, candidates, readings.chars AS read_chars, readings.glyphs AS read_glyphs,
                 corrected.chars AS own_chars, corrected.glyphs AS own_glyphs, editing
             FROM pages JOIN readings ON readings.page = id LEFT JOIN corrected ON corrected.page = id WHERE id = ?
         """
@@ -177,8 +178,8 @@ class IndexedPage:
         return self.row["label"] or ""
 
     @cached_property
-    def facts(self) -> Facts:
-        return Facts(*json.loads(self.row["facts"]))
+    def summary(self) -> PageSummary:
+        return PageSummary(*json.loads(self.row["summary"]))
 
     @property
     def sheet(self) -> Sheet:
@@ -199,7 +200,7 @@ class IndexedPage:
     def state(self) -> str:
         """Changes whenever the text, its boxes or the scan do."""
         chars, glyphs, _ = self.text.encode()
-        return f"{zlib.crc32(f'{self.facts.scan_id}{chars}'.encode() + glyphs):08x}"
+        return f"{zlib.crc32(f'{self.summary.scan_id}{chars}'.encode() + glyphs):08x}"
 
     @property
     def reading_state(self) -> str:

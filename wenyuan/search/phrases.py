@@ -9,13 +9,16 @@ import numpy as np
 from wenyuan.archive.store import Store
 from wenyuan.language.variants import fold_for_search
 from wenyuan.runtime.compiled import compiled_allocating
+from wenyuan.search.attributes import ASIDE, NOTE, Volume
 from wenyuan.search.index import Index
 from wenyuan.search.queries import ANY, BARRIER, PASSED_OVER, Phrase, folding, parse
-from wenyuan.search.traits import ASIDE, NOTE, Volume
 
 Layer = Literal["all", "main", "notes"]
 # A stream is the glyphs whose kind, under a mask, has a value.
-_BODY, _MAIN, _NOTES, _ASIDES = (ASIDE, 0), (ASIDE | NOTE, 0), (ASIDE | NOTE, NOTE), (ASIDE, ASIDE)
+_BODY = (ASIDE, 0)
+_MAIN = (ASIDE | NOTE, 0)
+_NOTES = (ASIDE | NOTE, NOTE)
+_ASIDES = (ASIDE, ASIDE)
 _STREAMS = {"all": (_BODY, _MAIN, _NOTES, _ASIDES), "main": (_MAIN,), "notes": (_NOTES,)}
 _CONTEXT = 8
 
@@ -63,7 +66,8 @@ def find(
 def _find(
     index: Index, phrases: Sequence[Phrase], wanted: range, book: str | None, layer: Layer, with_documents: bool
 ) -> Found:
-    hits, total = list[PageHit | DocumentHit](), 0
+    hits = list[PageHit | DocumentHit]()
+    total = 0
 
     def listed(matches: np.ndarray) -> np.ndarray:
         return matches[max(0, wanted.start - total) : max(0, wanted.stop - total)]
@@ -76,7 +80,8 @@ def _find(
         total += len(matches)
     for documents in _document_parts(index.store) if with_documents else ():
         points = np.frombuffer(documents.text.encode("utf-32-le"), np.uint32).copy()
-        kinds, streams = np.zeros(len(points), np.uint8), np.array([_MAIN])
+        kinds = np.zeros(len(points), np.uint8)
+        streams = np.array([_MAIN])
         found = [_scan(points, kinds, folding(), each.spelled, number, streams) for number, each in enumerate(phrases)]
         matches = _joined(found, phrases, documents.starts)
         for start, number, _ in listed(matches).tolist():
@@ -126,15 +131,20 @@ def _joined(found: Sequence[np.ndarray], phrases: Sequence[Phrase], starts: np.n
 def _scan(
     points: np.ndarray, kinds: np.ndarray, folding: np.ndarray, term: np.ndarray, number: int, streams: np.ndarray
 ) -> np.ndarray:
-    matches, count = np.empty((len(points), 3), np.int32), 0
-    places, first = np.empty(len(term), np.int64), term[0]
+    matches = np.empty((len(points), 3), np.int32)
+    count = 0
+    places = np.empty(len(term), np.int64)
+    first = term[0]
     for start in range(len(points)):
         point = folding[points[start]]
         if point == first or (first == ANY and point > ANY):
             for stream in range(len(streams)):
-                mask, value = streams[stream, 0], streams[stream, 1]
+                mask = streams[stream, 0]
+                value = streams[stream, 1]
                 if kinds[start] & mask == value and _follow(points, kinds, folding, term, start, mask, value, places):
-                    matches[count, 0], matches[count, 1], matches[count, 2] = start, number, stream
+                    matches[count, 0] = start
+                    matches[count, 1] = number
+                    matches[count, 2] = stream
                     count += 1
                     break
     return matches[:count].copy()

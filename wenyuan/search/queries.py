@@ -9,10 +9,12 @@ import numpy as np
 from wenyuan.language.variants import folding_of_all_forms
 from wenyuan.records.errors import InputError
 from wenyuan.records.han import UNENCODED, characters_of, is_description
-from wenyuan.search.traits import CODE_POINTS
+from wenyuan.search.attributes import CODE_POINTS
 
 # What folding makes of punctuation, and of the end of a document; and what stands for `?` in a query.
-PASSED_OVER, BARRIER, ANY = 0, 1, 2
+PASSED_OVER = 0
+BARRIER = 1
+ANY = 2
 _LONGEST_QUERY = 1000
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from wenyuan.runtime.compiled import compiled_allocating
+from wenyuan.search.attributes import ASIDE, CHECKED, CODE_POINTS, DOUBTS, Volume
 from wenyuan.search.index import Index
-from wenyuan.search.traits import ASIDE, CHECKED, CODE_POINTS, DOUBTS, Volume
 
 # Before any answer, each character counts as having had this many errors, all of them expected.
 _PRIOR_ERRORS = 0.3
@@ -35,13 +35,14 @@ def most_doubtful(index: Index, stretches: Iterable[Stretch], count: int) -> lis
     for point, errors, expected in index.database.execute(recent, (_REMEMBERED_ANSWERS,)):
         factors[point] = (errors + _PRIOR_ERRORS) / (expected + _PRIOR_ERRORS)
         largest = max(largest, float(factors[point]))
-    scores, best = np.zeros(count, np.float32), np.zeros((count, 2), np.int64)
+    scores = np.zeros(count, np.float32)
+    best = np.zeros((count, 2), np.int64)
     volumes: list[Volume] = []
     for book, pages in stretches:
         volume = index.volume(book)
         start, end = volume.starts[[pages.start, pages.stop]]
-        traits = volume.points[:end], volume.kinds, volume.doubts
-        _rank(*traits, start, DOUBTS, factors, largest, len(volumes), scores, best)
+        attributes = volume.points[:end], volume.kinds, volume.doubts
+        _rank(*attributes, start, DOUBTS, factors, largest, len(volumes), scores, best)
         volumes.append(volume)
     ranked = best[np.lexsort((best[:, 1], best[:, 0], -scores))[: (scores > 0).sum()]]
     return [volumes[number].located(np.array([place]))[0] for number, place in ranked.tolist()]
@@ -49,7 +50,8 @@ def most_doubtful(index: Index, stretches: Iterable[Stretch], count: int) -> lis
 
 def read_as(index: Index, point: int, wanted: range, book: str | None) -> tuple[list[tuple[int, int]], int]:
     """The `wanted` ones among a character's glyphs, and their number. The unchecked come first, the oddest leading."""
-    volumes, keys = [index.volume(name) for name in index.chosen(book)], [np.empty(0, np.int64)]
+    volumes = [index.volume(name) for name in index.chosen(book)]
+    keys = [np.empty(0, np.int64)]
     for number, volume in enumerate(volumes):
         places = np.flatnonzero(volume.points == point)
         rank = 256 * (volume.kinds[places] & CHECKED > 0) + 255 - volume.oddness[places]
@@ -78,7 +80,7 @@ def _rank(
     kinds: np.ndarray,
     doubts: np.ndarray,
     start: int,
-    chances: np.ndarray,
+    probabilities: np.ndarray,
     factors: np.ndarray,
     largest_factor: float,
     volume: int,
@@ -87,11 +89,13 @@ def _rank(
 ) -> None:
     """Enter into `best` [K, 2], as the volume and the place, each glyph that beats the least of `scores` [K]."""
     least = scores.argmin()
-    lowest_doubt = np.searchsorted(chances, scores[least] / largest_factor)
+    lowest_doubt = np.searchsorted(probabilities, scores[least] / largest_factor)
     for place in range(start, len(points)):
         if doubts[place] >= lowest_doubt and not kinds[place] & (ASIDE | CHECKED):
-            score = chances[doubts[place]] * factors[points[place]]
+            score = probabilities[doubts[place]] * factors[points[place]]
             if score > scores[least]:
-                scores[least], best[least, 0], best[least, 1] = score, volume, place
+                scores[least] = score
+                best[least, 0] = volume
+                best[least, 1] = place
                 least = scores.argmin()
-                lowest_doubt = np.searchsorted(chances, scores[least] / largest_factor)
+                lowest_doubt = np.searchsorted(probabilities, scores[least] / largest_factor)

@@ -16,8 +16,8 @@ from wenyuan.edition.sheets import aspect_of
 from wenyuan.glyphs.neural import unit
 from wenyuan.records.page import BLOCK_KINDS, KIND_OF_REGION, REGIONS
 from wenyuan.search import codes
-from wenyuan.search.pages import BETWEEN_CANDIDATES, BETWEEN_GLYPHS, GLYPH, Facts, Text
-from wenyuan.search.traits import points_of
+from wenyuan.search.attributes import points_of
+from wenyuan.search.pages import BETWEEN_CANDIDATES, BETWEEN_GLYPHS, GLYPH, PageSummary, Text
 
 # The mean of a character stands for the glyphs that have at least this cosine with it.
 _TYPICAL = 0.75
@@ -56,7 +56,8 @@ def index_section(database: sqlite3.Connection, store: Store, section: str) -> l
         likeness = np.einsum("nd,nd->n", directions, means[np.searchsorted(characters, owners["point"])])
         for key, own in zip(keys, np.split(likeness, ends[:-1]), strict=True):
             texts[key].glyphs["oddness"] = (255 * (1 - own).clip(0, 1)).astype(np.uint8)
-        encoded, hand = codes.encode(directions), (section, book, embedding_id)
+        encoded = codes.encode(directions)
+        hand = (section, book, embedding_id)
         stored = database.execute(
             "INSERT INTO shapes VALUES (?, ?, ?, ?, ?)", (*hand, owners.tobytes(), encoded.tobytes())
         )
@@ -68,7 +69,7 @@ def index_section(database: sqlite3.Connection, store: Store, section: str) -> l
         chars, glyphs, _ = texts.get(key, _text(None)).encode()
         listed = pc.binary_join(tables[key]["candidates"], BETWEEN_CANDIDATES).to_pylist() if key in tables else []
         candidates = BETWEEN_GLYPHS.join(listed)
-        reading = ids[key], json.dumps(Facts.of(row)), chars, candidates, glyphs
+        reading = ids[key], json.dumps(PageSummary.of(row)), chars, candidates, glyphs
         database.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?, ?)", reading)
     return list(ids.values())
 
@@ -81,7 +82,7 @@ def remove_section(database: sqlite3.Connection, section: str, kept: set[str]) -
         database.execute("UPDATE books SET arranged = NULL WHERE name = ?", (book,))
         if lasting_id not in kept:
             database.execute("DELETE FROM pages WHERE id = ?", (page,))
-            for table in ("readings", "corrected", "traits", "answers"):
+            for table in ("readings", "corrected", "attributes", "answers"):
                 database.execute(f"DELETE FROM {table} WHERE page = ?", (page,))
 
 

@@ -12,9 +12,9 @@ from wenyuan.glyphs.ink import snipped_glyph
 from wenyuan.glyphs.neural import unit
 from wenyuan.records.errors import InputError
 from wenyuan.search import codes
+from wenyuan.search.attributes import points_of
 from wenyuan.search.index import Index
 from wenyuan.search.pages import IndexedPage
-from wenyuan.search.traits import points_of
 
 # Glyphs less alike than this cosine are not offered as the same shape.
 _ALIKE = 0.5
@@ -34,10 +34,11 @@ def like_glyphs(
     def features(section: str) -> dict[Key, pa.Table]:
         return dict(rows.by_page(index.store.read("features", section, ["book", "page", "order", "embedding"])))
 
-    embedding_id, embeddings = examples[0][0].facts.embedding_id, []
+    embedding_id = examples[0][0].summary.embedding_id
+    embeddings = []
     for page, place in sorted(examples, key=lambda example: example[0].row["section"]):
         source = page.text.glyphs["source"][place]
-        if source >= 0 and page.facts.embedding_id == embedding_id:
+        if source >= 0 and page.summary.embedding_id == embedding_id:
             embeddings.append(features(page.row["section"])[page.book, page.name]["embedding"][source].as_py())
     if not embeddings:
         return []
@@ -59,7 +60,9 @@ def same_shape(
         parts = [part for part, own in listed if own in books]
     if len(parts) > _SEARCHED_PARTS:
         parts = sorted(parts, key=lambda part: -_best_typical(index, part, table, excluded))[:_SEARCHED_PARTS]
-    best, likeness, floor = np.empty(0, codes.OWNER), np.empty(0, np.float32), _ALIKE
+    best = np.empty(0, codes.OWNER)
+    likeness = np.empty(0, np.float32)
+    floor = _ALIKE
     for part in parts:
         with index.lock:
             stored = index.database.execute("SELECT owners, codes FROM shapes WHERE rowid = ?", (part,)).fetchone()
@@ -68,9 +71,11 @@ def same_shape(
         owners = np.frombuffer(stored["owners"], codes.OWNER)
         cosines = codes.cosines(np.frombuffer(stored["codes"], np.uint8).reshape(len(owners), -1), table)
         close = np.flatnonzero((cosines > floor) & (owners["point"] != excluded))
-        best, likeness = np.concatenate([best, owners[close]]), np.r_[likeness, cosines[close]]
+        best = np.concatenate([best, owners[close]])
+        likeness = np.r_[likeness, cosines[close]]
         order = np.argsort(-likeness, kind="stable")[: _SPARE * count]
-        best, likeness = best[order], likeness[order]
+        best = best[order]
+        likeness = likeness[order]
         floor = likeness[-1] if len(order) == _SPARE * count else floor
     with index.current():
         return _still_there(index, best, count, unchecked=other_than is not None)

@@ -23,7 +23,8 @@ class Classified(NamedTuple):
 def classify(samples: Iterable[Sample], recognizer: Recognizer) -> Iterator[Classified]:
     """A result for each sample, in order. One that cannot be decoded has its error and no label."""
     for batch in in_batches(samples, 512):
-        glyphs, errors = [], {}
+        glyphs = []
+        errors = {}
         for index, sample in enumerate(batch):
             try:
                 glyphs.append(sample.glyph())
@@ -32,10 +33,10 @@ def classify(samples: Iterable[Sample], recognizer: Recognizer) -> Iterator[Clas
                 errors[index] = str(error)
         classes, log_probs, *_ = recognizer.score(recognizer.embed_glyphs(glyphs))
         log_probs = log_probs - _PRIOR_REMOVED * recognizer.log_priors[classes]
-        chances = np.exp(log_probs - log_sum(log_probs))
-        for index, (sample, glyph, best) in enumerate(zip(batch, glyphs, chances.argmax(1), strict=True)):
+        probabilities = np.exp(log_probs - log_sum(log_probs))
+        for index, (sample, glyph, best) in enumerate(zip(batch, glyphs, probabilities.argmax(1), strict=True)):
             if index in errors:
                 yield Classified(sample, None, 0.0, errors[index])
             else:
-                confidence = round(float(chances[index, best]), 4) if glyph.any() else 0.0
+                confidence = round(float(probabilities[index, best]), 4) if glyph.any() else 0.0
                 yield Classified(sample, recognizer.characters[classes[index, best]], confidence)

@@ -14,7 +14,9 @@ from wenyuan.training.optimizer import Descent, half_precision
 
 # The commonest tokens of the trigram model are its own. All others are unknown to it.
 _TOKENS = 9000
-_EMBEDDING, _WIDTH, _TARGET_WIDTH = 96, 256, 128
+_EMBEDDING = 96
+_WIDTH = 256
+_TARGET_WIDTH = 128
 _BATCH = 4096
 _RATES = 0.012, 0.03
 # This share of the context is hidden, as a misreading hides it.

@@ -13,7 +13,8 @@ from wenyuan.training.synthesis.scribe import Scribe
 _NON_CHARACTER_SHARES = (0.02, 0.012, 0.025, 0.008, 0.012)
 _REAL_SHARE = 0.28
 # A character with n real glyphs in a book is shown in proportion to this power of n, and a book to this of its size.
-_CHARACTER_POWER, _BOOK_POWER = 0.55, 0.5
+_CHARACTER_POWER = 0.55
+_BOOK_POWER = 0.5
 
 
 class Batch(NamedTuple):
@@ -31,20 +32,24 @@ class Curriculum:
         weights = (counts / counts.sum() + 3e-7) ** 0.42
         self.priors = np.r_[weights / weights.sum() * (1 - sum(_NON_CHARACTER_SHARES)), _NON_CHARACTER_SHARES]
         number = {character: label for label, character in enumerate(scribe.characters)}
-        self._real, labels, chances = list[np.ndarray](), [np.empty(0, int)], [np.empty(0)]
+        self._real = list[np.ndarray]()
+        labels = [np.empty(0, int)]
+        probabilities = [np.empty(0)]
         for book in books:
             known = [(number.get(char, number.get(fold(char))), glyph) for char, glyph in book]
             self._real += [glyph for label, glyph in known if label is not None]
             labels.append(np.array([label for label, _ in known if label is not None], int))
             own = np.bincount(labels[-1])[labels[-1]] ** (_CHARACTER_POWER - 1)
-            chances.append(own / own.sum() * len(own) ** _BOOK_POWER)
-        self._real_labels, shares = np.concatenate(labels), np.concatenate(chances)
+            probabilities.append(own / own.sum() * len(own) ** _BOOK_POWER)
+        self._real_labels = np.concatenate(labels)
+        shares = np.concatenate(probabilities)
         self._real_odds = shares.cumsum() / shares.sum() if self._real else shares
         shown = np.bincount(self._real_labels, np.diff(self._real_odds, prepend=0), len(self.priors))
         self.real_priors = 0.98 * shown + 0.02 * self.priors
 
     def batch(self, size: int, rng: np.random.Generator) -> Batch:
-        known, real = len(self.scribe.characters), round(size * _REAL_SHARE) if self._real else 0
+        known = len(self.scribe.characters)
+        real = round(size * _REAL_SHARE) if self._real else 0
         labels = np.sort(rng.choice(len(self.priors), size - real, p=self.priors))
         glyphs = self.scribe.glyphs(labels[labels < known], rng)
         # Wrong cuts come from running text, where common characters are commoner still.

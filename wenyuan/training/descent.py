@@ -16,7 +16,8 @@ from wenyuan.training.optimizer import Descent
 BATCH = 320
 # (channels, stride) of each layer.
 _CONVOLUTIONS = (32, 1), (64, 2), (64, 1), (128, 2), (128, 1)
-_RATES, _RATES_AFTER_START = (0.012, 0.008), (0.008, 0.005)
+_RATES = (0.012, 0.008)
+_RATES_AFTER_START = (0.008, 0.005)
 # A step compares its glyphs with their own classes and with about this many others, drawn by their priors.
 _RIVALS = 3000
 # Drawing a glyph costs as much as learning from it, so each is shown again this many steps later.
@@ -38,7 +39,7 @@ def train(
     # Real and drawn glyphs each have their own priors as a fixed bias. The prototypes are left to model shape alone,
     # and looking real is no evidence against a character that has no real sample.
     log_priors = np.log([curriculum.priors, curriculum.real_priors])
-    chances = np.minimum(1, _RIVALS * np.maximum(curriculum.priors, curriculum.real_priors))
+    probabilities = np.minimum(1, _RIVALS * np.maximum(curriculum.priors, curriculum.real_priors))
     recent: deque[tuple[np.ndarray, ...]] = deque(maxlen=_REPEAT_STEPS)
 
     def losses(step: int) -> list[torch.Tensor]:
@@ -48,10 +49,10 @@ def train(
             recent.append((describe(drawn.glyphs, kind), drawn.labels, drawn.is_real.astype(int)))
         older = recent[0 if len(recent) == _REPEAT_STEPS else -2]
         features, labels, domains = map(np.concatenate, zip(older, recent[-1], strict=True))
-        classes = np.union1d(labels, np.flatnonzero(rng.random(len(chances)) < chances))
+        classes = np.union1d(labels, np.flatnonzero(rng.random(len(probabilities)) < probabilities))
         targets = np.searchsorted(classes, labels)
         # A rival that is seldom drawn stands for those that were not.
-        biases = (log_priors[:, classes] - np.log(chances[classes])).astype(np.float32)[domains]
+        biases = (log_priors[:, classes] - np.log(probabilities[classes])).astype(np.float32)[domains]
         biases[np.arange(BATCH), targets] = log_priors[domains, labels]
         return [network.loss(*map(torch.from_numpy, (features, classes, targets, biases)))]
 

@@ -17,10 +17,12 @@ from wenyuan.training.synthesis.sheet import LabelledPage, log_uniform, pick
 from wenyuan.training.synthesis.typecase import Typecase
 from wenyuan.training.synthesis.views import turned, view, worn
 
-_SIDE, _BATCH = 256, 8
+_SIDE = 256
+_BATCH = 8
 _RATES = 0.014, 0.005
 # Drawing a page costs more than viewing it, so each is kept for a while and viewed several times.
-_NEW_PAGES, _KEPT_PAGES = 3, 150
+_NEW_PAGES = 3
+_KEPT_PAGES = 150
 # Of a batch's views, so many are of real pages, once there are any.
 _REAL_VIEWS = 2
 # A turned page must still show its glyphs and their size, from which its turn is then found.
@@ -56,7 +58,8 @@ class DetectorTraining:
 
     def _batch(self, books: Sequence[Sequence[LabelledPage]], rng: np.random.Generator) -> tuple[np.ndarray, Targets]:
         self._pages.extend(draw_page(self._case, rng) for _ in range(_NEW_PAGES))
-        views, targets = [], []
+        views = []
+        targets = []
         for number in range(_BATCH):
             is_real = bool(books) and number < _REAL_VIEWS
             if is_real:

@@ -14,7 +14,11 @@ from wenyuan.training.optimizer import half_precision
 # For each level, from the output's stride to the coarsest: its channels, and its convolutions after the first.
 _LEVELS = ((32, 1), (64, 1), (96, 1), (96, 2))
 _STEM = 16
-_HEAT_WEIGHT, _RULE_WEIGHT, _BOX_WEIGHT, _ROLE_WEIGHT, _DIRECTION_WEIGHT = 12.0, 3.0, 2.5, 1.0, 0.3
+_HEAT_WEIGHT = 12.0
+_RULE_WEIGHT = 3.0
+_BOX_WEIGHT = 2.5
+_ROLE_WEIGHT = 1.0
+_DIRECTION_WEIGHT = 0.3
 
 
 def _convolution(before: int, after: int, stride: int = 1, side: int = 3) -> nn.Sequential:
@@ -47,7 +51,8 @@ class DetectorNetwork(nn.Module):
         self.head[-1].bias.data[: outputs.HORIZONTAL] = -3
 
     def forward(self, darkness: torch.Tensor) -> torch.Tensor:
-        maps, levels = self.stem(darkness), []
+        maps = self.stem(darkness)
+        levels = []
         for level in self.down:
             maps = level(maps)
             levels.append(maps)
@@ -64,8 +69,10 @@ class DetectorNetwork(nn.Module):
         heat, known, weight, box, roles, horizontal, upright, exact = (torch.from_numpy(each) for each in targets)
         dense = functional.binary_cross_entropy_with_logits(maps[..., :3], heat, known, reduction="none")
         on_glyph = weight > 0
-        cells, weight = maps[on_glyph], weight[on_glyph] / (weight.sum() + 1)
-        box, upright = box[on_glyph], upright[on_glyph]
+        cells = maps[on_glyph]
+        weight = weight[on_glyph] / (weight.sum() + 1)
+        box = box[on_glyph]
+        upright = upright[on_glyph]
         # An offset matters in proportion to the glyph's size; the size of a thin stroke is never exact.
         sides = outputs.SIZE_UNIT * box[:, 2:].exp()
         shift = (cells[:, outputs.OFFSET] - box[:, :2]).abs() * outputs.OFFSET_UNIT / sides.amax(1, True).clamp(min=10)

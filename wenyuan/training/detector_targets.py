@@ -10,7 +10,8 @@ from wenyuan.runtime.compiled import compiled_allocating
 from wenyuan.training.synthesis.sheet import LabelledPage
 
 # A glyph's heat is a Gaussian of this share of its sides, and of at least so many pixels.
-_SPREAD, _LEAST_SPREAD = 0.17, 2.2
+_SPREAD = 0.17
+_LEAST_SPREAD = 2.2
 # Cells that are at least this hot learn the glyph's box and role.
 _CORE = 0.35
 
@@ -55,7 +56,10 @@ def _paint(boxes: np.ndarray, channels: np.ndarray, cells: int) -> tuple[np.ndar
     owner = np.full((cells, cells), -1)
     box = np.zeros((cells, cells, 4), np.float32)
     for glyph, (left, top, right, bottom) in enumerate(boxes):
-        x, y, width, height = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
+        x = (left + right) / 2
+        y = (top + bottom) / 2
+        width = right - left
+        height = bottom - top
         spread_x, spread_y = max(_LEAST_SPREAD, _SPREAD * width), max(_LEAST_SPREAD, _SPREAD * height)
         # Distances are counted beyond that of the nearest cell, so that every glyph's peak is 1.
         nearest = ((x % STRIDE - STRIDE / 2) / spread_x) ** 2 + ((y % STRIDE - STRIDE / 2) / spread_y) ** 2
@@ -68,7 +72,10 @@ def _paint(boxes: np.ndarray, channels: np.ndarray, cells: int) -> tuple[np.ndar
                 # Each glyph counts about the same, however many cells it covers.
                 share = value / (spread_x * spread_y) * STRIDE**2
                 if value > _CORE and share > weight[row, column]:
-                    weight[row, column], owner[row, column] = share, glyph
-                    box[row, column, 0], box[row, column, 1] = dx / OFFSET_UNIT, dy / OFFSET_UNIT
-                    box[row, column, 2], box[row, column, 3] = np.log(width / SIZE_UNIT), np.log(height / SIZE_UNIT)
+                    weight[row, column] = share
+                    owner[row, column] = glyph
+                    box[row, column, 0] = dx / OFFSET_UNIT
+                    box[row, column, 1] = dy / OFFSET_UNIT
+                    box[row, column, 2] = np.log(width / SIZE_UNIT)
+                    box[row, column, 3] = np.log(height / SIZE_UNIT)
     return heat, weight, owner, box

@@ -34,7 +34,8 @@ def cut_book(book: Path, out: Path, detector: Path | None = None, model: str = "
 
 
 def write_glyphs(glyphs: Iterable[tuple[str, np.ndarray]], out: Path) -> int:
-    remaining, count = iter(glyphs), 0
+    remaining = iter(glyphs)
+    count = 0
     with output_file(out) as partial, pq.ParquetWriter(partial, _SCHEMA) as table:
         while batch := list(islice(remaining, 5000)):
             images = [cv2.imencode(".png", 255 - np.pad(glyph, _BORDER))[1].tobytes() for _, glyph in batch]

@@ -76,7 +76,8 @@ def quantized(graph: onnx.ModelProto, batches: Iterator[dict[str, np.ndarray]], 
 
 def from_graph(graph: bytes) -> list[Layer]:
     """The layers of a stored graph, in floats again."""
-    stored, layers = onnx.load_from_string(graph).graph, []
+    stored = onnx.load_from_string(graph).graph
+    layers = []
     values = {each.name: numpy_helper.to_array(each) for each in stored.initializer}
     for node in (each for each in stored.node if each.op_type in ("QLinearConv", "QGemm")):
         input_scale, weight, scales = (values[node.input[index]] for index in (1, 3, 4))
@@ -87,7 +88,9 @@ def from_graph(graph: bytes) -> list[Layer]:
 
 
 def _float_graph(layers: Sequence[Layer]) -> onnx.ModelProto:
-    nodes, weights, source = [], list[onnx.TensorProto](), "maps"
+    nodes = []
+    weights = list[onnx.TensorProto]()
+    source = "maps"
     for index, (weight, bias, stride) in enumerate(layers):
         name = f"layer{index}"
         own = [f"{name}.weight", f"{name}.bias"]

@@ -16,14 +16,19 @@ from wenyuan.training.optimizer import Descent, half_precision
 from wenyuan.training.typesetting.strips import Compositor, LabelledStrip
 
 # Setting a strip costs about as much as learning from it, so each is shown again this many steps later.
-_BATCH, _REPEAT_STEPS = 24, 200
+_BATCH = 24
+_REPEAT_STEPS = 200
 _RATES = 0.012, 0.005
-_WIDTH, _DILATIONS = 144, (1, 2, 4, 8)
+_WIDTH = 144
+_DILATIONS = (1, 2, 4, 8)
 # A frame's claim to be a sign's middle falls off over this share of the sign's length, and at least so many pixels.
-_SPREAD, _LEAST_SPREAD = 0.17, 1.7
+_SPREAD = 0.17
+_LEAST_SPREAD = 1.7
 # Frames with this claim also learn the sign's box and class. Han glyphs are many and easy, and count for less.
-_CORE, _HAN_WEIGHT = 0.15, 0.5
-_MIDDLE_WEIGHT, _BOX_WEIGHT = 8.0, 3.0
+_CORE = 0.15
+_HAN_WEIGHT = 0.5
+_MIDDLE_WEIGHT = 8.0
+_BOX_WEIGHT = 3.0
 
 
 class Targets(NamedTuple):
@@ -66,7 +71,9 @@ class LineNetwork(nn.Module):
         frames = frames.float()[:, :, 0].permute(0, 2, 1)
         middle, weight, box, label = map(torch.from_numpy, targets)
         on_sign = weight > 0
-        own, box, weight = frames[on_sign], box[on_sign], weight[on_sign] / weight.sum()
+        own = frames[on_sign]
+        box = box[on_sign]
+        weight = weight[on_sign] / weight.sum()
         return [
             _MIDDLE_WEIGHT * functional.binary_cross_entropy_with_logits(frames[..., outputs.MIDDLE], middle),
             _BOX_WEIGHT * weight @ (own[:, outputs.BOX] - box).abs().sum(1),
@@ -83,7 +90,8 @@ def targets_of(strip: LabelledStrip) -> Targets:
     # Distances are counted beyond that of the nearest frame, so that every sign's peak is 1.
     nearest = middles % FRAME - FRAME / 2
     claims = np.exp((nearest**2 - (along[:, None] - middles) ** 2) / (2 * spreads**2))
-    owner, claim = claims.argmax(1), claims.max(1)
+    owner = claims.argmax(1)
+    claim = claims.max(1)
     weight = claim * (claim > _CORE) / spreads[owner] ** 0.7 * np.where(labels[owner] == 0, _HAN_WEIGHT, 1)
     box = (boxes[owner] - np.c_[along, np.full_like(along, HEIGHT / 2)][:, [0, 1, 0, 1]]) / EM
     return Targets(claim.astype(np.float32), weight.astype(np.float32), box.astype(np.float32), labels[owner])

@@ -23,10 +23,12 @@ class Network(nn.Module):
     def __init__(self, planes: int, convolutions: Sequence[tuple[int, int]], classes: int) -> None:
         super().__init__()
         layers: list[nn.Module] = []
-        channels, cells = planes, MAP_CELLS
+        channels = planes
+        cells = MAP_CELLS
         for width, stride in convolutions:
             layers += [nn.Conv2d(channels, width, 3, stride, 1, bias=False), nn.BatchNorm2d(width), nn.ReLU(True)]
-            channels, cells = width, cells // stride
+            channels = width
+            cells = cells // stride
         self.convolutions = nn.Sequential(*layers)
         self.linear = nn.Linear(channels * cells**2, EMBEDDING, bias=False)
         self.standardize = nn.BatchNorm1d(EMBEDDING)
@@ -54,7 +56,8 @@ class Network(nn.Module):
         """
         self.prototypes.copy_(_TRAINED_PROTOTYPE_LENGTH * functional.normalize(prototypes))
         modules = [*self.convolutions, nn.Flatten(), self.linear, self.standardize]
-        values, stored = features.view(len(features), -1, MAP_CELLS, MAP_CELLS), iter(layers)
+        values = features.view(len(features), -1, MAP_CELLS, MAP_CELLS)
+        stored = iter(layers)
         for module in modules:
             if isinstance(module, nn.Conv2d | nn.Linear):
                 weight, bias = map(torch.tensor, next(stored)[:2])

@@ -11,7 +11,8 @@ from torch import nn
 from wenyuan.io.files import replacing
 
 _DECAY = 0.04
-_WARM_UP_STEPS, _CHECKPOINT_STEPS = 40, 100
+_WARM_UP_STEPS = 40
+_CHECKPOINT_STEPS = 100
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +29,9 @@ class Descent:
         self, network: nn.Module, matrices: Sequence[torch.Tensor], rates: tuple[float, float], checkpoint: Path
     ) -> None:
         torch.set_flush_denormal(True)
-        self.network, self.checkpoint, self.done = network, checkpoint, 0
+        self.network = network
+        self.checkpoint = checkpoint
+        self.done = 0
         self._matrices = matrices
         self._matrix_rate, self._other_rate = rates
         self._momenta = [torch.zeros_like(matrix) for matrix in matrices]
@@ -38,7 +41,8 @@ class Descent:
             saved = torch.load(checkpoint, weights_only=True)
             network.load_state_dict(saved["network"])
             self._adam.load_state_dict(saved["adam"])
-            self._momenta, self.done = saved["momenta"], saved["step"]
+            self._momenta = saved["momenta"]
+            self.done = saved["step"]
 
     def run(self, losses: Callable[[int], Sequence[torch.Tensor]], until: int, steps: int) -> None:
         """Take the steps up to `until` of a schedule of `steps`. `losses` gives the terms of a step's loss."""

@@ -14,7 +14,8 @@ from wenyuan.records.errors import InputError
 from wenyuan.training.glosses import glosses
 
 # A character or a pair that is rarer than this is not learned.
-_FEWEST_CHARACTERS, _FEWEST_PAIRS = 8, 14
+_FEWEST_CHARACTERS = 8
+_FEWEST_PAIRS = 14
 # An edition with less than one title mark in so many characters does not set them, and says nothing of titles.
 _RAREST_TITLES = 8000
 _PARAGRAPHS_A_GLOSS = 12

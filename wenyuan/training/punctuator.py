@@ -17,12 +17,16 @@ from wenyuan.edition.punctuator import MARKS, UNKNOWN, Punctuator, TitlePart
 from wenyuan.training.optimizer import Descent, half_precision
 from wenyuan.training.punctuation_texts import UNSTATED, PunctuatedText
 
-_WIDTH, _GATES, _PAIR_WIDTH = 128, 160, 24
+_WIDTH = 128
+_GATES = 160
+_PAIR_WIDTH = 24
 _DILATIONS = 1, 1, 2, 4, 1, 3, 8, 2, 5, 1, 4, 6, 1
-_LENGTH, _BATCH = 256, 32
+_LENGTH = 256
+_BATCH = 32
 _RATES = 0.012, 0.02
 # So many of the characters and pairs are hidden, as a misreading or a rare word hides them.
-_HIDDEN_CHARACTERS, _HIDDEN_PAIRS = 0.01, 0.3
+_HIDDEN_CHARACTERS = 0.01
+_HIDDEN_PAIRS = 0.3
 
 
 class _Layer(nn.Module):
@@ -34,7 +38,8 @@ class _Layer(nn.Module):
         self.out = nn.Linear(_GATES, _WIDTH, bias=False)
 
     def forward(self, states: torch.Tensor) -> torch.Tensor:
-        own, step = self.norm(states), self.dilation
+        own = self.norm(states)
+        step = self.dilation
         padded = functional.pad(own, (0, 0, step, step))
         window = torch.cat([padded[:, : -2 * step], own, padded[:, 2 * step :]], 2)
         values, gates = self.gates(window).split(_GATES, 2)
@@ -88,7 +93,8 @@ def train(text: PunctuatedText, passes: float, checkpoint: Path) -> Punctuator:
 
 def _graph(network: _Network) -> bytes:
     """With its embeddings and weights in 8 bits."""
-    stream, example = io.BytesIO(), torch.zeros((1, 40), dtype=torch.int32)
+    stream = io.BytesIO()
+    example = torch.zeros((1, 40), dtype=torch.int32)
     names = ["tokens", "pairs"]
     logging.disable(logging.WARNING)
     try:

@@ -18,12 +18,14 @@ from wenyuan.training.synthesis.recipes import Recipe
 from wenyuan.training.synthesis.scribe import Scribe
 from wenyuan.training.synthesis.shapes import find_file
 
-_BASIC_BLOCK, _EXTENSION_A = range(0x4E00, 0xA000), range(0x3400, 0x4DC0)
+_BASIC_BLOCK = range(0x4E00, 0xA000)
+_EXTENSION_A = range(0x3400, 0x4DC0)
 # Unihan's sources for the Kangxi Dictionary and for the Siku Quanshu.
 _OLD_BOOKS = "GKX", "G4K"
 _GLYPHS_EACH = 4
 # The function is fitted on so many characters, spread over all but the commonest, whose glyphs are partly real.
-_FITTED, _COMMONEST = 4000, 1000
+_FITTED = 4000
+_COMMONEST = 1000
 _RIDGE = 0.3
 # An untrained character is taken to be this many nats rarer than the rarest that was trained.
 _RARER = 0.7
@@ -51,10 +53,8 @@ def with_rare_characters(
     scribe = Scribe(recipe, fitted + [each for each in characters if each not in number], sources, cache)
     means = _mean_embeddings(recognizer, scribe)
     is_new = np.array([character not in number for character in scribe.characters])
-    known, wanted = (
-        means[~is_new],
-        recognizer.prototypes[[number[each] for each in scribe.characters if each in number]],
-    )
+    known = means[~is_new]
+    wanted = recognizer.prototypes[[number[each] for each in scribe.characters if each in number]]
     mapping = np.linalg.solve(known.T @ known + _RIDGE * np.eye(known.shape[1]), known.T @ wanted)
     # Each is made as long as lets a glyph come as near to it as to a trained prototype.
     length = (known * wanted).sum() / (known * unit(known @ mapping)).sum()
@@ -69,7 +69,8 @@ def with_rare_characters(
 
 
 def _mean_embeddings(recognizer: NeuralRecognizer, scribe: Scribe) -> np.ndarray:
-    rng, means = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    means = []
     for labels in np.array_split(np.arange(len(scribe.characters)), len(scribe.characters) // 128 + 1):
         glyphs = [
             scribe.glyph(label, rng, turn=turn / _GLYPHS_EACH) for label in labels for turn in range(_GLYPHS_EACH)

@@ -28,7 +28,8 @@ from wenyuan.training.synthesis.sheet import LabelledPage
 _WORKING_SIZE = 25
 # A line's surest peaks are its glyphs if the weakest of them leads the next by this much, and no step between them
 # is further than this factor from the usual one.
-_CLEAR_LEAD, _UNEVEN = 0.1, 1.5
+_CLEAR_LEAD = 0.1
+_UNEVEN = 1.5
 # A note's half stands at least this share of its width from the middle of its column.
 _OFF_AXIS = 0.3
 _TEXT = np.isin(np.arange(len(Role)), (Role.BODY, Role.RIGHT, Role.LEFT))
@@ -97,12 +98,14 @@ def _boxed_page(scan: Path) -> RealPage:
 
 def _roles_by_place(boxes: np.ndarray, scan: Path) -> np.ndarray:
     """Tell the halves of notes from the body, if a transcription says where each column ends."""
-    roles, transcription = np.tile(_TEXT, (len(boxes), 1)), scan.with_suffix(".gt.txt")
+    roles = np.tile(_TEXT, (len(boxes), 1))
+    transcription = scan.with_suffix(".gt.txt")
     lengths = [len(line) for line in read_text(transcription).split()] if transcription.exists() else []
     if sum(lengths) != len(boxes):
         return roles
     for rows in np.split(np.arange(len(boxes)), np.cumsum(lengths)[:-1]):
-        across, width = geometry.centres(boxes[rows])[:, 0], np.median(geometry.sides(boxes[rows])[:, 0])
+        across = geometry.centres(boxes[rows])[:, 0]
+        width = np.median(geometry.sides(boxes[rows])[:, 0])
         offsets = (across - (across.min() + across.max()) / 2) / width
         places = np.select([offsets > _OFF_AXIS, offsets < -_OFF_AXIS], [Role.RIGHT, Role.LEFT], Role.BODY)
         roles[rows] = np.eye(len(Role), dtype=bool)[places]
@@ -115,7 +118,9 @@ def _lined_page(darkness: np.ndarray, lines: list[dict], detector: Detector) -> 
     found = detector(_scaled(darkness, scale)).glyphs
     found = found._replace(boxes=found.boxes / scale)
     x, y = geometry.centres(found.boxes).T
-    boxes, characters, known = [np.empty((0, 4))], [], np.full_like(darkness, 255)
+    boxes = [np.empty((0, 4))]
+    characters = []
+    known = np.full_like(darkness, 255)
     # Strips have no boxes, so nothing is known beside the text but what the detector is sure of.
     first, last = max(0, line_boxes[:, 0].min()), line_boxes[:, 2].max()
     known[:, :first] = known[:, last:] = 0

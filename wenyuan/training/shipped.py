@@ -30,7 +30,8 @@ from wenyuan.training.typesetting.strips import Compositor
 SAMPLES_FROM_NOTHING = 6_400_000
 FURTHER_SAMPLES = {"classical": 2_560_000, "modern": 960_000, "modern-print": 1_600_000}
 _FEATURES: FeatureKind = "maps+pixels"
-PUNCTUATOR_PASSES, _CONTEXT_PASSES = 2.0, 1.2
+PUNCTUATOR_PASSES = 2.0
+_CONTEXT_PASSES = 1.2
 LINE_STEPS = 17_000
 # The word list has no punctuation, digits or letters; each is drawn as if it were this share of a text.
 _MARK_SHARE = 0.004
@@ -122,7 +123,8 @@ def _trained(build: Build, samples: int, start: NeuralRecognizer | None) -> Neur
     checkpoint = build.work / f"{build.name}{'-further' if start else ''}.checkpoint"
     trained = descent.train(_FEATURES, curriculum, samples, checkpoint, start)
     prototypes = unit(trained.prototypes.detach().numpy())
-    log_priors, known = np.log(curriculum.priors).astype(np.float32), len(counts)
+    log_priors = np.log(curriculum.priors).astype(np.float32)
+    known = len(counts)
     typical = describe(curriculum.batch(1500, np.random.default_rng(0)).glyphs, _FEATURES)
     return NeuralRecognizer(
         characters=scribe.characters,

@@ -20,7 +20,8 @@ def build_detector(build: Build, books: Sequence[Path], steps: int) -> None:
 
     counts = {character: count for character, count in character_counts(build).items() if is_han(character)}
     case = draw_typecase(counts, build.sources, build.work / "fields")
-    training, labeller = DetectorTraining(case, build.work / "detector.checkpoint"), build.work / "labeller.npz"
+    training = DetectorTraining(case, build.work / "detector.checkpoint")
+    labeller = build.work / "labeller.npz"
     if not labeller.exists():
         training.run((), max(1, round(_FIRST_SHARE * steps)), steps)
         Detector(training.graph()).save(labeller)

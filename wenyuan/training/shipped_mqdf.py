@@ -15,24 +15,32 @@ from wenyuan.training.glyph_table import read_glyphs
 from wenyuan.training.shipped import Build, scribe_for
 from wenyuan.training.synthesis.rescan import jostled, rescanned
 
-CHARACTERS, SHARDS = 11_000, 24
+CHARACTERS = 11_000
+SHARDS = 24
 # A character is drawn this many times, by the cube root of how often it stands in the texts.
-_FEWEST_DRAWN, _MOST_DRAWN, _DRAWN_IF_SEEN_ONCE = 30, 200, 11
+_FEWEST_DRAWN = 30
+_MOST_DRAWN = 200
+_DRAWN_IF_SEEN_ONCE = 11
 # A real glyph is shown this many times, and a book gives a character this many at most.
-_REPEATS, _MOST_REAL = 6, 60
+_REPEATS = 6
+_MOST_REAL = 60
 _PRIOR_POWER = 0.5
 # So many of the commonest characters have two more classes, for glyphs that have lost their left or their right side.
 # Each is fitted to this many, and is this many nats less likely than the whole character.
-_TORN_CHARACTERS, _TORN_GLYPHS, _TORN_COST = 1000, 60, 1.5
+_TORN_CHARACTERS = 1000
+_TORN_GLYPHS = 60
+_TORN_COST = 1.5
 _TORN_SHARES = 0.2, 0.5
 # A book's glyphs stray further from their classes than drawn ones do.
-_WARMER, _FURTHER = 1.3, 3
+_WARMER = 1.3
+_FURTHER = 3
 
 
 def spool_shard(build: Build, shard: int) -> Path:
     """Draw a share of the characters, as they would come back from a scan."""
     scribe, counts = scribe_for(build)
-    own, rng = np.array_split(_commonest(counts), SHARDS)[shard], np.random.default_rng(shard)
+    own = np.array_split(_commonest(counts), SHARDS)[shard]
+    rng = np.random.default_rng(shard)
     times = (_DRAWN_IF_SEEN_ONCE * np.cbrt(counts[own])).clip(_FEWEST_DRAWN, _MOST_DRAWN)
     labels = np.repeat(own, times.astype(int))
     drawn = scribe.glyphs(labels, rng)
@@ -44,7 +52,9 @@ def spool_shard(build: Build, shard: int) -> Path:
 def spool_torn(build: Build) -> Path:
     """Draw common characters without one side. Their names end in the side that is lost."""
     scribe, counts = scribe_for(build)
-    rng, glyphs, names = np.random.default_rng(0), [], []
+    rng = np.random.default_rng(0)
+    glyphs = []
+    names = []
     for label in np.argsort(-counts, kind="stable")[:_TORN_CHARACTERS]:
         for number, glyph in enumerate(scribe.glyphs(np.full(2 * _TORN_GLYPHS, label), rng)):
             lost = max(1, int(glyph.shape[1] * rng.uniform(*_TORN_SHARES)))
@@ -57,11 +67,13 @@ def spool_torn(build: Build) -> Path:
 def spool_book(build: Build, number: int) -> Path:
     """Take the glyphs of one of the build's real books."""
     scribe, counts = scribe_for(build)
-    known, rng = {scribe.characters[label] for label in _commonest(counts)}, np.random.default_rng(number)
+    known = {scribe.characters[label] for label in _commonest(counts)}
+    rng = np.random.default_rng(number)
     found: dict[str, list[np.ndarray]] = defaultdict(list)
     for character, glyph in read_glyphs(build.glyphs[number]):
         found[character if character in known else fold(character)].append(glyph)
-    glyphs, names = list[np.ndarray](), list[str]()
+    glyphs = list[np.ndarray]()
+    names = list[str]()
     for character in sorted(found.keys() & known):
         own = found[character]
         rows = np.resize(rng.permutation(len(own)), min(_MOST_REAL, _REPEATS * len(own)))

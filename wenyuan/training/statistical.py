@@ -35,7 +35,8 @@ def fit_recognizer(
     shards: Sequence[Path], kind: FeatureKind, normalization: Normalization, components: int = 128, axes: int = 32
 ) -> StatisticalRecognizer:
     """Fit in two passes over the shards. Only the projected samples are held: 256 bytes each."""
-    lda, label_shards = LDA(components), []
+    lda = LDA(components)
+    label_shards = []
     for path in shards:
         with np.load(path) as shard:
             label_shards.append(shard["labels"])
@@ -43,11 +44,13 @@ def fit_recognizer(
     labels = np.concatenate(label_shards)
     if len(lda.sums_) < 2:
         raise InputError("training needs glyphs of at least two characters")
-    embeddings, filled = np.empty((len(labels), components), np.float16), 0
+    embeddings = np.empty((len(labels), components), np.float16)
+    filled = 0
     for path in shards:
         with np.load(path) as shard:
             projected = lda.transform(shard["features"])
-        embeddings[filled : filled + len(projected)], filled = projected, filled + len(projected)
+        embeddings[filled : filled + len(projected)] = projected
+        filled = filled + len(projected)
     mqdf = MQDF(min(axes, max(1, len(labels) // len(lda.sums_) // 3)))
     temperature, rejection = _calibrate(mqdf, embeddings, labels)
     mqdf.fit(embeddings, labels)

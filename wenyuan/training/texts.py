@@ -11,9 +11,11 @@ from wenyuan.records.errors import InputError
 from wenyuan.records.han import HAN
 from wenyuan.training.synthesis.shapes import find_file
 
-_MODERN_WORDS, _WORD_POWER = 1_200_000, 0.7
+_MODERN_WORDS = 1_200_000
+_WORD_POWER = 0.7
 # Prose counts so many times. Of each classical work, so many characters do.
-_PROSE_WEIGHT, _EDITION_LENGTH = 2, 2500
+_PROSE_WEIGHT = 2
+_EDITION_LENGTH = 2500
 
 
 def classical_texts(folder: Path) -> list[str]:

@@ -22,12 +22,17 @@ from wenyuan.layout.typeset.rows import Passage, Row, clusters, rows_of
 from wenyuan.records.page import BlockKind, Cell
 
 # A line begins another block if its size differs by this factor, or if it is so many ems further off than is usual.
-_OTHER_SIZE, _SET_OFF = 1.13, 0.6
+_OTHER_SIZE = 1.13
+_SET_OFF = 0.6
 # Beside the text, a heading is at least this large, and a footnote or a caption at most this large.
-_LARGE, _SMALL = 1.13, 0.93
-_MOST_HEADING_LINES, _MOST_CAPTION_LINES = 3, 4
+_LARGE = 1.13
+_SMALL = 0.93
+_MOST_HEADING_LINES = 3
+_MOST_CAPTION_LINES = 4
 # In ems: a caption lies this near its table or picture, a rule between articles is this long, lines this far apart.
-_CAPTION_REACH, _LONG_RULE, _PITCH = 2.5, 5.0, 1.6
+_CAPTION_REACH = 2.5
+_LONG_RULE = 5.0
+_PITCH = 1.6
 # Lines that cross the page's direction are one block if they are within so many ems of each other.
 _CROSSING_GAP = 1.2
 _NOTE_START = re.compile(rf"[{CIRCLED}*※]|[\[〔（(]?\d{{1,3}}|〔{HAN}{{1,3}}〕")
@@ -66,7 +71,8 @@ def arrange(phrases: list[Phrase], graphics: Graphics, shape: tuple[int, ...], h
     lines = [phrase for phrase in phrases if phrase.horizontal == horizontal]
     crossing = [phrase for phrase in phrases if phrase.horizontal != horizontal]
     wholes = ruled + [Passage("text", rows_of(group)) for group in clusters(crossing, _CROSSING_GAP)]
-    text, footnotes = list[Passage](), list[Passage]()
+    text = list[Passage]()
+    footnotes = list[Passage]()
     for part in find_parts(_pieces(lines, wholes, pictures, sheet), across):
         own_lines = [lines[row] for row in part if row < len(lines)]
         own_wholes = [wholes[row - len(lines)] for row in part if 0 <= row - len(lines) < len(wholes)]
@@ -93,7 +99,8 @@ def _without_tables(
     """The phrases that are in no ruled table, those tables, and their boxes [T, 4] in the frame."""
     boxes = in_frame(np.array([phrase.box for phrase in phrases]).reshape(-1, 4), body.horizontal)
     grids = tables.find_grids(along, across, boxes, body.em)
-    is_free, found = np.ones(len(phrases), bool), list[Passage]()
+    is_free = np.ones(len(phrases), bool)
+    found = list[Passage]()
     for grid in grids:
         owners = np.where(is_free, grid.cells_of(boxes), -1)
         cells = [(cell, [phrases[row] for row in np.flatnonzero(owners == own)]) for own, cell in enumerate(grid.cells)]
@@ -130,7 +137,8 @@ def _part_blocks(lines: list[Phrase], wholes: list[Passage], sheet: _Sheet) -> l
 def _blocks(rows: list[Row], breaks: list[float], sheet: _Sheet) -> Iterator[Passage]:
     """`breaks` are the heights at which other blocks begin."""
     spans = [in_frame(np.array([phrase.box for phrase in row.phrases]), sheet.body.horizontal) for row in rows]
-    block, place = list[Row](), 0
+    block = list[Row]()
+    place = 0
     while place < len(rows):
         columns = tables.aligned_table(spans[place:])
         if block and (columns or _begins_block(block, rows[place], breaks, sheet)):
@@ -155,7 +163,8 @@ def _cells(rows: list[Row], columns: list[np.ndarray]) -> Iterator[Row]:
 
 def _begins_block(block: list[Row], row: Row, breaks: list[float], sheet: _Sheet) -> bool:
     em = Passage("text", block[-3:]).em
-    last, box = sheet.framed(block[-1].box), sheet.framed(row.box)
+    last = sheet.framed(block[-1].box)
+    box = sheet.framed(row.box)
     # A few glyphs show their size badly.
     tolerance = _OTHER_SIZE + 0.3 / min(len(row.text), sum(len(each.text) for each in block))
     is_other_size = not 1 / tolerance < row.em / em < tolerance
@@ -186,8 +195,10 @@ def _with_kinds(blocks: list[Passage], sheet: _Sheet) -> list[Passage]:
 def _kind(block: Passage, previous: BlockKind | None, has_neighbours: bool, sheet: _Sheet) -> BlockKind:
     if block.kind != "text":
         return block.kind
-    em, box = sheet.body.em, sheet.framed(block.box)
-    is_small, text = block.em < _SMALL * em, block.rows[0].text
+    em = sheet.body.em
+    box = sheet.framed(block.box)
+    is_small = block.em < _SMALL * em
+    text = block.rows[0].text
     is_by_illustration = _is_by_illustration(box, sheet) and len(block.rows) <= _MOST_CAPTION_LINES
     if is_by_illustration and CAPTION_START.match(text) and not _SENTENCE.search(text):
         return "caption"

@@ -12,13 +12,18 @@ from wenyuan.layout.typeset.tables import aligned_table
 
 CAPTION_START = re.compile(rf"({HAN}{{1,2}}|Fig\w*\.?|Table) ?[A-Z]?\d[^：。]*$")
 # In ems: a label lies in its picture and is this short, or is shorter still and this near it.
-_LONGEST_INSIDE, _LONGEST_BESIDE, _BESIDE = 8.6, 6.0, 1.5
+_LONGEST_INSIDE = 8.6
+_LONGEST_BESIDE = 6.0
+_BESIDE = 1.5
 # Beside the text, a label is this small. A title on a picture is this large, and is read this surely.
-_SMALL, _TITLE_SIZE, _TITLE_SCORE = 0.92, 1.3, 0.85
+_SMALL = 0.92
+_TITLE_SIZE = 1.3
+_TITLE_SCORE = 0.85
 # What passes for words in a photograph is read less surely than this.
 _LEAST_SCORE = 0.6
 # A chart has so many labels, which lie within so many ems to either side of its caption.
-_FEWEST_LABELS, _CHART_REACH = 4, 12
+_FEWEST_LABELS = 4
+_CHART_REACH = 12
 
 
 def charts(phrases: list[Phrase], em: float) -> np.ndarray:

@@ -14,13 +14,17 @@ from wenyuan.layout.typeset.phrases import Phrase
 from wenyuan.layout.typeset.rows import Passage, clusters, enclosing, rows_of
 
 # Furniture lies within this share of the page from an edge, and is no larger than this beside the text.
-_OUTER_SHARE, _LARGEST = 0.2, 1.12
+_OUTER_SHARE = 0.2
+_LARGEST = 1.12
 # It is small, and then tiny, under these shares of the text's size. It is no thicker than so many ems.
-_SMALL, _TINY, _THICKEST = 0.92, 0.84, 2.2
+_SMALL = 0.92
+_TINY = 0.84
+_THICKEST = 2.2
 # It is set off by this many ems more than the lines are apart.
 _SET_OFF = 0.4
 # A stray mark has no more glyphs than this, and is read less surely than this.
-_FEW_GLYPHS, _STRAY_SCORE = 5, 0.75
+_FEW_GLYPHS = 5
+_STRAY_SCORE = 0.75
 _PAGE_NUMBER = re.compile(rf"\W*(\d{{1,4}}|[ivxIVX]{{1,5}})\W*|{HAN} ?\d{{1,4}} ?{HAN}")
 # Sentences, notes and the numbered headings of the text.
 _OF_THE_TEXT = re.compile(f"[。，；：]|^({HAN}+、|[（{CIRCLED}])")
@@ -29,7 +33,8 @@ _NUMBERED = re.compile(r"^\W*\d{2,4}\W* |[^\d.]\d{1,4}\W*$")
 # In ems: the heads of facing pages are further apart than this.
 _HEADS_APART = 8
 # A phrase of so many signs is a line of the text if it is this share of the longest of those.
-_LONG_PHRASE, _FULL_LINE = 15, 0.85
+_LONG_PHRASE = 15
+_FULL_LINE = 0.85
 
 
 class Body(NamedTuple):
@@ -82,7 +87,8 @@ def _band(
     is_outer = spans[:, 0] < spans[:, 1].min(initial=np.inf)
     if is_outer.all() or is_outer[len(phrases) :].any() or spans[is_outer, 1].max() > _OUTER_SHARE * length:
         return None
-    end, following = spans[is_outer, 1].max(), np.where(is_outer, np.inf, spans[:, 0]).argmin()
+    end = spans[is_outer, 1].max()
+    following = np.where(is_outer, np.inf, spans[:, 0]).argmin()
     places = from_edge(rules).mean(1)
     is_ruled = following < len(phrases) and ((places > end) & (places < spans[following, 0])).any()
     own, others = ([phrases[row] for row in np.flatnonzero(each[: len(phrases)])] for each in (is_outer, ~is_outer))

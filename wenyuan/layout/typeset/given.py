@@ -7,7 +7,8 @@ from wenyuan.layout.frames import in_frame
 from wenyuan.layout.typeset.phrases import Phrase
 
 # In ems: the next character of a phrase begins within this range after the last one's end, and is this little aside.
-_GAPS, _ASIDE = (-0.7, 0.8), 0.5
+_GAPS = (-0.7, 0.8)
+_ASIDE = 0.5
 
 
 def given_phrases(characters: str, boxes: np.ndarray, ems: np.ndarray) -> list[Phrase]:
@@ -15,7 +16,8 @@ def given_phrases(characters: str, boxes: np.ndarray, ems: np.ndarray) -> list[P
     in_line, in_column = (_follows(boxes, ems, horizontal) for horizontal in (True, False))
     # Where a mark could go on either way, it goes on as most of the page does.
     is_usually_horizontal = in_line.sum() >= in_column.sum()
-    phrases, start = [], 0
+    phrases = []
+    start = 0
     while start < len(characters):
         ends = [start + 1 + int(np.append(follows[start:], False).argmin()) for follows in (in_line, in_column)]
         horizontal = ends[0] > ends[1] or (ends[0] == ends[1] and is_usually_horizontal)
@@ -30,7 +32,8 @@ def given_phrases(characters: str, boxes: np.ndarray, ems: np.ndarray) -> list[P
 
 def _follows(boxes: np.ndarray, ems: np.ndarray, horizontal: bool) -> np.ndarray:
     """Whether [N - 1] each character but the first goes on from the one before it."""
-    boxes, em = in_frame(boxes, horizontal), np.maximum(ems[1:], ems[:-1])
+    boxes = in_frame(boxes, horizontal)
+    em = np.maximum(ems[1:], ems[:-1])
     ahead, aside = np.diff(geometry.centres(boxes), axis=0).T / em
     gaps = (boxes[1:, 0] - boxes[:-1, 2]) / em
     return (ahead > np.abs(aside) / 2) & (gaps > _GAPS[0]) & (gaps < _GAPS[1]) & (np.abs(aside) < _ASIDE)

@@ -8,14 +8,19 @@ import numpy as np
 from wenyuan.layout import boxes as geometry
 
 # All lengths are in ems. A rule is this long, apart from breaks this short, and no thicker than this.
-_SHORTEST_RULE, _BREAK, _THICKEST_RULE = 1.4, 0.2, 0.9
+_SHORTEST_RULE = 1.4
+_BREAK = 0.2
+_THICKEST_RULE = 0.9
 _LONGER_THAN_SIGNS = 3.0
 # The marks of one picture lie this close. It is at least this large each way, and has ink in this share of its box.
-_PICTURE_GAP, _SMALLEST_PICTURE, _LEAST_COVERED = 0.6, 3.5, 0.25
+_PICTURE_GAP = 0.6
+_SMALLEST_PICTURE = 3.5
+_LEAST_COVERED = 0.25
 # Pictures are sought on a copy in which an em has this many pixels.
 _COARSE_EM = 6
 # Ink that no line read may be writing if it has a size in this range, and fills this share of its box.
-_GLYPH_SIZES, _LEAST_FILLED = (0.55, 1.6), 0.12
+_GLYPH_SIZES = (0.55, 1.6)
+_LEAST_FILLED = 0.12
 
 
 class Graphics(NamedTuple):

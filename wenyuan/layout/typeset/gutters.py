@@ -11,11 +11,15 @@ from wenyuan.layout import boxes as geometry
 
 # In ems: a line of a column is this long, which half a couplet or a cell is not. Prose, and a line beside a rule,
 # may be shorter.
-_SHORTEST_LINE, _SHORTEST_PROSE, _SHORTEST_RULED = 8.6, 5.5, 3.0
+_SHORTEST_LINE = 8.6
+_SHORTEST_PROSE = 5.5
+_SHORTEST_RULED = 3.0
 # A line begins within this distance of its gutter, and a line abreast of it lies within this distance across.
-_INDENT, _ABREAST = 2.6, 1.6
+_INDENT = 2.6
+_ABREAST = 1.6
 # So many lines abreast make a gutter. One will do beside a column of so many.
-_FEWEST_ABREAST, _FULL_COLUMN = 3, 5
+_FEWEST_ABREAST = 3
+_FULL_COLUMN = 5
 
 
 class Pieces(NamedTuple):
@@ -42,7 +46,8 @@ def find_parts(pieces: Pieces, rules: np.ndarray) -> list[np.ndarray]:
 
     The longest gutter parts what is above it, to its left, to its right and below it; and so on within each.
     """
-    parts, waiting = [], [np.arange(len(pieces.ems))]
+    parts = []
+    waiting = [np.arange(len(pieces.ems))]
     while waiting:
         rows = waiting.pop()
         gutter = _longest_gutter(pieces.take(rows), rules)

@@ -11,7 +11,9 @@ from wenyuan.layout.tracks import seeds_of
 # The page is looked at again so many times smaller, for glyphs whose size in ems lies in each range.
 _LOOKS = (2.6, (1.7, 4.5)), (6.5, (4.5, 12.0))
 # A large glyph has a connected part of at least this share of its size, which is no mere rule or frame.
-_LARGEST_PART, _LEAST_FILLED, _NARROWEST = 0.6, 0.12, 0.3
+_LARGEST_PART = 0.6
+_LEAST_FILLED = 0.12
+_NARROWEST = 0.3
 
 
 def with_large_glyphs(
@@ -19,7 +21,8 @@ def with_large_glyphs(
 ) -> Detections:
     """The seeds, with each large glyph in place of its pieces. `ink` [H, W] is the darkness as 0 and 1."""
     statistics = cv2.connectedComponentsWithStats(ink)[2][1:]
-    sides, areas = statistics[:, 2:4], statistics[:, 4]
+    sides = statistics[:, 2:4]
+    areas = statistics[:, 4]
     parts = np.hstack([statistics[:, :2], statistics[:, :2] + sides])
     sizes = sides.max(1) / em
     is_stroke = (areas > _LEAST_FILLED * sides.prod(1)) & (sides.min(1) > _NARROWEST * sides.max(1))

@@ -12,7 +12,9 @@ from wenyuan.layout.typeset.strips import StripCutter
 # So many of the weightiest lines are read.
 _LINES = 3
 # They are Latin if they have so many letters of this probability, and those are this share of what they hold.
-_FEWEST_LETTERS, _SURE, _LEAST_SHARE = 12, 0.8, 0.5
+_FEWEST_LETTERS = 12
+_SURE = 0.8
+_LEAST_SHARE = 0.5
 _IS_LETTER = np.array([each.isascii() and each.isalpha() for each in CLASSES])
 
 

@@ -7,9 +7,11 @@ from wenyuan.layout.typeset.outputs import CLASSES
 from wenyuan.layout.typeset.strips import Items
 
 # A leader has more dots than an ellipsis, and a rule is longer than a dash, in ems.
-_FEWEST_DOTS, _SHORTEST_RULE = 8, 2.6
+_FEWEST_DOTS = 8
+_SHORTEST_RULE = 2.6
 # In ems: at a line's end they are sought over this length. They keep this clear of the glyphs beside them.
-_BEYOND, _CLEARANCE = 2.0, 0.1
+_BEYOND = 2.0
+_CLEARANCE = 0.1
 _DOTS = np.array([{"…": 3, "·": 1, ".": 1}.get(each, 0) for each in CLASSES])
 _IS_PIECE = np.array([each in "…·.—-" for each in CLASSES])
 
@@ -35,7 +37,8 @@ def has_leader(items: Items, place: int, ink: np.ndarray) -> bool:
 
 def _marks_between(start: float, end: float, items: Items, near: int, ink: np.ndarray) -> np.ndarray:
     """The lengths, in ems, of the separate marks on a stretch of the line that passes the item `near`."""
-    axis, em = items.axis[near], items.em
+    axis = items.axis[near]
+    em = items.em
     stretch = np.array([[start + _CLEARANCE * em, axis - 0.2 * em, end - _CLEARANCE * em, axis + 0.42 * em]])
     left, top, right, bottom = on_page(stretch, items.horizontal)[0].round().clip(0).astype(int)
     is_inked = ink[top:bottom, left:right].any(0 if items.horizontal else 1)

@@ -5,20 +5,24 @@ A *strip* is a line of print, scaled to an em of EM pixels and centred. A column
 
 from string import ascii_letters, digits
 
-EM, HEIGHT = 32, 48
+EM = 32
+HEIGHT = 48
 # A frame is this many pixels long.
 FRAME = 4
 
 # These classes are no signs: a Han glyph, which the recognizer reads; kana or bopomofo; and letters or digits that
 # stand upright in a column, which are read again as a strip of their own.
-HAN, FOREIGN, UPRIGHT = "漢", "あ", "\t"
+HAN = "漢"
+FOREIGN = "あ"
+UPRIGHT = "\t"
 CIRCLED = "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳"
 ACCENTED = "āáǎàēéěèīíǐìōóǒòūúǔùüöäçñ"
 GREEK = "αβγδεθλμπσφωΔΩ"
 SYMBOLS = "%-/+=~*&@#$<>'\"°×÷±≤≥→←√□■△▲●◆★※‰§￥£℃"
 # A mark that has a narrow form and a wide one is one class, named by the narrow one.
 STOPS = ",.:;!?。、"
-OPENING, CLOSING = "([“‘「『《〈【〔", ")]”’」』》〉】〕"
+OPENING = "([“‘「『《〈【〔"
+CLOSING = ")]”’」』》〉】〕"
 OTHER_MARKS = "—…·〇"
 CLASSES = (
     f"{HAN}{FOREIGN}{UPRIGHT} {digits}{ascii_letters}{CIRCLED}{ACCENTED}{GREEK}{SYMBOLS}"
@@ -27,5 +31,6 @@ CLASSES = (
 
 # The channels: the logit that the frame is the middle of something; its box, in ems from the frame's middle, as left,
 # top, right and bottom; and the logits of the classes.
-MIDDLE, BOX = 0, slice(1, 5)
+MIDDLE = 0
+BOX = slice(1, 5)
 LOGITS = slice(5, 5 + len(CLASSES))

@@ -31,7 +31,8 @@ from wenyuan.records.page import BLOCK_KINDS, NO_CELL, REGION_OF_KIND, REGIONS, 
 
 _INKED = 60
 # Columns are tried as typeset if this share of the detections are marks. They are so if this share reads as stops.
-_TRIED_SHARE, _TYPESET_SHARE = 0.025, 0.04
+_TRIED_SHARE = 0.025
+_TYPESET_SHARE = 0.04
 
 
 def may_have_stops(glyphs: Detections) -> bool:
@@ -139,9 +140,11 @@ def _are_among(boxes: np.ndarray, text: np.ndarray, em: float) -> np.ndarray:
 
 def _as_arrays(blocks: Sequence[Passage]) -> tuple[Detections, Lines]:
     """The glyphs of all blocks, surest first, and their order."""
-    phrases, parts = list[Phrase](), list[Lines]()
+    phrases = list[Phrase]()
+    parts = list[Lines]()
     for number, block in enumerate(blocks):
-        kind, region = BLOCK_KINDS.index(block.kind), REGIONS.index(REGION_OF_KIND[block.kind])
+        kind = BLOCK_KINDS.index(block.kind)
+        region = REGIONS.index(REGION_OF_KIND[block.kind])
         for row in (row._replace(phrases=with_spaces(row.phrases)) for row in block.rows):
             spans = in_frame(np.array([phrase.box for phrase in row.phrases]), row.horizontal)
             head = in_frame(block.box[None], row.horizontal)[0, 0] if block.head is None else block.head

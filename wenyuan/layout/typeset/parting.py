@@ -11,7 +11,10 @@ from wenyuan.layout.typeset.phrases import Phrase
 _WIDER = 0.4
 # It is one if it stays blank this far to either side of its middle, for this far across the lines in one direction,
 # and so many glyphs stand this near to it on each side.
-_HALF_WIDTH, _LENGTH, _FEWEST_BESIDE, _BESIDE = 0.12, 9.0, 4, 0.75
+_HALF_WIDTH = 0.12
+_LENGTH = 9.0
+_FEWEST_BESIDE = 4
+_BESIDE = 0.75
 
 
 def at_rules(phrase: Phrase, graphics: Graphics) -> list[Phrase]:

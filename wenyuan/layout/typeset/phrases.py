@@ -18,9 +18,12 @@ from wenyuan.layout.typeset.strips import Items, StripCutter
 from wenyuan.records.han import is_han
 
 # An item is read from this score on. A Han glyph is offered to the recognizer sooner, since that has the last word.
-_FAINTEST_SIGN, _FAINTEST_HAN = 0.35, 0.2
+_FAINTEST_SIGN = 0.35
+_FAINTEST_HAN = 0.2
 # From an item's score to the probability that it is there.
-_EVEN_ODDS, _STEEPNESS, _SUREST = 0.3, 14, 0.998
+_EVEN_ODDS = 0.3
+_STEEPNESS = 14
+_SUREST = 0.998
 # All lengths are in ems. A gap this wide ends a phrase, unless leader dots fill it.
 _WIDE_GAP = 0.8
 # Letters that are this far apart are in two words.
@@ -101,7 +104,8 @@ def read_tracks(tracks: Sequence[Track], cutter: StripCutter, ink: np.ndarray, c
 
 def without_foreign(phrases: list[Phrase]) -> tuple[list[Phrase], np.ndarray]:
     """The phrases without their kana and bopomofo, and the boxes [M, 4] of those."""
-    kept, boxes = [], [np.empty((0, 4))]
+    kept = []
+    boxes = [np.empty((0, 4))]
     for phrase in phrases:
         is_foreign = np.array([each == FOREIGN for each in phrase.characters])
         boxes.append(phrase.boxes[is_foreign])
@@ -117,7 +121,8 @@ def with_spaces(phrases: Sequence[Phrase]) -> list[Phrase]:
         ends = phrase.characters[-1] + following.characters[0]
         if ends.isascii() and " " not in ends and ends[1].isalnum() and first[0] - last[2] > _SPACE * phrase.em:
             box = on_page(np.array([[last[2], last[1], first[0], last[3]]]), phrase.horizontal)
-            boxes, scores = np.vstack([phrase.boxes, box]), np.append(phrase.scores, _SUREST)
+            boxes = np.vstack([phrase.boxes, box])
+            scores = np.append(phrase.scores, _SUREST)
             spaced[place] = replace(phrase, boxes=boxes, characters=[*phrase.characters, " "], scores=scores)
     return spaced
 

@@ -16,7 +16,8 @@ from wenyuan.runtime.networks import session
 # A frame with less claim than this to be a middle is passed over.
 _FAINTEST = 0.1
 # Two claims are rivals if they share this much of the shorter one, and are the same if this much of the longer.
-_RIVAL, _SAME = 0.5, 0.6
+_RIVAL = 0.5
+_SAME = 0.6
 # Real pages have more Han glyphs than those that the network learned from, and far fewer of these signs.
 _RARE = outputs.ACCENTED + outputs.GREEK + outputs.CIRCLED[9:] + "&@#$<>'\"÷±≤≥←√□■△▲●◆★※‰§￥£" + outputs.FOREIGN
 _LOG_PRIORS = np.array([1.5 if each == outputs.HAN else -1.5 * (each in _RARE) for each in outputs.CLASSES])
@@ -50,7 +51,8 @@ class LineReader:
         frames = self._session.run(None, {"strips": planes})[0][0, :, 0].T
         claims = 1 / (1 + np.exp(-frames[:, outputs.MIDDLE]))
         places = np.flatnonzero(claims > _FAINTEST)
-        claims, frames = claims[places].astype(float), frames[places]
+        claims = claims[places].astype(float)
+        frames = frames[places]
         middles = np.column_stack([FRAME * (places + 0.5), np.full(len(places), HEIGHT / 2)])
         boxes = np.tile(middles, 2) + EM * frames[:, outputs.BOX]
         boxes[:, 2:] = np.maximum(boxes[:, 2:], boxes[:, :2] + 1)
@@ -79,7 +81,8 @@ def _find_owners(boxes: np.ndarray, ranked: np.ndarray, owners: np.ndarray) -> N
         for other in range(max(0, claim - 12), min(len(boxes), claim + 13)):
             if owners[other] == other:
                 shared = min(boxes[claim, 2], boxes[other, 2]) - max(boxes[claim, 0], boxes[other, 0])
-                own_length, other_length = boxes[claim, 2] - boxes[claim, 0], boxes[other, 2] - boxes[other, 0]
+                own_length = boxes[claim, 2] - boxes[claim, 0]
+                other_length = boxes[other, 2] - boxes[other, 0]
                 if shared > _SAME * max(own_length, other_length):
                     owner = other
                 elif shared > _RIVAL * min(own_length, other_length) and owner == claim:

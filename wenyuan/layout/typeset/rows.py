@@ -12,7 +12,9 @@ from wenyuan.layout.typeset.phrases import Phrase
 from wenyuan.records.page import BlockKind, Cell
 
 # In ems: the phrases of a line lie this near its axis. The halves of a note are smaller, and at least this far off it.
-_ON_AXIS, _NOTE_SIZE, _NOTE_ASIDE = 0.5, 0.75, 0.12
+_ON_AXIS = 0.5
+_NOTE_SIZE = 0.75
+_NOTE_ASIDE = 0.12
 
 
 class Row(NamedTuple):
@@ -80,7 +82,8 @@ def rows_of(phrases: Sequence[Phrase]) -> list[Row]:
 
 def _rows(phrases: list[Phrase]) -> list[Row]:
     boxes = in_frame(np.array([phrase.box for phrase in phrases]), phrases[0].horizontal)
-    across, ems = (boxes[:, 1] + boxes[:, 3]) / 2, np.array([phrase.em for phrase in phrases])
+    across = (boxes[:, 1] + boxes[:, 3]) / 2
+    ems = np.array([phrase.em for phrase in phrases])
     anchor_of = np.full(len(phrases), -1)
     for anchor in np.argsort(-ems * (boxes[:, 2] - boxes[:, 0]) ** 0.2):
         if anchor_of[anchor] < 0:

@@ -7,7 +7,8 @@ from wenyuan.layout.typeset.outputs import HAN
 from wenyuan.layout.typeset.phrases import Phrase
 
 # Ruby is smaller than its line by this factor, and stands within so many ems of it.
-_SIZE, _REACH = 0.72, 0.45
+_SIZE = 0.72
+_REACH = 0.45
 # The ruby of a horizontal line is Latin or kana, or is smaller still than any heading above a title.
 _TINY = 0.42
 
@@ -23,7 +24,8 @@ def without_ruby(phrases: list[Phrase]) -> list[Phrase]:
         if not is_base.any():
             return False
         start, top, end, bottom = in_frame(phrase.box[None], phrase.horizontal)[0]
-        bases, em = in_frame(boxes[is_base], phrase.horizontal), ems[is_base]
+        bases = in_frame(boxes[is_base], phrase.horizontal)
+        em = ems[is_base]
         is_abreast = (bases[:, 0] - em < end) & (start < bases[:, 2] + em)
         is_above = (top + bottom) / 2 < (bases[:, 1] + bases[:, 3]) / 2 - em / 2
         return bool((is_abreast & is_above & (bases[:, 1] - bottom < _REACH * em)).any())

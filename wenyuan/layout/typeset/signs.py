@@ -17,7 +17,8 @@ _SURE = 0.98
 # The two cases of these letters differ only in size, so the other is never less likely than this share of one.
 _TWINS = [CLASSES.index(each.swapcase() if each in "cosvwxzCOSVWXZ" else each) for each in CLASSES]
 _OTHER_CASE = 0.3
-_DASH, _HALF_DASH = CLASSES.index("—"), 0.02
+_DASH = CLASSES.index("—")
+_HALF_DASH = 0.02
 _WIDE = dict(zip(",:;!?()~", "，：；！？（）～", strict=True))
 # A mark is narrow inside Latin text, and a stop also inside a number.
 _NARROW_STOP = re.compile(r"(?<=[A-Za-z.)\]])[,:;!?](?=[ 0-9A-Za-z])|(?<=\d)[,:](?=\d)")
@@ -52,7 +53,8 @@ def _likeliest_word(probabilities: np.ndarray) -> list[int]:
     """The classes of a word's signs, by Viterbi's algorithm over their kinds. This tells 0 from O, and 1 from l."""
     best = np.array([np.take(kind, probabilities[:, kind].argmax(1)) for kind in _KINDS]).T
     costs = -np.log(np.take_along_axis(probabilities, best, 1) + 1e-9)
-    totals, paths = costs[0], [[kind] for kind in range(len(_KINDS))]
+    totals = costs[0]
+    paths = [[kind] for kind in range(len(_KINDS))]
     for own in costs[1:]:
         steps = totals[:, None] + _CHANGE_COSTS
         paths = [[*paths[before], kind] for kind, before in enumerate(steps.argmin(0))]

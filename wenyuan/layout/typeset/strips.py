@@ -14,15 +14,21 @@ from wenyuan.layout.typeset.outputs import CLASSES, EM, FRAME, HAN, HEIGHT, UPRI
 from wenyuan.layout.typeset.reader import LineReader
 
 # A strip goes on for so many ems beyond its track, where there may be marks. Blank ends are cut off, but for this.
-_BEYOND, _BLANK_END = 3.0, 0.75
+_BEYOND = 3.0
+_BLANK_END = 0.75
 _INKED = 50
 # The size of a Han glyph, and the height of a digit or a capital, in ems.
-_HAN_SIZE, _CAPITAL_HEIGHT = 0.9, 0.7
+_HAN_SIZE = 0.9
+_CAPITAL_HEIGHT = 0.7
 # A strip is cut again if what was read shows its em to be off by this factor, or its axis by this many ems.
-_OFF_SCALE, _OFF_AXIS = 1.2, 0.14
+_OFF_SCALE = 1.2
+_OFF_AXIS = 0.14
 # Ruby shows on a strip of so many ems. The blank below it lies in these rows, and has under this share of the ink.
-_RUBY_LENGTH, _RUBY_VALLEY, _BLANK = 3, slice(4, HEIGHT // 2 - 2), 0.55
-_HAN, _UPRIGHT = CLASSES.index(HAN), CLASSES.index(UPRIGHT)
+_RUBY_LENGTH = 3
+_RUBY_VALLEY = slice(4, HEIGHT // 2 - 2)
+_BLANK = 0.55
+_HAN = CLASSES.index(HAN)
+_UPRIGHT = CLASSES.index(UPRIGHT)
 _IS_CAPITAL = np.array([each.isascii() and (each.isdigit() or each.isupper() or each in "bdhkl") for each in CLASSES])
 
 

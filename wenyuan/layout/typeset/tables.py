@@ -14,7 +14,8 @@ _NEAR = 0.6
 _RULED = 0.6
 _FEWEST_CELLS = 4
 # Boxed articles have more lines in a box than this. Squared paper has cells no longer than this.
-_MOST_LINES, _SQUARE = 7, 1.9
+_MOST_LINES = 7
+_SQUARE = 1.9
 # Without rules, a table has so many rows and columns.
 _FEWEST_ROWS, _FEWEST_COLUMNS = 3, 3
 
@@ -55,9 +56,11 @@ def find_grids(along: np.ndarray, across: np.ndarray, phrases: np.ndarray, em: f
 
 def _connected(meets: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """The rows and the columns of each connected group of a table of which rules meet."""
-    groups, is_open = [], meets.any(1)
+    groups = []
+    is_open = meets.any(1)
     while is_open.any():
-        rows, count = np.arange(len(meets)) == is_open.argmax(), 0
+        rows = np.arange(len(meets)) == is_open.argmax()
+        count = 0
         while rows.sum() > count:
             count = rows.sum()
             rows = meets[:, meets[rows].any(0)].any(1)

@@ -18,14 +18,15 @@ def next_sample(bench: Bench, book: str) -> Answer:
     """The line to check, if any is left, and what the answers so far show."""
     with bench.index.current():
         bench.index.chosen(book)
-        estimate, due = sampling.estimate(sampling.samples(bench.index, book)), sampling.next_line(bench.index, book)
+        estimate = sampling.estimate(sampling.samples(bench.index, book))
+        due = sampling.next_line(bench.index, book)
         answer = {"estimate": estimate and estimate._asdict(), "page": None}
         if due is None:
             return answer
         page, line = due
         glyphs = [each for each in hits.page_glyphs(page) if each["line"] == line]
-        facts = {name: getattr(page.facts, name) for name in ("width", "height", "turns", "vertical")}
-        return answer | {"page": hits.cited(page) | facts | {"state": page.state, "glyphs": glyphs}, "line": line}
+        summary = {name: getattr(page.summary, name) for name in ("width", "height", "turns", "vertical")}
+        return answer | {"page": hits.cited(page) | summary | {"state": page.state, "glyphs": glyphs}, "line": line}
 
 
 @router.post("/api/sample")

@@ -52,7 +52,7 @@ def _confirmation(page: IndexedPage, who: Author) -> Entry:
 def _turn(bench: Workbench, page: IndexedPage, step: int) -> Answer:
     from wenyuan.pipeline.turning import read_turned
 
-    read_turned(bench.index.store.path, (page.book, page.name), (page.facts.turns + step) % 4)
+    read_turned(bench.index.store.path, (page.book, page.name), (page.summary.turns + step) % 4)
     with bench.index.current():
         return bench.team.progress()
 
@@ -60,13 +60,14 @@ def _turn(bench: Workbench, page: IndexedPage, step: int) -> Answer:
 def _read_region(bench: Workbench, page: IndexedPage, change: PageChange, who: Author) -> Answer:
     from wenyuan.pipeline.regions import Region, read_region
 
-    facts, store = page.facts, bench.index.store
+    summary = page.summary
+    store = bench.index.store
     left, top, right, bottom = change.boxes[0] if change.boxes else (0, 0, 0, 0)
-    box = Box(int(left), int(top), min(int(right), facts.width), min(int(bottom), facts.height))
+    box = Box(int(left), int(top), min(int(right), summary.width), min(int(bottom), summary.height))
     if min(box.right - box.left, box.bottom - box.top) < _SMALLEST_REGION:
         raise InputError("the box is empty, or lies outside the page")
     read = read_region(
-        store, page.book, Region(facts.scan(store.path), facts.width, box, facts.turns, change.direction)
+        store, page.book, Region(summary.scan(store.path), summary.width, box, summary.turns, change.direction)
     )
     with bench.editing():
         page = bench.page(change)

@@ -123,7 +123,8 @@ def download(bench: Bench, job_id: str) -> Response:
 
 @router.post("/api/jobs/{job_id}/{action}")
 def control(bench: Bench, request: Request, job_id: str, action: Literal["start", "cancel", "dismiss"]) -> Answer:
-    job, archive = bench.jobs.find(job_id), bench.index.store.path
+    job = bench.jobs.find(job_id)
+    archive = bench.index.store.path
     if job.kind != "export" and not request.state.user.is_lead:
         raise ForbiddenError("only a lead may add, read again or remove books")
     if action == "dismiss":

@@ -17,17 +17,20 @@ from wenyuan.review.requests import Example, LookAlikes, Sides
 from wenyuan.review.routes.common import BATCH, Bench, Body, Offset, Page, Who
 from wenyuan.review.uploads import LARGEST_FILE
 from wenyuan.search import hits, phrases, rankings
-from wenyuan.search.traits import points_of
+from wenyuan.search.attributes import points_of
 
-_LOOK_ALIKES, _WORST_PAGES = 24, 200
-_SIDES, _EXAMPLES = TypeAdapter(Sides), TypeAdapter(list[Example])
+_LOOK_ALIKES = 24
+_WORST_PAGES = 200
+_SIDES = TypeAdapter(Sides)
+_EXAMPLES = TypeAdapter(list[Example])
 Count = Annotated[int, Query(ge=0, le=10_000)]
 router = APIRouter()
 
 
 @router.get("/api/session")
 def session(bench: Bench, request: Request) -> Response:
-    user, index = request.state.user, bench.index
+    user = request.state.user
+    index = bench.index
     with index.current():
         rights = {"user": user.name, "is_lead": user.is_lead and not index.is_limited, "largest_file": LARGEST_FILE}
         return JSONResponse({"name": index.store.path.name, "books": list(index.books)} | rights)
@@ -105,8 +108,8 @@ def page(bench: Bench, named: Page, glyphs: bool = True) -> Response:
     with bench.index.current():
         shown = bench.page(named)
         answer: dict[str, Any] = hits.cited(shown) | {"state": shown.state}
-        facts = "width", "height", "unread", "turns", "flags", "vertical", "expected_accuracy"
-        answer |= {name: getattr(shown.facts, name) for name in facts}
+        summary = "width", "height", "unread", "turns", "flags", "vertical", "expected_accuracy"
+        answer |= {name: getattr(shown.summary, name) for name in summary}
         answer |= {name: shown.row[name] for name in ("checked_by", "confirmed_by", "changed_by")}
         return JSONResponse(answer | {"glyphs": hits.page_glyphs(shown) if glyphs else []})
 
@@ -170,8 +173,8 @@ def like_image(bench: Bench, body: Body, book: str | None = None) -> Response:
 def picture(bench: Bench, named: Page, box: str | None = None) -> Response:
     """A page or a part of it, upright, as JPEG. Only the archive's own scans can be asked for."""
     with bench.index.current():
-        facts = bench.page(named).facts
-    return Response(bench.pictures.jpeg(facts, _box(box) if box else None), media_type="image/jpeg")
+        summary = bench.page(named).summary
+    return Response(bench.pictures.jpeg(summary, _box(box) if box else None), media_type="image/jpeg")
 
 
 def _box(sides: str) -> Any:

@@ -29,7 +29,8 @@ def forward(
     matrices: Sequence[np.ndarray], strides: Sequence[int], features: np.ndarray
 ) -> tuple[np.ndarray, Callable[[np.ndarray], list[np.ndarray]]]:
     """The embeddings of features [N, F], and the function that takes a gradient at them back to the matrices."""
-    maps, steps = features.reshape(len(features), -1, MAP_CELLS, MAP_CELLS).transpose(0, 2, 3, 1), []
+    maps = features.reshape(len(features), -1, MAP_CELLS, MAP_CELLS).transpose(0, 2, 3, 1)
+    steps = []
     for matrix, stride in zip(matrices[:-1], strides, strict=False):
         padded = np.pad(maps, ((0, 0), (1, 1), (1, 1), (0, 0)))
         windows = sliding_window_view(padded, (3, 3), (1, 2))[:, ::stride, ::stride].transpose(0, 1, 2, 4, 5, 3)
@@ -53,7 +54,8 @@ def forward(
 
 def _gathered(windows: np.ndarray, shape: tuple[int, ...], stride: int) -> np.ndarray:
     """Add overlapping windows [N, H, W, 3, 3, C] back into the maps from which they were taken."""
-    padded, reach = np.zeros(shape, windows.dtype), stride * windows.shape[1]
+    padded = np.zeros(shape, windows.dtype)
+    reach = stride * windows.shape[1]
     for row, column in product(range(3), repeat=2):
         padded[:, row : row + reach : stride, column : column + reach : stride] += windows[:, :, :, row, column]
     return padded[:, 1:-1, 1:-1]

@@ -29,7 +29,8 @@ def write_glyphs(path: Path, lessons: Sequence[Lesson]) -> list[tuple[str, str]]
                 continue
             rows = []
             for box, char in lesson.labels.items():
-                image, name = io.BytesIO(), "/".join((*lesson.reading[:2], ",".join(map(str, box))))
+                image = io.BytesIO()
+                name = "/".join((*lesson.reading[:2], ",".join(map(str, box))))
                 scan.crop(np.clip(np.add(box, (-2, -2, 2, 2)), 0, scan.size * 2).tolist()).save(image, "PNG")
                 rows.append({"id": name, "char": char, "image": image.getvalue()})
             table.write_table(pa.Table.from_pylist(rows, _GLYPHS))

@@ -26,11 +26,13 @@ from wenyuan.training.learning.tuning import fit_hand
 
 # Tuning draws fewer glyphs than this many pages hold.
 _MOST_PAGES = 300
-_HELD_OUT_EVERY, _MOST_HELD_OUT = 10, 20
+_HELD_OUT_EVERY = 10
+_MOST_HELD_OUT = 20
 # So few labels cannot spare the held-out pages, and are learned from again with them.
 _FEW_LABELS = 2000
 # Corrections are few and all of errors. What was read this surely on the same pages keeps them in proportion.
-_SURE, _SURE_WEIGHT = 0.98, 0.5
+_SURE = 0.98
+_SURE_WEIGHT = 0.5
 
 
 @dataclass

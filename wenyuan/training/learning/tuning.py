@@ -17,14 +17,19 @@ from wenyuan.training.graph import from_graph, to_graph
 from wenyuan.training.learning import backprop
 from wenyuan.training.synthesis import surroundings
 
-_EPOCHS, _FEWEST_STEPS, _MOST_STEPS, _WARM_UP_STEPS = 8, 30, 600, 10
+_EPOCHS = 8
+_FEWEST_STEPS = 30
+_MOST_STEPS = 600
+_WARM_UP_STEPS = 10
 # A batch is shared among threads in parts that fit the processor's cache.
-_PARTS, _PART = 4, 32
+_PARTS = 4
+_PART = 32
 # Adam's step, as a share of the size of the weights that it moves.
 _RATE = 0.018
 # The weights are then taken this far back toward where they began, for the sake of the characters not seen.
 _RETURN = 0.33
-_TORN, _JITTER = 0.2, 0.07
+_TORN = 0.2
+_JITTER = 0.07
 # A glyph is told from this many of its likeliest rivals, and from those of all the other glyphs.
 _RIVALS = 8
 
@@ -46,7 +51,8 @@ def fit_hand(
     shares = weights / np.sqrt(np.bincount(targets))[targets]
     shares /= shares.sum()
     layers = from_graph(recognizer.graph)
-    adam, strides = _Adam(backprop.to_matrices(layers)), [layer.stride for layer in layers]
+    adam = _Adam(backprop.to_matrices(layers))
+    strides = [layer.stride for layer in layers]
 
     def gradients(seed: int) -> list[np.ndarray]:
         rng = np.random.default_rng(seed)
@@ -72,7 +78,8 @@ def fit_hand(
 def _varied(glyph: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The glyph as another day and another scan might give it: slanted, stretched, heavier or lighter, or torn."""
     glyph = np.pad(glyph, max(glyph.shape) // 4 + 1)
-    turn, centre = np.eye(2) + rng.normal(0, _JITTER, (2, 2)), np.array(glyph.shape[::-1]) / 2
+    turn = np.eye(2) + rng.normal(0, _JITTER, (2, 2))
+    centre = np.array(glyph.shape[::-1]) / 2
     glyph = cv2.warpAffine(glyph, np.c_[turn, centre - turn @ centre], glyph.shape[::-1])
     glyph = crop(cv2.addWeighted(glyph, rng.uniform(1, 2), glyph, 0, -rng.uniform(0, 100)))
     return surroundings.torn(glyph, rng) if rng.random() < _TORN else glyph
@@ -82,7 +89,8 @@ def _errors(
     embeddings: np.ndarray, prototypes: np.ndarray, priors: np.ndarray, targets: np.ndarray, margin: float
 ) -> np.ndarray:
     """The gradient, at the embeddings, of the softmax loss on their cosines with the prototypes."""
-    lengths, truth = np.linalg.norm(embeddings, axis=1, keepdims=True), (np.arange(len(targets)), targets)
+    lengths = np.linalg.norm(embeddings, axis=1, keepdims=True)
+    truth = (np.arange(len(targets)), targets)
     directions = embeddings / lengths
     logits = directions @ prototypes.T + priors
     logits[truth] -= margin
@@ -94,7 +102,8 @@ def _errors(
 
 class _Adam:
     def __init__(self, matrices: list[np.ndarray]) -> None:
-        self.matrices, self._steps = matrices, 0
+        self.matrices = matrices
+        self._steps = 0
         self._sizes = [np.sqrt((matrix[:-1] ** 2).mean(0)) for matrix in matrices]
         self._moments = [np.zeros((2, *matrix.shape), np.float32) for matrix in matrices]
 

@@ -19,7 +19,9 @@ def picture(ink: np.ndarray, rng: np.random.Generator) -> None:
 
 def _woodcut(ink: np.ndarray, rng: np.random.Generator) -> None:
     """Wandering lines, some repeated side by side as folds and hatching are."""
-    step, bend, thickness = log_uniform(1, 9, rng), log_uniform(0.1, 0.9, rng), pick((1, 1, 2, 3), rng)
+    step = log_uniform(1, 9, rng)
+    bend = log_uniform(0.1, 0.9, rng)
+    thickness = pick((1, 1, 2, 3), rng)
     for _ in range(int(ink.size / step * log_uniform(0.001, 0.012, rng))):
         angles = rng.uniform(0, 7) + rng.normal(rng.normal(0, bend / 2), bend, rng.integers(3, 16)).cumsum()
         points = rng.random(2) * ink.shape[::-1] + step * np.c_[np.cos(angles), np.sin(angles)].cumsum(0)
@@ -47,7 +49,9 @@ def _mottle(ink: np.ndarray, rng: np.random.Generator) -> None:
 
 def ruler(ink: np.ndarray, rng: np.random.Generator) -> None:
     """A scale with its numbers, and the patches of a colour chart."""
-    x, tick, length = int(rng.integers(ink.shape[1])), int(rng.integers(3, 12)), int(rng.integers(5, 16))
+    x = int(rng.integers(ink.shape[1]))
+    tick = int(rng.integers(3, 12))
+    length = int(rng.integers(5, 16))
     for number, y in enumerate(range(0, len(ink), tick)):
         cv2.line(ink, (x, y), (x + length * (1 + (number % 5 == 0)), y), 255)
         if number % 10 == 0:
@@ -61,10 +65,8 @@ def specks(ink: np.ndarray, rng: np.random.Generator) -> None:
     """Foxing, wormholes and scratches."""
     largest = log_uniform(1, 6, rng)
     for x, y, long, short, angle, shade in rng.random((int(log_uniform(3, 250 / largest, rng)), 6)):
-        centre, axes = (
-            (int(x * ink.shape[1]), int(y * len(ink))),
-            (int(long**2 * 1.6 * largest), int(short**2 * largest)),
-        )
+        centre = (int(x * ink.shape[1]), int(y * len(ink)))
+        axes = (int(long**2 * 1.6 * largest), int(short**2 * largest))
         cv2.ellipse(ink, centre, axes, 180 * angle, 0, 360, int(110 + 145 * shade), -1)
 
 
@@ -77,7 +79,8 @@ def smudge(ink: np.ndarray, rng: np.random.Generator) -> None:
 
 def watermark(ink: np.ndarray, rng: np.random.Generator) -> None:
     """A library's name or emblem, across the text."""
-    drawn, scale = np.zeros(ink.shape, np.uint8), log_uniform(0.9, 4, rng)
+    drawn = np.zeros(ink.shape, np.uint8)
+    scale = log_uniform(0.9, 4, rng)
     thickness = max(2, int(scale * rng.uniform(2, 5)))
     for y in range(int(rng.integers(120)), len(ink), int(scale * rng.uniform(50, 120))):
         words = "".join(rng.choice(list(ascii_uppercase + "   "), 16))
@@ -95,7 +98,8 @@ def overprint(ink: np.ndarray, other: np.ndarray, strength: float) -> None:
 
 def seal(sheet: Sheet, script: Script, size: float, rng: np.random.Generator) -> None:
     """Squared glyphs in a border, or white on a block. One that is stamped over the text has no boxes."""
-    count, cell = int(rng.integers(1, 4)), int(size * log_uniform(0.8, 2.5, rng))
+    count = int(rng.integers(1, 4))
+    cell = int(size * log_uniform(0.8, 2.5, rng))
     side = count * cell + 8
     if side >= min(sheet.width, sheet.height):
         return

@@ -19,7 +19,9 @@ class Compositor:
     """Sets one page's text. Sizes are (width, height) in pixels."""
 
     def __init__(self, script: Script, typeface: Typeface, size: float, rng: np.random.Generator) -> None:
-        self.script, self.typeface, self.rng = script, typeface, rng
+        self.script = script
+        self.typeface = typeface
+        self.rng = rng
         self.note_share = pick((0, 0, 0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9), rng)
         # A page is scaled by its usual glyph, which may be a note's.
         size *= 1.4 if self.note_share > 0.5 else 1
@@ -92,7 +94,8 @@ class Compositor:
 
     def column(self, sheet: Sheet, x: float, top: float, bottom: float) -> None:
         """Fill a column with body text and notes."""
-        rng, y = self.rng, top
+        rng = self.rng
+        y = top
         in_note = rng.random() < self.note_share
         body_length = self.note_length * (1 - self.note_share) / self.note_share if self.note_share else 30
         while y + 0.8 * self.advance < bottom:
@@ -106,7 +109,9 @@ class Compositor:
 
     def row(self, sheet: Sheet, left: float, right: float, y: float) -> None:
         """Fill a horizontal line."""
-        rng, x, em = self.rng, left, 1.1 * self.body[0]
+        rng = self.rng
+        x = left
+        em = 1.1 * self.body[0]
         while x + self.advance < right:
             chance = rng.random()
             if chance < self.stops:
@@ -124,7 +129,8 @@ class Compositor:
         return x + em * sort.advance + max(0, self.advance - em)
 
     def _body_place(self, sheet: Sheet, x: float, y: float) -> float:
-        rng, middle = self.rng, y + self.advance / 2
+        rng = self.rng
+        middle = y + self.advance / 2
         chance = rng.random()
         if chance < self.stops:
             self._upright_sort(sheet, pick(self.typeface.stops, rng), x, middle, Role.PUNCTUATION)
@@ -141,7 +147,8 @@ class Compositor:
         return y + self.advance * (1 + self.jitter * rng.standard_normal())
 
     def _upright_sort(self, sheet: Sheet, sort: Sort, x: float, y: float, role: Role) -> None:
-        ink, (width, height) = sort.ink, (1.1 * self.body[0] * (sort.box[2:] - sort.box[:2])).tolist()
+        ink = sort.ink
+        (width, height) = (1.1 * self.body[0] * (sort.box[2:] - sort.box[:2])).tolist()
         if role == Role.PUNCTUATION and height > 0.55 * self.body[0] and self.rng.random() < 0.6:
             ink, width, height = np.ascontiguousarray(np.rot90(ink, -1)), height, width
         elif role == Role.PUNCTUATION and not self.centred_stops:

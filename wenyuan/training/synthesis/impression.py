@@ -70,7 +70,9 @@ def _lattice_noise(knots: int, side: int, spread: float) -> np.ndarray:
     noise = np.empty((side, side), np.float32)
     for y in range(side):
         knot, share = divmod(y * knots / side, 1)
-        upper, lower, weight = rows[int(knot)], rows[int(knot) + 1], np.float32(share)
+        upper = rows[int(knot)]
+        lower = rows[int(knot) + 1]
+        weight = np.float32(share)
         for x in range(side):
             noise[y, x] = upper[x] + (lower[x] - upper[x]) * weight
     return noise
@@ -79,7 +81,8 @@ def _lattice_noise(knots: int, side: int, spread: float) -> np.ndarray:
 @compiled_allocating
 def _sample(field: np.ndarray, x: float, y: float) -> float:
     left, top = int(x), int(y)
-    right, lower = x - left, y - top
+    right = x - left
+    lower = y - top
     above = field[top, left] * (1 - right) + field[top, left + 1] * right
     below = field[top + 1, left] * (1 - right) + field[top + 1, left + 1] * right
     return (above + (below - above) * lower - OUTLINE) / LEVELS_PER_PIXEL
@@ -90,7 +93,8 @@ def _distorted(
     field: np.ndarray, em: int, looseness: float, weight: float, wear: float, rise: float, seed: int
 ) -> np.ndarray:
     np.random.seed(seed)
-    side, step = int(em * _CANVAS), EM / em
+    side = int(em * _CANVAS)
+    step = EM / em
     aspect = np.exp(np.random.normal(-0.015 * looseness, 0.04 + 0.04 * min(looseness, 1.5)))
     # A right hand lets horizontals rise to the right.
     rise += np.random.normal(0.05 * looseness, 0.01 + 0.05 * looseness)
@@ -109,7 +113,8 @@ def _distorted(
     ink = np.zeros((side, side), np.float32)
     for row in range(side):
         for column in range(side):
-            u, v = (column - side / 2) * step * aspect, (row - side / 2) * step / aspect
+            u = (column - side / 2) * step * aspect
+            v = (row - side / 2) * step / aspect
             u += gather_x * (u - heart_x) * max(-0.3, 1 - abs(u - heart_x) / 24)
             v += gather_y * (v - heart_y) * max(-0.3, 1 - abs(v - heart_y) / 24)
             x = u + slant * v + shift_x[row, column] + FIELD_SIDE / 2

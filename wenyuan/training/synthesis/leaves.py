@@ -38,7 +38,8 @@ def draw_page(case: Typecase, rng: np.random.Generator) -> LabelledPage:
 
 def _horizontal_page(compositor: Compositor, rng: np.random.Generator) -> Sheet:
     sheet = Sheet(int(rng.integers(300, 480)), int(rng.integers(260, 420)))
-    ruled, margin = rng.random() < 0.15, rng.uniform(2, 40)
+    ruled = rng.random() < 0.15
+    margin = rng.uniform(2, 40)
     rows = np.arange(margin + compositor.pitch / 2, sheet.height - compositor.pitch / 2, compositor.pitch)
     for y in rows[: pick((1, 3, 99, 99, 99, 99), rng)]:
         end = sheet.width * (rng.uniform(0.2, 1) if rng.random() < 0.25 else 1)
@@ -50,10 +51,12 @@ def _horizontal_page(compositor: Compositor, rng: np.random.Generator) -> Sheet:
 
 def _title_page(compositor: Compositor, rng: np.random.Generator) -> Sheet:
     """A few words, far apart and of several sizes."""
-    sheet, x = Sheet(340, 380), 320.0
+    sheet = Sheet(340, 380)
+    x = 320.0
     while x > 90:
         size = compositor.body * log_uniform(0.7, 2, rng)
-        step, top = size[1] * rng.uniform(1.05, 2.2), rng.uniform(10, 150)
+        step = size[1] * rng.uniform(1.05, 2.2)
+        top = rng.uniform(10, 150)
         count = min(int(rng.integers(1, 9)), int((sheet.height - top) / step))
         end = compositor.run(sheet, x - size[0], top, count, size, step, Role.BODY)
         if rng.random() < 0.4:
@@ -66,8 +69,10 @@ class _Leaf:
     """Columns in a frame, which may be cropped off, with what stands around them."""
 
     def __init__(self, compositor: Compositor, rng: np.random.Generator) -> None:
-        self.compositor, self.rng = compositor, rng
-        size, pitch = compositor.body[0], compositor.pitch
+        self.compositor = compositor
+        self.rng = rng
+        size = compositor.body[0]
+        pitch = compositor.pitch
         count = max(3, int(rng.uniform(260, 480) / pitch))
         self.rows = max(4, int(rng.uniform(280, 460) / compositor.advance))
         self.framed = rng.random() < 0.75
@@ -94,9 +99,12 @@ class _Leaf:
             self.sheet.line((edge, 0), (edge, self.sheet.height), rng.uniform(0.5, 4))
 
     def _fill(self, count: int, strip: int | None, is_title: bool) -> None:
-        rng, compositor, pitch = self.rng, self.compositor, self.compositor.pitch
+        rng = self.rng
+        compositor = self.compositor
+        pitch = self.compositor.pitch
         borders = self._cell_borders()
-        ragged, indent = pick((0.05, 0.2, 0.5, 0.9), rng), pick((0, 0, 0, 1, 2), rng)
+        ragged = pick((0.05, 0.2, 0.5, 0.9), rng)
+        indent = pick((0, 0, 0, 1, 2), rng)
         pictured = range(count // 2) if rng.random() < 0.05 else range(0)
         if pictured:
             clutter.picture(self.sheet.ink[:, : max(8, int(self.left + len(pictured) * pitch))], rng)
@@ -116,7 +124,8 @@ class _Leaf:
 
     def _cell_borders(self) -> list[float]:
         """The head, the foot, and in a table the rules between them."""
-        rng, inner = self.rng, []
+        rng = self.rng
+        inner = []
         if rng.random() < 0.12:
             self.inset = min(self.inset, 3)
             step = self.compositor.advance * rng.uniform(2.2, 8) + 2 * self.inset
@@ -127,11 +136,16 @@ class _Leaf:
         return [self.top, *inner, self.bottom]
 
     def _strip(self, x: float) -> None:
-        rng, compositor, sheet, pitch = self.rng, self.compositor, self.sheet, self.compositor.pitch
+        rng = self.rng
+        compositor = self.compositor
+        sheet = self.sheet
+        pitch = self.compositor.pitch
         for side in (-1, 1):
             sheet.line((x + side * pitch / 2, self.top), (x + side * pitch / 2, self.bottom), rng.uniform(0.8, 2.5))
         size = compositor.body * rng.uniform(0.6, 1.05) * (1, rng.uniform(0.65, 1))
-        step, y, length = size[1] * rng.uniform(1, 1.2), self.top + 3, self.bottom - self.top
+        step = size[1] * rng.uniform(1, 1.2)
+        y = self.top + 3
+        length = self.bottom - self.top
         if rng.random() < 0.6:
             y = compositor.run(sheet, x, y, int(rng.uniform(0.15, 0.35) * length / step), size, step, Role.STRIP)
         elif rng.random() < 0.4:
@@ -159,8 +173,10 @@ class _Leaf:
 
     def _running_title(self, x: float) -> None:
         """Small words with gaps, in the outermost column of a sheet that has no strip."""
-        rng, size = self.rng, self.compositor.body * self.rng.uniform(0.5, 0.72)
-        y, step = self.top + self.compositor.advance * rng.uniform(1, 4), size[1] * rng.uniform(1, 1.2)
+        rng = self.rng
+        size = self.compositor.body * self.rng.uniform(0.5, 0.72)
+        y = self.top + self.compositor.advance * rng.uniform(1, 4)
+        step = size[1] * rng.uniform(1, 1.2)
         for count in (int(rng.integers(4, 10)), int(rng.integers(3, 6)), 1, 1):
             count = max(0, min(count, int((self.bottom - y) / step)))
             y = self.compositor.run(self.sheet, x, y, count, size, step, Role.STRIP) + step * rng.uniform(0.6, 2.5)
@@ -180,7 +196,9 @@ class _Leaf:
                 self.sheet.line((left, y), (right, y), thickness, crossing=True)
 
     def _fill_margins(self) -> None:
-        rng, compositor, sheet = self.rng, self.compositor, self.sheet
+        rng = self.rng
+        compositor = self.compositor
+        sheet = self.sheet
         small = compositor.body * rng.uniform(0.5, 0.8)
         if self.top > 3 * small[1] and rng.random() < 0.5:
             x = rng.uniform(self.left, self.right)
@@ -205,6 +223,7 @@ class _Leaf:
 
     def _across(self, y: float, size: np.ndarray, role: Role) -> None:
         """A heading or a caption."""
-        step, start = size[0] * self.rng.uniform(1.05, 1.8), self.rng.uniform(self.left, self.right / 2) + size[0]
+        step = size[0] * self.rng.uniform(1.05, 1.8)
+        start = self.rng.uniform(self.left, self.right / 2) + size[0]
         for number in range(self.rng.integers(2, 9)):
             self.compositor.glyph(self.sheet, start + number * step, y, size, role, horizontal=True)

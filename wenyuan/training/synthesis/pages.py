@@ -13,7 +13,9 @@ from wenyuan.glyphs.ink import crop
 
 # Draws a character for an em of so many pixels, as ink [H, W]. The drawing is centred in its place.
 Pen = Callable[[str, int], np.ndarray]
-_PITCH, _ADVANCE, _NOTE_EM = 1.75, 1.05, 0.72
+_PITCH = 1.75
+_ADVANCE = 1.05
+_NOTE_EM = 0.72
 _PLACE = re.compile(r"\((.*?)/(.*?)\)|(.)")
 
 
@@ -40,7 +42,9 @@ def vertical_page(columns: Sequence[str], pen: Pen, em: int = 48, ruled: bool = 
 
     A `strip` title puts a centre strip with a fishtail in the middle, which makes the page a whole leaf.
     """
-    pitch, advance, margin = round(_PITCH * em), round(_ADVANCE * em), 2 * em
+    pitch = round(_PITCH * em)
+    advance = round(_ADVANCE * em)
+    margin = 2 * em
     places = [[match.groups("") for match in _PLACE.finditer(column)] for column in columns]
     if strip:
         places.insert(len(places) // 2, [("", "", character) for character in strip])

@@ -46,7 +46,10 @@ _WENKAI = (Font("LXGWWenKai-Regular.ttf"),)
 _BABELSTONE = (Font("BabelStoneHan.ttf"),)
 _HANAZONO = (Font("HanaMinA.ttf"), Font("HanaMinB.ttf"))
 _SANS = (Font("NotoSansCJK-Regular.ttc", 2),)
-_SCRIBE, _CARVER, _TYPE, _WRITER = (0.5, 1.6), (0.1, 1.2), (0.0, 0.4), (0.6, 1.6)
+_SCRIBE = (0.5, 1.6)
+_CARVER = (0.1, 1.2)
+_TYPE = (0.0, 0.4)
+_WRITER = (0.6, 1.6)
 
 CLASSICAL = Recipe(
     hands=(
@@ -95,7 +98,8 @@ MODERN = Recipe(
     torn=0.02,
 )
 
-_LIGHT, _HEAVY = (-0.1, 0.75), (-0.5, 0.5)
+_LIGHT = (-0.1, 0.75)
+_HEAVY = (-0.5, 0.5)
 PRINT = Recipe(
     hands=(
         Hand((Font("NotoSerifCJK-Regular.ttc", 2),), 14, _TYPE, _LIGHT),

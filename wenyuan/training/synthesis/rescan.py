@@ -63,7 +63,8 @@ def _surround(page: np.ndarray, neighbour: np.ndarray, size: int, rng: np.random
     above, below, beside, rule, mark, behind, watermark = rng.random(7).tolist()
     for turns, chance in ((0, above), (2, below), (1 + 2 * (beside < 0.06), beside * 2.5)):
         if chance < 0.3:
-            side, edge = np.rot90(page, turns), np.rot90(neighbour, turns)[-int(_MARGIN + rng.integers(-5, 3)) :]
+            side = np.rot90(page, turns)
+            edge = np.rot90(neighbour, turns)[-int(_MARGIN + rng.integers(-5, 3)) :]
             window = side[: len(edge), _MARGIN : _MARGIN + edge.shape[1]]
             np.maximum(window, edge[: len(window), : window.shape[1]], out=window)
     if rule < 0.12:

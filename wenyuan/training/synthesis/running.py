@@ -25,7 +25,8 @@ def run(corners: np.ndarray, hurry: float, em: int, seed: int) -> np.ndarray:
 @compiled_allocating
 def _division(corners: np.ndarray) -> tuple[int, int]:
     """The corner at which strokes best divide into two parts (0 if nowhere), and the axis along which those lie."""
-    best, clearest = (0, 0), -0.3
+    best = (0, 0)
+    clearest = -0.3
     for at in range(1, len(corners)):
         if corners[at, 2] == FREE:
             for axis in range(2):
@@ -33,14 +34,16 @@ def _division(corners: np.ndarray) -> tuple[int, int]:
                 gap = (after.min() - before.max()) / (min(np.ptp(before), np.ptp(after)) + 0.15)
                 gap = min(gap, 0.0) + 0.2 * min(at, len(corners) - at) / len(corners)
                 if gap > clearest:
-                    best, clearest = (at, axis), gap
+                    best = (at, axis)
+                    clearest = gap
     return best
 
 
 @compiled_allocating
 def _shift_parts(corners: np.ndarray, spread: float) -> None:
     """Type squeezes parts into a square. A pen gives each more of its natural shape, and the room that it needs."""
-    bounds, looseness = [(0, len(corners))], np.random.random()
+    bounds = [(0, len(corners))]
+    looseness = np.random.random()
     for start, end in bounds:
         at, axis = _division(corners[start:end])
         if at:
@@ -53,7 +56,8 @@ def _shift_parts(corners: np.ndarray, spread: float) -> None:
         first, second = corners[start : start + at], corners[start + at : end]
         gap = second[:, axis].min() - first[:, axis].max()
         for part in (first, second):
-            size, stretch = np.random.normal(0, 0.1 * spread), np.random.normal(0.1 * looseness, 0.09 * spread)
+            size = np.random.normal(0, 0.1 * spread)
+            stretch = np.random.normal(0.1 * looseness, 0.09 * spread)
             for each, scale in ((axis, size + 0.6 * stretch), (1 - axis, size - stretch)):
                 centre = part[:, each].mean()
                 part[:, each] = centre + (part[:, each] - centre) * np.exp(scale)
@@ -67,13 +71,15 @@ def _shift_parts(corners: np.ndarray, spread: float) -> None:
 def _shift_strokes(corners: np.ndarray, hurry: float) -> None:
     count = corners[:, 3].max() + 1
     spread = (0.7 + 0.3 * hurry) * min(1.3, (7 / count) ** 0.4)
-    clipped, drawn_out = 0.7 * hurry * np.random.random(), 0.55 * hurry * np.random.random()
+    clipped = 0.7 * hurry * np.random.random()
+    drawn_out = 0.55 * hurry * np.random.random()
     starts = np.append(np.flatnonzero(corners[:, 2] != ALONG), len(corners))
     for index in range(len(starts) - 1):
         xs, ys = corners[starts[index] : starts[index + 1], 0], corners[starts[index] : starts[index + 1], 1]
         if len(xs) > 2 and np.hypot(xs[-1] - xs[-2], ys[-1] - ys[-2]) < 0.17:
             hook = np.exp(np.random.normal(0, 0.6 * hurry))
-            xs[-1], ys[-1] = xs[-2] + hook * (xs[-1] - xs[-2]), ys[-2] + hook * (ys[-1] - ys[-2])
+            xs[-1] = xs[-2] + hook * (xs[-1] - xs[-2])
+            ys[-1] = ys[-2] + hook * (ys[-1] - ys[-2])
         across, down = xs - xs.mean(), ys - ys.mean()
         wide, tall = np.exp(np.random.normal(0, 0.12 * spread)), np.exp(np.random.normal(0, 0.12 * spread))
         # Haste clips horizontals and draws out uprights.
@@ -111,7 +117,8 @@ def _flicked(corners: np.ndarray, hurry: float) -> np.ndarray:
         return corners
     angle = np.random.normal(-0.9, 0.45) if np.random.random() < 0.8 else np.random.normal(2.2, 0.6)
     dx, dy = corners[-3, 0] - corners[-4, 0], corners[-3, 1] - corners[-4, 1]
-    onward, away = np.random.uniform(0.02, 0.32) / (np.hypot(dx, dy) + 1e-6), np.random.uniform(0.08, 0.5)
+    onward = np.random.uniform(0.02, 0.32) / (np.hypot(dx, dy) + 1e-6)
+    away = np.random.uniform(0.08, 0.5)
     corners[-2:, 0] += onward * dx
     corners[-2:, 1] += onward * dy
     corners[-1, 0] += away * np.cos(angle)
@@ -126,12 +133,17 @@ def _moved(corners: np.ndarray, hurry: float) -> np.ndarray:
     lengths = np.hypot(moves[:, 0], moves[:, 1])
     ends = np.cumsum((2.5 + 8 * np.sqrt(lengths)).astype(np.int64)) + 2
     path = np.zeros((ends[-1] + 3, 3), np.float32)
-    path[:, 0], path[:, 1], path[:, 2] = corners[0, 0], corners[0, 1], 1
-    inertia, curl = hurry * np.random.uniform(0.0, 1.0), np.random.normal(0, 0.06 * hurry)
-    ties, thinning = hurry * np.random.uniform(0.5, 1.9), np.random.random() ** 2
+    path[:, 0] = corners[0, 0]
+    path[:, 1] = corners[0, 1]
+    path[:, 2] = 1
+    inertia = hurry * np.random.uniform(0.0, 1.0)
+    curl = np.random.normal(0, 0.06 * hurry)
+    ties = hurry * np.random.uniform(0.5, 1.9)
+    thinning = np.random.random() ** 2
     for move in range(len(moves)):
         start, end = ends[move - 1] if move else 2, ends[move]
-        arrival, (dx, dy) = corners[move + 1, 2], moves[move]
+        arrival = corners[move + 1, 2]
+        (dx, dy) = moves[move]
         span = (end - start) * (1.1 + inertia * np.random.uniform(0.2, 1.3))
         bulge = np.random.normal(0, 0.02 + 0.04 * hurry) + (curl if arrival != ALONG else 0.3 * curl)
         for step in range(max(0, int((start + end - span) / 2)), len(path)):
@@ -172,7 +184,9 @@ def _inked(path: np.ndarray, em: int) -> np.ndarray:
     for i in range(len(path) - 1):
         if min(path[i, 2], path[i + 1, 2]) <= 0:
             continue
-        radius, dx, dy = max(0.6, nib * (path[i, 2] + path[i + 1, 2]) / 2), xs[i + 1] - xs[i], ys[i + 1] - ys[i]
+        radius = max(0.6, nib * (path[i, 2] + path[i + 1, 2]) / 2)
+        dx = xs[i + 1] - xs[i]
+        dy = ys[i + 1] - ys[i]
         reach = min(5.0, radius + 0.5)
         for y in range(int(ys[i] + min(dy, 0) - reach), int(ys[i] + max(dy, 0) + reach) + 1):
             for x in range(int(xs[i] + min(dx, 0) - reach), int(xs[i] + max(dx, 0) + reach) + 1):

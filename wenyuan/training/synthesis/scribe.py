@@ -40,16 +40,20 @@ class Scribe:
         """One well-cut glyph of `characters[label]`. A `turn` in [0, 1) picks the hand in place of chance."""
         character = self.characters[label]
         choice = int(np.searchsorted(self._odds[label], rng.random() if turn is None else turn, "right"))
-        hand, shape = self.recipe.hands[choice], self._shapes[choice][character]
-        em, wear = em or self._em(rng), min(1.0, max(0.0, rng.uniform(*self.recipe.wear)))
-        hurry, seed = min(1.0, rng.uniform(*hand.hurry)), int(rng.integers(2**31))
+        hand = self.recipe.hands[choice]
+        shape = self._shapes[choice][character]
+        em = em or self._em(rng)
+        wear = min(1.0, max(0.0, rng.uniform(*self.recipe.wear)))
+        hurry = min(1.0, rng.uniform(*hand.hurry))
+        seed = int(rng.integers(2**31))
         if hand.running:
             return scanned(run(shape.corners(_SHORT_CUTS * hurry, rng), hurry, em, seed), em, wear, rng)
         if not hand.fonts:
             shape = write(shape, hurry, rng.uniform(*self.recipe.brush), seed)
         elif character in _TURNED and rng.random() < 0.5:
             shape = np.rot90(shape, -1)
-        looseness, weight = rng.uniform(*hand.looseness), rng.uniform(*hand.weight)
+        looseness = rng.uniform(*hand.looseness)
+        weight = rng.uniform(*hand.weight)
         return impress(np.array(shape, order="C"), em, looseness, weight, wear, rng, rng.uniform(*hand.rise))
 
     def glyphs(self, labels: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:

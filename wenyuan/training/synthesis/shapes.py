@@ -42,7 +42,8 @@ def find_file(name: str, folder: Path) -> Path:
 def load_fields(font: Font, characters: Sequence[str], folder: Path, cache: Path) -> dict[str, np.ndarray]:
     """The field of each character that the font draws. Fields are drawn once, then mapped from `cache`."""
     key = hashlib.sha256(f"{font}{''.join(characters)}".encode()).hexdigest()[:16]
-    fields_path, names_path = cache / f"{key}.npy", cache / f"{key}.txt"
+    fields_path = cache / f"{key}.npy"
+    names_path = cache / f"{key}.txt"
     if not names_path.exists():
         drawn = draw_fields(font, find_file(font.file, folder), characters)
         with replacing(fields_path) as partial, partial.open("wb") as stream:

@@ -15,7 +15,8 @@ ALONG, TIED, FREE = range(3)
 # A run of strokes is a part if, scaled to one square, it lies this near to an example.
 _ALIKE = 0.125
 _CORNER, _LONGEST_LOST = 0.028, 0.35  # ems
-_SWAPPED, _LOST = 0.08, 0.6
+_SWAPPED = 0.08
+_LOST = 0.6
 
 # Examples (a character, and the part's first stroke in it), the number of strokes, and the routes.
 _PARTS = (
@@ -73,7 +74,8 @@ class Script(NamedTuple):
 
     def corners(self, haste: float, rng: np.random.Generator) -> np.ndarray:
         """The whole character, with each short cut taken by the chance `haste`."""
-        parts, stroke = [], 0
+        parts = []
+        stroke = 0
         while stroke < len(self.strokes):
             options = self.short_cuts[stroke]
             taken = options and rng.random() < haste
@@ -92,7 +94,8 @@ class Script(NamedTuple):
 def scripts(medians: Mapping[str, np.ndarray]) -> dict[str, Script]:
     """Find the parts in characters given as points [N, 3] of x, y and stroke number."""
     names, strokes = zip(*((name, each) for name, points in medians.items() for each in _evened(points)), strict=True)
-    owners, lines = np.array(names), np.array(strokes)
+    owners = np.array(names)
+    lines = np.array(strokes)
     first = dict(zip(*np.unique(owners, return_index=True), strict=True))
     found = {name: Script([], []) for name in medians}
     for row, name in enumerate(names):
@@ -126,12 +129,14 @@ def _squared(lines: np.ndarray, count: int) -> np.ndarray:
 
 
 def _follow(route: str, lines: np.ndarray, start: int) -> np.ndarray:
-    corners, arrival = [], FREE
+    corners = []
+    arrival = FREE
     for step in route.split():
         if step == "/":
             arrival = FREE
             continue
-        stroke, ninths = ord(step[0]) - ord("a"), step[1:] or "09"
+        stroke = ord(step[0]) - ord("a")
+        ninths = step[1:] or "09"
         stretch = lines[stroke, 2 * int(ninths[0]) : 2 * int(ninths[-1]) + 1]
         for index, (x, y) in enumerate(cv2.approxPolyDP(stretch, _CORNER, False)[:, 0].tolist()):
             corners.append((x, y, ALONG if index else arrival, start + stroke))

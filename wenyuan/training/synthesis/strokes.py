@@ -45,7 +45,8 @@ def _misplaced(points: np.ndarray, hurry: float) -> np.ndarray:
         centre_x, centre_y = points[rows, 0].mean(), points[rows, 1].mean()
         drift_x = 0.8 * drift_x + np.random.normal(0, 0.014 * spread)
         drift_y = 0.8 * drift_y + np.random.normal(0, 0.015 * spread)
-        turn, bend = np.random.normal(0, 0.07 * spread), np.random.normal(0, 0.15 * spread)
+        turn = np.random.normal(0, 0.07 * spread)
+        bend = np.random.normal(0, 0.15 * spread)
         wide, tall = np.exp(np.random.normal(-0.12 * hurry, 0.13 * spread)), np.exp(np.random.normal(0, 0.12 * spread))
         if stroke == count - 1:
             flourish = 1 + hurry * np.random.random() ** 2 * 0.6
@@ -64,7 +65,8 @@ def _misplaced(points: np.ndarray, hurry: float) -> np.ndarray:
 def _trajectory(points: np.ndarray, hurry: float, brush: float) -> np.ndarray:
     """Evenly timed samples [N, 4] of x, y, radius (0 in the air) and the number of the unbroken movement."""
     path = np.zeros((4096, 4), np.float32)
-    size, movement = 0, 0
+    size = 0
+    movement = 0
     count = int(points[-1, 2]) + 1
     for stroke in range(count):
         line = points[points[:, 2] == stroke]
@@ -82,19 +84,22 @@ def _trajectory(points: np.ndarray, hurry: float, brush: float) -> np.ndarray:
                     share = step / steps
                     path[size, 0] = last_x + share * (line[0, 0] - last_x)
                     path[size, 1] = last_y + share * (line[0, 1] - last_y)
-                    path[size, 2], path[size, 3] = (1.2 - 0.5 * brush) * (share <= lifted), movement
+                    path[size, 2] = (1.2 - 0.5 * brush) * (share <= lifted)
+                    path[size, 3] = movement
                     size += 1
             else:
                 movement += 1
         places = np.linspace(0, along[-1], int(along[-1] / _STEP) + 2)
         xs, ys = np.interp(places, along, line[:, 0]), np.interp(places, along, line[:, 1])
-        run, fall = line[-1, 0] - line[0, 0], line[-1, 1] - line[0, 1]
+        run = line[-1, 0] - line[0, 0]
+        fall = line[-1, 1] - line[0, 1]
         # A brush lifts along a 撇 and presses along a 捺.
         swell = -0.7 if run < -0.08 else 0.7 if min(run, fall) > 0.4 * max(run, fall) else 0.0
         pressure = np.random.normal(0.3, 0.25)
         for step in range(len(places)):
             share = step / (len(places) - 1)
-            path[size, 0], path[size, 1] = xs[step], ys[step]
+            path[size, 0] = xs[step]
+            path[size, 1] = ys[step]
             path[size, 2] = max(0.6, 1.3 + brush * (pressure + swell * (2 * share - 1) + (share - 0.5) ** 2))
             path[size, 3] = movement
             size += 1
@@ -106,7 +111,9 @@ def _smoothed(path: np.ndarray, inertia: float) -> np.ndarray:
     """A moving hand cuts corners: blur each movement in time, keeping its ends."""
     smooth = path.copy()
     for i in range(len(path)):
-        x, y, total = path[i, 0], path[i, 1], 1.0
+        x = path[i, 0]
+        y = path[i, 1]
+        total = 1.0
         for reach in range(1, int(2.5 * inertia) + 1):
             if i < reach or i + reach >= len(path) or path[i - reach, 3] != path[i + reach, 3]:
                 break
@@ -114,7 +121,8 @@ def _smoothed(path: np.ndarray, inertia: float) -> np.ndarray:
             x += weight * (path[i - reach, 0] + path[i + reach, 0])
             y += weight * (path[i - reach, 1] + path[i + reach, 1])
             total += 2 * weight
-        smooth[i, 0], smooth[i, 1] = x / total, y / total
+        smooth[i, 0] = x / total
+        smooth[i, 1] = y / total
     return smooth
 
 

@@ -16,7 +16,8 @@ from wenyuan.training.synthesis.shapes import find_file
 
 NUMERALS = "一一二二三三十十四五六七八九百"
 _EM = 48
-_GLYPHS_IN_HAND, _COMMONEST = 700, 2500
+_GLYPHS_IN_HAND = 700
+_COMMONEST = 2500
 _TYPEFACES = (("NotoSerifCJK-Regular.ttc", 2), ("NotoSansCJK-Regular.ttc", 2), ("TW-Sung-98_1.ttf", 0), ("ukai.ttc", 0))
 _STOPS = "，，，，。。。、、；：？！「」『』（）《》“”"
 

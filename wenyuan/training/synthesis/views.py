@@ -33,7 +33,8 @@ def view(page: LabelledPage, side: int, scale: float, rng: np.random.Generator) 
 
 def turned(page: LabelledPage) -> LabelledPage:
     """A square view, turned a quarter anticlockwise."""
-    side, (left, top, right, bottom) = len(page.darkness), page.boxes.T
+    side = len(page.darkness)
+    (left, top, right, bottom) = page.boxes.T
     return page._replace(
         darkness=np.ascontiguousarray(np.rot90(page.darkness)),
         boxes=np.c_[top, side - right, bottom, side - left],
@@ -48,7 +49,8 @@ def worn(darkness: np.ndarray, verso: np.ndarray, strength: float, rng: np.rando
     def happens(chance: float) -> bool:
         return rng.random() < chance * strength
 
-    shape, ink = darkness.shape, darkness.astype(np.float32)
+    shape = darkness.shape
+    ink = darkness.astype(np.float32)
     if happens(0.6):  # heavier or lighter strokes
         ink = np.clip(cv2.GaussianBlur(ink, (3, 3), 0.6) * rng.uniform(1, 2.2) - rng.uniform(0, 50), 0, 255)
     if happens(0.5):

@@ -14,7 +14,8 @@ from wenyuan.training.synthesis.sheet import pick
 KANA = "".join(map(chr, [*range(0x3042, 0x3094), *range(0x30A2, 0x30F4)]))
 BOPOMOFO = "".join(map(chr, range(0x3105, 0x3127)))
 # In copy, this stands for a row of leader dots, and this for a wide blank. What stands in braces is raised.
-LEADER, BLANK = "\ue000", "\u3000"
+LEADER = "\ue000"
+BLANK = "\u3000"
 _NARROWED = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFF01, 0xFF5F)}
 _SYNONYMS = str.maketrans({"─": "—", "–": "-", "•": "·", "・": "·", "‧": "·", "○": "〇"})
 _UNITS = "%", "%", "%", "‰", "℃", "°", "km", "km{2}", "m{3}", "mm", "kg", "g", "ml", "mg/L", "cm", "Hz", "kW"
@@ -49,7 +50,8 @@ class Copywriter:
 
     def line(self, length: int, rng: np.random.Generator) -> str:
         """At least so many characters."""
-        kind, parts = rng.random(), list[str]()
+        kind = rng.random()
+        parts = list[str]()
         while sum(map(len, parts)) < length:
             if kind < 0.1:
                 parts.append(self._phrase(rng) + pick((" ", " ", ", ", ". ", ": ", "; ", "'s ", "-", "? "), rng))

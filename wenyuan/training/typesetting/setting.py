@@ -17,7 +17,8 @@ HEIGHT = round(2.5 * EM)
 _AXIS = HEIGHT / 2
 _WIDE = {chr(code): chr(code + 0xFEE0) for code in range(0x21, 0x7F)}
 _LIGATURES = {"ﬁ": "i", "ﬂ": "l"}
-_LOW_STOPS, _TALL_STOPS = ",。、.", ":;!?"
+_LOW_STOPS = ",。、."
+_TALL_STOPS = ":;!?"
 _LATIN = f"0-9A-Za-z{signs.ACCENTED}{signs.GREEK}"
 # Copy falls into what is raised, stretches of Latin with the marks inside them, and single characters.
 _PIECE = re.compile(rf"{{(.*?)}}|([{_LATIN}](?:[{_LATIN} -/:-@\[\]~]*[{_LATIN}%])?)|(.)", re.DOTALL)
@@ -135,7 +136,8 @@ class SetLine:
         self.pen += length
 
     def _set_mark(self, mark: str) -> None:
-        style, rng = self.style, self.rng
+        style = self.style
+        rng = self.rng
         is_narrow = rng.random() < style.narrow_marks
         is_after_latin = bool(self.classes) and self.classes[-1].isascii() and self.classes[-1] != signs.UPRIGHT
         if not style.is_vertical and style.latin.has(mark) and rng.random() < style.narrow_marks + 0.4 * is_after_latin:
@@ -148,7 +150,8 @@ class SetLine:
             sort = sort._replace(ink=np.rot90(sort.ink), top=-sort.ink.shape[1] / 2)
         height, width = sort.ink.shape
         advance = max(width + 0.12 * EM, EM / 2) if is_narrow else EM
-        room, top = advance - width, sort.top
+        room = advance - width
+        top = sort.top
         if mark in signs.OPENING:
             left = room * rng.uniform(0.45, 0.95)
         elif mark in signs.CLOSING:
@@ -183,15 +186,18 @@ class SetLine:
 
     def _set_leader(self) -> None:
         rng = self.rng
-        step, radius = pick((0.12, 0.16, 0.2, 0.25, 0.33, 0.33, 0.5), rng) * EM, int(rng.integers(1, 4))
-        start, y = self.pen + rng.uniform(0.1, 0.8) * EM, round(_AXIS + pick((0, 0, 0.15, 0.33), rng) * EM)
+        step = pick((0.12, 0.16, 0.2, 0.25, 0.33, 0.33, 0.5), rng) * EM
+        radius = int(rng.integers(1, 4))
+        start = self.pen + rng.uniform(0.1, 0.8) * EM
+        y = round(_AXIS + pick((0, 0, 0.15, 0.33), rng) * EM)
         self.pen = start + rng.uniform(3.5, 9) * EM
         for x in np.arange(start, self.pen, step):
             cv2.circle(self.ink, (round(x), y), radius, 255, -1)
         self.pen += rng.uniform(0.1, 0.9) * EM
 
     def _set_latin(self, text: str) -> None:
-        style, rng = self.style, self.rng
+        style = self.style
+        rng = self.rng
         if style.is_vertical and text.isalnum() and len(text) <= 4 and rng.random() < 0.6:
             for group in [text] if len(text) <= 3 and rng.random() < 0.6 else text:
                 self._set_upright(group)
@@ -229,7 +235,8 @@ class SetLine:
         self._place(Sort(np.rot90(ink), (EM - height) / 2, -ink.shape[1] / 2, EM), signs.UPRIGHT, self.style.spacing)
 
     def _set_raised(self, text: str) -> None:
-        size, rise = self.rng.uniform(0.55, 0.75), self.rng.uniform(0.15, 0.35)
+        size = self.rng.uniform(0.55, 0.75)
+        rise = self.rng.uniform(0.15, 0.35)
         for character in text:
             is_turned = self.style.is_vertical and not character.isascii() and character not in "〔〕"
             sort = self.sort(character, self.style.latin if character.isascii() else self.style.han, size, is_turned)

@@ -22,7 +22,9 @@ from wenyuan.training.typesetting.setting import HEIGHT, SetLine, StopPlace, Sty
 
 STRIP_EMS = 14
 _SET_LENGTH = 19 * EM
-_VERTICAL_SHARE, _HANDWRITTEN_SHARE, _RUBY_SHARE = 0.33, 0.12, 0.14
+_VERTICAL_SHARE = 0.33
+_HANDWRITTEN_SHARE = 0.12
+_RUBY_SHARE = 0.14
 _STOP_PLACES: tuple[StopPlace, ...] = ("corner", "corner", "corner", "middle", "bottom left")
 
 
@@ -100,7 +102,8 @@ class Compositor:
 
 def _add_ruby(line: SetLine, rng: np.random.Generator) -> None:
     """Pinyin, zhuyin or kana, above a line or to the right of a column."""
-    style, clearance = line.style, rng.uniform(0.4, 0.66) * EM
+    style = line.style
+    clearance = rng.uniform(0.4, 0.66) * EM
     alphabet = pick((BOPOMOFO, BOPOMOFO, KANA) if style.is_vertical else (ascii_lowercase + signs.ACCENTED, KANA), rng)
     size = rng.uniform(0.28, 0.55)
     for (left, _, right, _), name in zip(line.boxes, line.classes, strict=True):
@@ -139,7 +142,9 @@ def _add_dirt(line: SetLine, rng: np.random.Generator) -> None:
 
 def _add_squares(line: SetLine, rng: np.random.Generator) -> None:
     """Squared paper: a frame around each place that is wide enough for one."""
-    shade, thickness, half = int(rng.integers(70, 256)), int(rng.integers(1, 3)), rng.uniform(0.55, 0.75) * EM
+    shade = int(rng.integers(70, 256))
+    thickness = int(rng.integers(1, 3))
+    half = rng.uniform(0.55, 0.75) * EM
     top, bottom = round(HEIGHT / 2 - half), round(HEIGHT / 2 + half)
     apart = pick((0, 0, 2, 4), rng)
     wide = [(left + right) / 2 for left, _, right, _ in line.boxes if right - left > 0.6 * EM]
@@ -153,7 +158,8 @@ def _add_squares(line: SetLine, rng: np.random.Generator) -> None:
 
 def _add_rules(line: SetLine, rng: np.random.Generator) -> None:
     """Those of a table, a frame or squared paper: along the line, and across it where it has a gap."""
-    shade, thickness = int(rng.integers(90, 256)), int(rng.integers(1, 4))
+    shade = int(rng.integers(90, 256))
+    thickness = int(rng.integers(1, 4))
     for side in (-1, 1):
         if rng.random() < 0.6:
             y = round(HEIGHT / 2 + side * rng.uniform(0.55, 0.95) * EM)

@@ -48,7 +48,7 @@ function recordForm(book, record) {
 }
 
 /** @param {Details} details */
-function facts(details) {
+function figuresOf(details) {
   const { pages, glyphs, checked, pages_checked, pages_confirmed, expected_accuracy } = details;
   const flags = Object.entries(details.flags).map(([flag, count]) => [translated(flag), count]);
   const failures = details.failures.map(({ page, error }) => [page, translated(error)]);
@@ -83,7 +83,7 @@ function leadButtons(book) {
 
 /** @param {Query} query @returns {Promise<View>} */
 export async function bookView({ book = "" }) {
-  const [figures, jobs, record] = [box("facts"), box("lists"), box("")];
+  const [figures, jobs, record] = [box("figures"), box("lists"), box("")];
   const format = choice(t("Format"), formats());
   const views = Object.entries({ doubt: t("Proofread"), edition: t("Edition"), sample: t("Sample") }).map(
     ([view, label]) => element("a", { href: link(view), className: "button", onclick: () => chooseBook(book) }, label),
@@ -95,7 +95,7 @@ export async function bookView({ book = "" }) {
   /** @param {Details} details */
   function draw(details) {
     if (!record.firstChild) record.append(recordForm(book, details.record));
-    refill(figures, ...facts(details));
+    refill(figures, ...figuresOf(details));
     refill(jobs, ...jobNodes(details.jobs.filter(({ kind }) => kind !== "remove")));
   }
 

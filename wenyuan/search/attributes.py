@@ -10,10 +10,13 @@ import numpy as np
 
 from wenyuan.records.han import UNENCODED
 
-TRAITS = np.dtype([("point", "u4"), ("kind", "u1"), ("doubt", "u1"), ("oddness", "u1")])
+ATTRIBUTES = np.dtype([("point", "u4"), ("kind", "u1"), ("doubt", "u1"), ("oddness", "u1")])
 # The bits of `kind`.
-NOTE, ASIDE, CHECKED, DOUBTFUL = 1, 2, 4, 8
-# The chance of an error for which each value of `doubt` stands.
+NOTE = 1
+ASIDE = 2
+CHECKED = 4
+DOUBTFUL = 8
+# The probability of an error for which each value of `doubt` stands.
 DOUBTS = np.geomspace(1e-5, 1, 256, dtype=np.float32)
 CODE_POINTS = 0x110000
 _ONE_CHARACTER = re.compile(".[\ufe00-\ufe0f\U000e0100-\U000e01ef]?")
@@ -29,7 +32,7 @@ def points_of(chars: Sequence[str]) -> np.ndarray:
 
 @dataclass
 class Volume:
-    """The traits of one book's glyphs, page after page."""
+    """The attributes of one book's glyphs, page after page."""
 
     name: str
     version: int
@@ -43,18 +46,21 @@ class Volume:
 
     @classmethod
     def of(cls, name: str, version: int, arranged: int, pages: Sequence[tuple[int, bytes]]) -> Self:
-        traits = np.frombuffer(b"".join(own for _, own in pages), TRAITS)
-        starts = np.cumsum([0, *(len(own) // TRAITS.itemsize for _, own in pages)])
+        attributes = np.frombuffer(b"".join(own for _, own in pages), ATTRIBUTES)
+        starts = np.cumsum([0, *(len(own) // ATTRIBUTES.itemsize for _, own in pages)])
         ids = np.array([page for page, _ in pages], int)
-        return cls(name, version, arranged, ids, starts, *(traits[field].copy() for field in TRAITS.names or ()))
+        return cls(
+            name, version, arranged, ids, starts, *(attributes[field].copy() for field in ATTRIBUTES.names or ())
+        )
 
     def with_page(self, page: int, content: bytes, version: int) -> Self:
-        """A copy in which one page has other traits."""
-        traits, number = np.frombuffer(content, TRAITS), int(np.flatnonzero(self.pages == page)[0])
+        """A copy in which one page has other attributes."""
+        attributes = np.frombuffer(content, ATTRIBUTES)
+        number = int(np.flatnonzero(self.pages == page)[0])
         start, end = self.starts[number : number + 2]
-        starts = self.starts + (np.arange(len(self.starts)) > number) * (len(traits) - (end - start))
-        columns = zip((self.points, self.kinds, self.doubts, self.oddness), TRAITS.names or (), strict=True)
-        spliced = (np.concatenate([old[:start], traits[field], old[end:]]) for old, field in columns)
+        starts = self.starts + (np.arange(len(self.starts)) > number) * (len(attributes) - (end - start))
+        columns = zip((self.points, self.kinds, self.doubts, self.oddness), ATTRIBUTES.names or (), strict=True)
+        spliced = (np.concatenate([old[:start], attributes[field], old[end:]]) for old, field in columns)
         return type(self)(self.name, version, self.arranged, self.pages, starts, *spliced)
 
     def page_numbers(self, places: np.ndarray) -> np.ndarray:
