@@ -47,8 +47,8 @@ def _read(python: Sequence[str], images: Sequence[Path], out: Path) -> Cost:
 
 def _compared(folders: Sequence[Path], work: Path, rounds: int) -> Rows:
     """The two take turns, and each keeps its quickest round."""
-    for python in _pythons().values():
-        _read(python, scans(SIKU)[:8], work / "warm")
+    for name, python in _pythons().items():
+        _read(python, scans(SIKU)[:8], work / "warm" / name)
     rows = []
     for folder in folders:
         images = scans(folder)
@@ -99,7 +99,7 @@ def peer(work: Path) -> Rows:
     for folder in (SIKU, PAGES / "library/songs-lu"):
         images = scans(folder)
         before = _read([sys.executable], images, work).cpu
-        theirs = measure(sys.executable, "-m", "benchmarks.peers", work, *images).cpu
+        theirs = measure(sys.executable, "-m", "benchmarks.peers", work / "peer", *images).cpu
         ours = (before + _read([sys.executable], images, work).cpu) / 2
         costs = {"rapidocr_cpu_s_a_page": theirs / len(images), "cpu_s_a_page": ours / len(images)}
         rows.append({"set": folder.name, "times_as_fast": theirs / ours, **costs})

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from wenyuan.archive.store import Store
 from wenyuan.io.credentials import revealed
+from wenyuan.io.remote import is_remote
 from wenyuan.pipeline.outcome import Outcome
 from wenyuan.pipeline.reprocessing import Selection
 from wenyuan.pipeline.runs import Run
@@ -57,7 +58,9 @@ def digitize(
         return Completed(name="Skipped", message="Another run is writing to the archive. The next will look again.")
     with sole_writer(store, "scans") as writer, start_workers(workers, cluster) as pool:
         run = Run(store, writer, model, second_reader, DaskExecutor(pool), DashboardWatcher(), page_timeout)
-        return _reported(run.digitize(list(map(revealed, sources)), direction, settle))
+        # The address of a store is kept with its pages, so its login is put in only to reach it.
+        wanted = [source if is_remote(source) else revealed(source) for source in sources]
+        return _reported(run.digitize(wanted, direction, settle))
 
 
 @flow(name="reprocess", flow_run_name=named_for("reprocess", "books", "archive"), persist_result=False)

@@ -33,7 +33,7 @@ def main(archive: Path) -> None:
                 "dashboard": f"{dashboard}/v2/runs/flow-run/{run['id']}",
                 "review-character": f"{app}#character?char=之",
                 "review-doubt": f"{app}#doubt",
-                "review-edition": f"{app}#edition?book=sample-book&name=page-1",
+                "review-edition": f"{app}#edition?book=sample-book&name=page-2",
                 "review-library": f"{app}#library",
                 "review-page": f"{app}#page?book=sample-book&name=page-3",
             }.items():

@@ -1,16 +1,21 @@
-"""A feed's key and password reach its server, and nothing else."""
+"""The key and password of a feed or a store reach its server, and nothing else."""
 
 import base64
 import os
+from urllib.parse import urlsplit
 
+import fsspec
 import pandas as pd
 import pyarrow as pa
 import pytest
-from conftest import wenyuan
+from conftest import SAMPLE_BOOK, digitize_here, wenyuan
+from fsspec.implementations.local import LocalFileSystem
 from test_corpus import ingest
 
+from wenyuan.archive.reader import Archive
 from wenyuan.archive.store import Store
 from wenyuan.archive.tables import encode_table
+from wenyuan.export.formats import export
 from wenyuan.io.credentials import concealed, revealed, without_secrets
 
 SECRETS = "sesame77", "hunter22"
@@ -79,3 +84,31 @@ def test_an_archive_that_holds_secrets_is_cleaned_and_doubles_nothing(tmp_path, 
     assert_no_secret(store.read("documents", "000001")["source"])
     assert ingest(tmp_path / "out", feed).new == 0
     assert_no_secret(*stored(tmp_path / "out"))
+
+
+class LockedStore(LocalFileSystem):
+    """This machine's files, behind a password as those of FTP are."""
+
+    protocol = "locked"
+
+    @classmethod
+    def _strip_protocol(cls, path):
+        return urlsplit(path).path
+
+    @staticmethod
+    def _get_kwargs_from_urls(path):
+        assert urlsplit(path).password == "hunter22"
+        return {}
+
+
+def test_the_password_of_a_store_is_not_kept_with_its_pages(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    fsspec.register_implementation("locked", LockedStore, clobber=True)
+    source = f"locked://li:hunter22@store{SAMPLE_BOOK.as_posix()}"
+    assert digitize_here(tmp_path / "out", source).pages_read == 4
+    assert digitize_here(tmp_path / "out", source).up_to_date == 4
+    assert_no_secret(pd.read_parquet(tmp_path / "out" / "pages").to_csv())
+    assert_no_secret(*(path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file()))
+    monkeypatch.undo()
+    export(Archive(tmp_path / "out"), "txt", tmp_path / "text")
+    assert len(list((tmp_path / "text").rglob("page-*.txt"))) == 4

@@ -10,6 +10,7 @@ from conftest import reprocess_here, restore_here, text_of
 
 from wenyuan.io.outputs import output_file
 from wenyuan.records.errors import ArchiveError
+from wenyuan.search.database import index_file
 from wenyuan.search.index import Index
 
 
@@ -51,9 +52,9 @@ def test_an_output_waits_for_whoever_is_reading_the_last(tmp_path):
 
 def test_a_damaged_index_is_closed_before_it_is_deleted(archive):
     index = Index(archive)
-    file = next((archive / "index").glob("*.sqlite*"))
+    file = index_file(archive)
     with file.open("r+b") as damaged:
-        damaged.write(b"?" * 8192)
+        damaged.write(b"?" * file.stat().st_size)
     with pytest.raises(ArchiveError, match="damaged"), index.current():
         index.page_named("鈔書", "page-1")
     with index.current():

@@ -63,7 +63,10 @@ def _write_lines(out: Path, results: Iterable[Mapping[str, Any]]) -> None:
 def train(
     source: Source,
     out: options.ModelOut,
-    weighting: Literal["binary", "count", "tf", "tfidf", "tfidf-log", "sublinear", "entropy"] = "entropy",
+    weighting: Annotated[
+        Literal["binary", "count", "tf", "tfidf", "tfidf-log", "sublinear", "entropy"],
+        typer.Option(help="How a term's count becomes its weight."),
+    ] = "entropy",
     classifier: Classifier = "blend",
     terms: Terms = "both",
     ngrams: Ngrams = 2,

@@ -22,7 +22,7 @@ Format = Literal[
 def export(
     archive: options.ArchivePath,
     out: Annotated[str, typer.Option(help="The folder to write, or an address such as s3://bucket/folder.")],
-    format: Annotated[Format, typer.Option()] = "txt",
+    format: Annotated[Format, typer.Option(help="The kind of file to write.")] = "txt",
     books: options.Books = None,
     notes: Annotated[
         Literal["inline", "marked"], typer.Option(help="In txt, marked notes are (right/left).")

@@ -23,8 +23,12 @@ GlyphSet = Annotated[
 def train(
     glyph_set: GlyphSet,
     out: options.ModelOut,
-    features: Literal["fuzzy", "hard", "gradient"] = "gradient",
-    normalize: Literal["nonlinear", "nonlinear-1d", "linear"] = "nonlinear",
+    features: Annotated[
+        Literal["fuzzy", "hard", "gradient"], typer.Option(help="Line elements in fuzzy or hard zones, or gradients.")
+    ] = "gradient",
+    normalize: Annotated[
+        Literal["nonlinear", "nonlinear-1d", "linear"], typer.Option(help="How a glyph is stretched to a square.")
+    ] = "nonlinear",
     workers: options.Workers = None,
 ) -> None:
     """Fit LDA and MQDF to labelled glyphs, as a Prefect flow."""

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
+from wenyuan.io.credentials import concealed, revealed
 from wenyuan.io.failures import GuardedStream
 from wenyuan.records.errors import InputError, PassingError
 
@@ -27,8 +28,8 @@ def is_remote(source: str | Path) -> bool:
 
 
 def absolute(source: str | Path) -> str:
-    """The one name of a file or folder."""
-    return str(source).rstrip("/") if is_remote(source) else os.path.realpath(source)
+    """The one name of a file or folder. It holds no password, and so may be stored."""
+    return concealed(str(source).rstrip("/")) if is_remote(source) else os.path.realpath(source)
 
 
 def examine(source: str) -> Entry | None:
@@ -95,7 +96,7 @@ def _reaching(address: str) -> Iterator[tuple[Any, str]]:
     import fsspec
 
     try:
-        files, path = fsspec.url_to_fs(address, use_listings_cache=False)
+        files, path = fsspec.url_to_fs(revealed(address), use_listings_cache=False)
     except (ImportError, ValueError) as error:
         raise InputError(f"{address} cannot be opened: {error}") from None
     try:

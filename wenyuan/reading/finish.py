@@ -26,12 +26,10 @@ def finish_pages(drafts: Sequence[Draft], model: Model) -> list[PageReading]:
 def _read(drafts: Sequence[Draft], model: Model) -> Iterator[PageReading]:
     embedding_id = drafts[0].embedding_id
     reader = model.member(embedding_id)
-    # Embeddings serve only the network that made them. Any other reads the stored ink.
-    from_ink = reader.recognizer.embedding_id() != embedding_id
     cuts = joined([_without_line_elements(draft.cuts) for draft in drafts])
     are_modern = np.array([draft.cuts.given.any() or draft.is_handwritten for draft in drafts])
     is_typeset = np.repeat(are_modern, [len(draft.cuts.line) for draft in drafts])
-    decisions = read_together(cuts, is_typeset, reader, from_ink, model.second_reader)
+    decisions = read_together(cuts, is_typeset, reader, embedding_id, model.second_reader)
     end = 0
     for draft in drafts:
         rows = slice(end, end + len(draft.cuts.line))

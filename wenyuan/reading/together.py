@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wenyuan.glyphs.neural import unit
 from wenyuan.glyphs.packing import unpack
 from wenyuan.glyphs.recognizer import Scores, log_sum
 from wenyuan.language.chain import Chain, local_costs
@@ -85,11 +86,12 @@ class _Glyphs(NamedTuple):
 
 
 def read_together(
-    cuts: Cuts, is_typeset: np.ndarray, model: Model, from_ink: bool, second_reader: SecondReader | None = None
+    cuts: Cuts, is_typeset: np.ndarray, model: Model, embedding_id: str, second_reader: SecondReader | None = None
 ) -> Decisions:
     """Decide the characters of consecutive pages of one book, from their embeddings or their stored ink.
 
-    `is_typeset` [N] tells the glyphs of modern pages. `second_reader` is the one whose readings the cuts hold.
+    `is_typeset` [N] tells the glyphs of modern pages. The cuts hold the embeddings of the network `embedding_id`,
+    and the readings of `second_reader`.
     """
     # The body, the notes and each other region are read as texts of their own, one after another.
     texts = np.where(cuts.region == 0, cuts.note > 0, 1 + cuts.region)
@@ -98,7 +100,7 @@ def read_together(
     given = cuts.given[order]
     is_typeset = is_typeset[order]
     second = SecondReadings(cuts.second_points, cuts.second_probabilities).take(order) if second_reader else None
-    shapes, neighbours = _shapes(_embeddings(cuts, order, model, from_ink), extents, second, model)
+    shapes, neighbours = _shapes(_embeddings(cuts, order, model, embedding_id), extents, second, model)
     alphabet, labels = _alphabet(model, given)
     classes = shapes.classes.astype(np.int64)
     scores = _by_shape(shapes, extents, model)
@@ -147,10 +149,18 @@ def _alphabet(model: Model, given: np.ndarray) -> tuple[_Alphabet, np.ndarray]:
     return alphabet, len(model.names) + labels
 
 
-def _embeddings(cuts: Cuts, order: np.ndarray, model: Model, from_ink: bool) -> np.ndarray:
-    if from_ink:
-        return model.recognizer.embed_glyphs(list(map(unpack, cuts.ink[order], cuts.shades[order])))
-    return np.multiply(cuts.embedding[order], cuts.embedding_scale[order], dtype=np.float32)
+def _embeddings(cuts: Cuts, order: np.ndarray, model: Model, embedding_id: str) -> np.ndarray:
+    """Embeddings serve only the network that made them. Any other reads the stored ink."""
+    stored = np.multiply(cuts.embedding[order], cuts.embedding_scale[order], dtype=np.float32)
+    if model.recognizer.embedding_id() == embedding_id:
+        return stored
+    ink = list(map(unpack, cuts.ink[order], cuts.shades[order]))
+    by_ink = model.recognizer.embed_glyphs(ink)
+    if model.cutter is None or model.cutter.embedding_id() != embedding_id:
+        return by_ink
+    # The ink has lost the scan's greys. The network that a tuned one began as shows what that does to each glyph.
+    lost = unit(stored) - model.cutter.embed_glyphs(ink)
+    return unit(by_ink + lost)
 
 
 def _shapes(

@@ -67,6 +67,8 @@ class Network(nn.Module):
                 variances, means = torch.var_mean(values.transpose(0, 1).flatten(1), dim=1)
                 module.weight.copy_(lengths * (variances + module.eps).sqrt())
                 module.bias.copy_(lengths * means + bias)
+                module.running_mean = means
+                module.running_var = variances
             values = module(values)
 
     def layers(self) -> list[Layer]:

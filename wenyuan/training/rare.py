@@ -48,7 +48,7 @@ def with_rare_characters(
 ) -> NeuralRecognizer:
     """A copy that also knows those of these characters that the recipe's fonts have."""
     number = {character: label for label, character in enumerate(recognizer.characters)}
-    trained = np.argsort(-recognizer.log_priors, kind="stable")[_COMMONEST:]
+    trained = np.argsort(-recognizer.log_priors, kind="stable")[min(_COMMONEST, len(number) // 2) :]
     fitted = [recognizer.characters[label] for label in trained[:: len(trained) // _FITTED + 1]]
     scribe = Scribe(recipe, fitted + [each for each in characters if each not in number], sources, cache)
     means = _mean_embeddings(recognizer, scribe)

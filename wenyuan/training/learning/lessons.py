@@ -114,8 +114,8 @@ def _examples(lessons: Sequence[Lesson]) -> Iterator[tuple[np.ndarray, str, floa
 
 
 def _accuracy(model: Model, lessons: Sequence[Lesson]) -> float:
-    """How well a model reads the stored ink of these pages, going by the transcript or else by the corrected text."""
-    pages = finish_pages([replace(lesson.draft, embedding_id="") for lesson in lessons], model)
+    """How well a model reads these pages, going by the transcript or else by the corrected text."""
+    pages = finish_pages([lesson.draft for lesson in lessons], model)
     truths = [lesson.alignment.truth if lesson.alignment else lesson.reading.page.text for lesson in lessons]
     names = list(map(str, range(len(lessons))))
     readings = {name: page.text for name, page in zip(names, pages, strict=True)}
