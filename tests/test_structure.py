@@ -172,3 +172,22 @@ def test_real_books(tmp_path):
     assert "賦役書" in [text for _, text in headings(modern)]
     read = "".join(each.page.text for each in modern.archive.readings(["side-lines"]))
     assert "".join("".join(text for _, text in outline(modern)).split()) == "".join(read.split())
+
+
+def test_numbered_headings_in_type_are_ranked_as_they_nest_and_a_list_has_none():
+    text = "..将肉切成薄片，放在碗里，加上酱油和淀粉，用手", "抓匀备用。"
+    dishes = [
+        line
+        for dish in ("（一〇九）烧带鱼", "（一一〇）清汤鱼丸")
+        for line in (dish, "一、原料：", *text, "二、制法：", *text)
+    ]
+    listed = ["（一）不用大火", "（二）不加盖", *text, "三、先炒，后焖。", *text]
+    passages = edition_of_pages(printed(*dishes, *listed)).passages()
+    assert [(each.level, each.main_text) for each in passages if each.is_heading] == [
+        (1, "（一〇九）烧带鱼"),
+        (2, "一、原料："),
+        (2, "二、制法："),
+        (1, "（一一〇）清汤鱼丸"),
+        (2, "一、原料："),
+        (2, "二、制法："),
+    ]

@@ -1,10 +1,11 @@
 """Which short lines are headings, and at what level. A heading is like the other headings of its book."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import median
 from typing import NamedTuple
 
+from wenyuan.edition.numbering import numbered_headings
 from wenyuan.edition.paragraphs import BookLine
 from wenyuan.edition.sheets import NUMERAL, WIDE_GAP
 from wenyuan.language.variants import fold_for_search
@@ -29,6 +30,14 @@ class Heading(NamedTuple):
     length: int | None = None  # in glyphs, if text follows it in its line
 
 
+class _Style(NamedTuple):
+    """What ranks a heading. The least comes first."""
+
+    size: int
+    indent: int
+    numbering: int = 0
+
+
 class _Candidate(NamedTuple):
     line: BookLine
     is_sure: bool
@@ -39,11 +48,13 @@ def find_headings(stretches: Sequence[Sequence[BookLine]]) -> dict[int, Heading]
     """By the number of the first line of each stretch that is one, or that begins with one."""
     text_sizes = [line.column.size for own in stretches for line in own if line.column.kind == "text"]
     text_size = median(text_sizes) if text_sizes else 1.0
-    candidates = [each for own in stretches if (each := _candidate(own, text_size))]
-    styles = _styles([each.line for each in candidates], text_size)
+    numbered = numbered_headings(stretches)
+    found = (_Candidate(own[0], True) if own[0].number in numbered else _candidate(own, text_size) for own in stretches)
+    candidates = list(filter(None, found))
+    styles = _styles([each.line for each in candidates], numbered, text_size)
     margins = [line.column.head for own in stretches if not own[0].is_typeset for line in own[1:2]]
 
-    def is_like_others(candidate: _Candidate, style: tuple[int, int]) -> bool:
+    def is_like_others(candidate: _Candidate, style: _Style) -> bool:
         """A short paragraph stands where longer ones do."""
         indent = 0 if candidate.line.is_typeset else candidate.line.column.head
         paragraphs = sum(abs(margin - indent) < _OTHER_INDENT for margin in margins) if indent > 1 else 0
@@ -78,11 +89,16 @@ def _candidate(stretch: Sequence[BookLine], text_size: float) -> _Candidate | No
     return _Candidate(line, is_titled) if is_titled or column.indent > 1 or WIDE_GAP in text else None
 
 
-def _styles(lines: Sequence[BookLine], text_size: float) -> list[tuple[int, int]]:
-    """What ranks each heading: the size of its type, and else its indent. The least comes first."""
+def _styles(lines: Sequence[BookLine], numbered: Mapping[int, int], text_size: float) -> list[_Style]:
+    """By the size of the type, and else by the indent. Headings that are numbered alike rank as the largest of them."""
     sizes = [-line.column.size / text_size if line.is_typeset else -1.0 for line in lines]
     indents = [0.0 if line.is_typeset else line.column.head for line in lines]
-    return list(zip(_classes(sizes, _LARGER - 1), _classes(indents, _OTHER_INDENT), strict=True))
+    styles = list(map(_Style, _classes(sizes, _LARGER - 1), _classes(indents, _OTHER_INDENT)))
+    ways = [numbered.get(line.number) for line in lines]
+    largest = {way: min(style for style, own in zip(styles, ways, strict=True) if own == way) for way in set(ways)}
+    return [
+        style if way is None else largest[way]._replace(numbering=way) for style, way in zip(styles, ways, strict=True)
+    ]
 
 
 def _classes(values: Iterable[float], apart: float) -> list[int]:
