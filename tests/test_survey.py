@@ -11,6 +11,7 @@ from rapidfuzz.distance import Levenshtein
 
 import wenyuan
 from wenyuan.archive.reader import Archive
+from wenyuan.layout.views import View
 from wenyuan.models.reading import load_model
 from wenyuan.pipeline.guards import Failure, run_stage
 from wenyuan.pipeline.jobs import PageJob
@@ -144,3 +145,11 @@ def test_a_page_that_fails_in_a_stage_takes_no_other_with_it():
     two, failure, three = run_stage(str, first, 60)
     assert (two, three) == ("2", "3")
     assert isinstance(failure, Failure) and "ZeroDivisionError" in failure.cause
+
+
+def test_a_page_with_small_notes_is_looked_at_again_if_the_sample_had_none():
+    plain = View(scale=0.3, glyph_size=80)
+    with_notes = View(scale=0.35, glyph_size=80)
+    assert not plain.serves(with_notes)
+    assert plain.serves(View(scale=0.35, glyph_size=68))
+    assert with_notes.serves(View(scale=0.41, glyph_size=80))

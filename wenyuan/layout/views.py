@@ -20,6 +20,9 @@ _LARGEST_SIZE = 31
 # A view serves a page whose best scale is within these factors of it, and which leans by no more degrees than this.
 _SCALE_TOLERANCE = (0.72, 1.25)
 _SKEW_TOLERANCE = 2.0
+# A view that was found on pages without notes loses small ones sooner.
+_TOLERANCE_FOR_NOTES = 1.1
+_ENLARGED = 1.02
 # The smallest glyphs that count, the usual ones and the largest.
 _PERCENTILES = 4, 50, 95
 # A scan is halved for as long as its glyphs keep this many pixels.
@@ -53,9 +56,17 @@ class View(NamedTuple):
         """All its turning, from -180 to 180 degrees."""
         return round(180 - (180 - 90 * self.quarter_turns - self.skew) % 360, 2)
 
+    @property
+    def is_enlarged(self) -> bool:
+        """Whether it shows the usual glyph larger than need be, for the sake of small notes."""
+        return self.scale * self.glyph_size > _ENLARGED * WORKING_SIZE
+
     def serves(self, best: "View") -> bool:
         """Whether a page reads as well in this view as in its `best`."""
-        is_to_scale = _SCALE_TOLERANCE[0] < best.scale / self.scale < _SCALE_TOLERANCE[1]
+        least, most = _SCALE_TOLERANCE
+        if best.is_enlarged and not self.is_enlarged:
+            most = _TOLERANCE_FOR_NOTES
+        is_to_scale = least < best.scale / self.scale < most
         return is_to_scale and best.stretch == self.stretch and abs(best.skew - self.skew) <= _SKEW_TOLERANCE
 
     def simplified(self) -> "View":
