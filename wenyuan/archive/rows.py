@@ -55,7 +55,8 @@ def with_reading(row: PageRow, reading: PageReading) -> PageRow:
 
 def by_page(table: pa.Table) -> Iterator[tuple[Key, pa.Table]]:
     """The rows of each page of a glyph or feature table."""
-    starts = np.flatnonzero(table["order"].to_numpy() == 0).tolist()
+    # Arrow's way to NumPy would import pandas, which the app has no other use for.
+    starts = pc.indices_nonzero(pc.invert(table["order"].cast(pa.bool_()))).to_pylist()
     for start, end in zip(starts, [*starts[1:], len(table)], strict=False):
         yield (table["book"][start].as_py(), table["page"][start].as_py()), table.slice(start, end - start)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wenyuan.runtime.compiled import compiled_allocating
+from wenyuan.runtime.compiled import compiled
 
 # Lloyd and Max's four levels for a normal variable, in standard deviations, and the share of its variance they keep.
 _EDGES = (-0.9816, 0, 0.9816)
@@ -26,15 +26,20 @@ def cosine_table(direction: np.ndarray) -> np.ndarray:
     return (_in_fours(direction[None])[0] @ levels.T).astype(np.float32)
 
 
-@compiled_allocating
 def cosines(codes: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """Of codes [N, D / 4] with the vector whose `cosine_table` this is."""
     found = np.empty(len(codes), np.float32)
+    _sum_bytes(codes, table, found)
+    return found
+
+
+@compiled
+def _sum_bytes(codes: np.ndarray, table: np.ndarray, sums: np.ndarray) -> None:
     for row in range(len(codes)):
         total = np.float32(0)
         for byte in range(codes.shape[1]):
             total += table[byte, codes[row, byte]]
-        found[row] = total
-    return found
+        sums[row] = total
 
 
 def _in_fours(vectors: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from wenyuan.archive.store import Store
 from wenyuan.language.variants import fold_for_search
-from wenyuan.runtime.compiled import compiled_allocating
+from wenyuan.runtime.compiled import compiled
 from wenyuan.search.attributes import ASIDE, NOTE, Volume
 from wenyuan.search.index import Index
 from wenyuan.search.queries import ANY, BARRIER, PASSED_OVER, Phrase, folding, parse
@@ -127,13 +127,26 @@ def _joined(found: Sequence[np.ndarray], phrases: Sequence[Phrase], starts: np.n
     return matches[np.unique(matches[:, 0], return_index=True)[1]]
 
 
-@compiled_allocating
 def _scan(
     points: np.ndarray, kinds: np.ndarray, folding: np.ndarray, term: np.ndarray, number: int, streams: np.ndarray
 ) -> np.ndarray:
     matches = np.empty((len(points), 3), np.int32)
+    count = _fill_matches(points, kinds, folding, term, number, streams, np.empty(len(term), np.int64), matches)
+    return matches[:count].copy()
+
+
+@compiled
+def _fill_matches(
+    points: np.ndarray,
+    kinds: np.ndarray,
+    folding: np.ndarray,
+    term: np.ndarray,
+    number: int,
+    streams: np.ndarray,
+    places: np.ndarray,
+    matches: np.ndarray,
+) -> int:
     count = 0
-    places = np.empty(len(term), np.int64)
     first = term[0]
     for start in range(len(points)):
         point = folding[points[start]]
@@ -147,10 +160,10 @@ def _scan(
                     matches[count, 2] = stream
                     count += 1
                     break
-    return matches[:count].copy()
+    return count
 
 
-@compiled_allocating
+@compiled
 def _follow(
     points: np.ndarray,
     kinds: np.ndarray,

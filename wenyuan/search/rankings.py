@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wenyuan.runtime.compiled import compiled_allocating
+from wenyuan.runtime.compiled import compiled, compiled_step
 from wenyuan.search.attributes import ASIDE, CHECKED, CODE_POINTS, DOUBTS, Volume
 from wenyuan.search.index import Index
 
@@ -74,7 +74,7 @@ def characters(index: Index, book: str | None) -> list[tuple[str, int, int, int]
     return list(zip(map(chr, points.tolist()), *columns, strict=True))
 
 
-@compiled_allocating
+@compiled
 def _rank(
     points: np.ndarray,
     kinds: np.ndarray,
@@ -88,8 +88,8 @@ def _rank(
     best: np.ndarray,
 ) -> None:
     """Enter into `best` [K, 2], as the volume and the place, each glyph that beats the least of `scores` [K]."""
-    least = scores.argmin()
-    lowest_doubt = np.searchsorted(probabilities, scores[least] / largest_factor)
+    least = _least(scores)
+    lowest_doubt = _count_below(probabilities, scores[least] / largest_factor)
     for place in range(start, len(points)):
         if doubts[place] >= lowest_doubt and not kinds[place] & (ASIDE | CHECKED):
             score = probabilities[doubts[place]] * factors[points[place]]
@@ -97,5 +97,22 @@ def _rank(
                 scores[least] = score
                 best[least, 0] = volume
                 best[least, 1] = place
-                least = scores.argmin()
-                lowest_doubt = np.searchsorted(probabilities, scores[least] / largest_factor)
+                least = _least(scores)
+                lowest_doubt = _count_below(probabilities, scores[least] / largest_factor)
+
+
+@compiled_step
+def _least(values: np.ndarray) -> int:
+    least = 0
+    for place in range(len(values)):
+        if values[place] < values[least]:
+            least = place
+    return least
+
+
+@compiled_step
+def _count_below(values: np.ndarray, bound: float) -> int:
+    count = 0
+    for value in values:
+        count += value < bound
+    return count
