@@ -16,10 +16,9 @@ from prefect_dask import DaskTaskRunner
 
 from wenyuan.pipeline.executors import WorkerLostError
 from wenyuan.records.errors import ServerError
+from wenyuan.runtime.heap import ONE_HEAP
 from wenyuan.runtime.threads import ONE_THREAD, cores
 
-# What one stage frees is then there for the next, whichever library or thread asks.
-_ONE_HEAP = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "1"}
 # Workers share no disk, so scans and drafts travel in their tasks, each once. Dask would advise the user against it.
 _SETTINGS = {"distributed.admin.large-graph-warning-threshold": "1TB"}
 _LOCAL_SETTINGS = {
@@ -37,7 +36,7 @@ _LOCAL_SETTINGS = {
     "distributed.worker.profile.enabled": False,
     "distributed.scheduler.http.routes": [],
     # Dask's own trim threshold returns every freed array to the system, to be faulted in again for the next page.
-    "distributed.nanny.pre-spawn-environ": {**ONE_THREAD, **_ONE_HEAP, "MALLOC_TRIM_THRESHOLD_": None},
+    "distributed.nanny.pre-spawn-environ": {**ONE_THREAD, **ONE_HEAP, "MALLOC_TRIM_THRESHOLD_": None},
 }
 
 

@@ -95,10 +95,12 @@ def review(
     from wenyuan.archive.store import Store
     from wenyuan.review.server import ReviewServer
     from wenyuan.review.users import Users
+    from wenyuan.runtime.heap import use_one_heap
     from wenyuan.search.index import Index
 
     if (certificate is None) != (key is None):
         raise InputError("give both --certificate and --key, or neither")
+    use_one_heap()
     with progress_bar():
         index = Index(archive if books else Store.create(archive).path, books)
     server = ReviewServer(index, port, host, (certificate, key) if certificate and key else None)
