@@ -30,7 +30,7 @@ from wenyuan.training.typesetting.strips import Compositor
 SAMPLES_FROM_NOTHING = 6_400_000
 FURTHER_SAMPLES = {"classical": 2_560_000, "modern": 960_000, "modern-print": 1_600_000}
 _FEATURES: FeatureKind = "maps+pixels"
-PUNCTUATOR_PASSES = 2.0
+PUNCTUATOR_PASSES = 3.0
 _CONTEXT_PASSES = 1.2
 LINE_STEPS = 17_000
 # The word list has no punctuation, digits or letters; each is drawn as if it were this share of a text.
