@@ -32,7 +32,8 @@ def test_the_archive_is_upgraded_searched_reprocessed_and_restored_without_its_s
     before = wenyuan.open_archive(path).reading("book", "page").page
     assert before.flags == ("read by an earlier version",)
     with reviewing(path) as app:
-        assert app.get("similar", page=0, box=",".join(map(str, before.glyphs[1].box)))["glyphs"]
+        example = {"book": "book", "name": "page", "box": list(before.glyphs[1].box)}
+        assert app.post("similar", {"examples": [example]})["glyphs"]
     assert reprocess_here(path, "auto").pages_reread == 1
     after = wenyuan.open_archive(path).reading("book", "page").page
     assert (after.lines[0].text, after.model) == ("抄書小記卷一", "classical")
