@@ -81,6 +81,7 @@ def main(parts: Mapping[str, Callable[[Path], Rows]]) -> None:
     if not SHARED.exists():
         print(f"Skipped: the evaluation data is not at {SHARED}.")
         return
+    os.environ.update(ONE_THREAD)
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
             print(f"{name}: {parts[name].__doc__}", flush=True)

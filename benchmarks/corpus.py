@@ -150,7 +150,7 @@ def encoder(work: Path) -> Rows:
 
 
 def tuned_encoder(work: Path) -> Rows:
-    """with bert-base-chinese, tuned to the labels; takes two hours"""
+    """with bert-base-chinese, tuned to the labels; takes one or two hours"""
     use_one_thread()
     rows = []
     for name, passes in (("thucnews-titles", 2), ("sogou", 1)):

@@ -58,7 +58,8 @@ class Network:
         transformers.logging.disable_progress_bar()
         try:
             tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-            module = transformers.AutoModel.from_pretrained(name)
+            # On a CPU, the gradient of the fused attention is several times as slow for short texts.
+            module = transformers.AutoModel.from_pretrained(name, attn_implementation="eager")
         except (OSError, ValueError) as error:
             raise ModelError(f"the encoder {name} cannot be loaded: {str(error).splitlines()[0]}") from None
         precision = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
