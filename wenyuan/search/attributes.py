@@ -53,18 +53,15 @@ class Volume:
             name, version, arranged, ids, starts, *(attributes[field].copy() for field in ATTRIBUTES.names or ())
         )
 
-    def replace_page(self, page: int, content: bytes, version: int) -> None:
-        """In place if the page keeps its length: a copy for every correction would scatter the server's memory."""
+    def with_page(self, page: int, content: bytes, version: int) -> Self:
+        """A copy in which one page has other attributes."""
         attributes = np.frombuffer(content, ATTRIBUTES)
         number = int(np.flatnonzero(self.pages == page)[0])
         start, end = self.starts[number : number + 2]
-        self.points = _spliced(self.points, start, end, attributes["point"])
-        self.kinds = _spliced(self.kinds, start, end, attributes["kind"])
-        self.doubts = _spliced(self.doubts, start, end, attributes["doubt"])
-        self.oddness = _spliced(self.oddness, start, end, attributes["oddness"])
-        self.starts[number + 1 :] += len(attributes) - (end - start)
-        self.version = version
-        vars(self).pop("tally", None)
+        starts = self.starts + (np.arange(len(self.starts)) > number) * (len(attributes) - (end - start))
+        columns = zip((self.points, self.kinds, self.doubts, self.oddness), ATTRIBUTES.names or (), strict=True)
+        spliced = (np.concatenate([old[:start], attributes[field], old[end:]]) for old, field in columns)
+        return type(self)(self.name, version, self.arranged, self.pages, starts, *spliced)
 
     def page_numbers(self, places: np.ndarray) -> np.ndarray:
         """For each place among the book's glyphs, that of its page among the book's pages."""
@@ -83,10 +80,3 @@ class Volume:
         doubtful = np.bincount(self.points[self.kinds & DOUBTFUL > 0], minlength=len(counts))
         checked = np.bincount(self.points[self.kinds & CHECKED > 0], minlength=len(counts))
         return np.c_[points, counts[points], doubtful[points], (counts - checked)[points]].astype(np.int32)
-
-
-def _spliced(column: np.ndarray, start: int, end: int, values: np.ndarray) -> np.ndarray:
-    if len(values) != end - start:
-        return np.concatenate([column[:start], values, column[end:]])
-    column[start:end] = values
-    return column

@@ -98,7 +98,7 @@ class Index:
             volume = Volume.of(name, book["version"], book["arranged"], pages)
         else:
             for page, attributes in self.database.execute(query, (name, volume.version)).fetchall():
-                volume.replace_page(page, attributes, book["version"])
+                volume = volume.with_page(page, attributes, book["version"])
         self._volumes[name] = volume
         return volume
 
