@@ -74,7 +74,7 @@ def code_points(text: str) -> np.ndarray:
 
 
 @compiled_step
-def bisect(values: np.ndarray, low: int, high: int, value: int) -> int:
+def bisect(values: np.ndarray, low: int, high: int, value: float) -> int:
     """The first place in the sorted `values[low:high]` that holds no less than `value`; else `high`."""
     while low < high:
         middle = (low + high) >> 1

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wenyuan.language.ngrams import bisect
 from wenyuan.runtime.compiled import compiled, compiled_step
 from wenyuan.search.attributes import ASIDE, CHECKED, CODE_POINTS, DOUBTS, Volume
 from wenyuan.search.index import Index
@@ -89,7 +90,7 @@ def _rank(
 ) -> None:
     """Enter into `best` [K, 2], as the volume and the place, each glyph that beats the least of `scores` [K]."""
     least = _least(scores)
-    lowest_doubt = _count_below(probabilities, scores[least] / largest_factor)
+    lowest_doubt = bisect(probabilities, 0, len(probabilities), scores[least] / largest_factor)
     for place in range(start, len(points)):
         if doubts[place] >= lowest_doubt and not kinds[place] & (ASIDE | CHECKED):
             score = probabilities[doubts[place]] * factors[points[place]]
@@ -98,7 +99,7 @@ def _rank(
                 best[least, 0] = volume
                 best[least, 1] = place
                 least = _least(scores)
-                lowest_doubt = _count_below(probabilities, scores[least] / largest_factor)
+                lowest_doubt = bisect(probabilities, 0, len(probabilities), scores[least] / largest_factor)
 
 
 @compiled_step
@@ -108,11 +109,3 @@ def _least(values: np.ndarray) -> int:
         if values[place] < values[least]:
             least = place
     return least
-
-
-@compiled_step
-def _count_below(values: np.ndarray, bound: float) -> int:
-    count = 0
-    for value in values:
-        count += value < bound
-    return count
