@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from wenyuan.training.synthesis.impression import impress
+from wenyuan.training.synthesis.inking import inked
 from wenyuan.training.synthesis.pages import plain, vertical_page
 from wenyuan.training.synthesis.shapes import Font, draw_fields, find_file
 
@@ -57,9 +57,7 @@ def main(sources: Path) -> None:
     folder.mkdir(exist_ok=True)
     for number, page in enumerate(PAGES.split("\n\n"), 1):
         columns = page.splitlines()
-        image = vertical_page(
-            columns, lambda char, em: impress(fields[char], round(1.1 * em), 0.5, 0.45, 0.15, rng), 56
-        )
+        image = vertical_page(columns, lambda char, em: inked(fields[char], round(1.1 * em), 0.5, 0.45, 0.15, rng), 56)
         Image.fromarray(image > 127).save(folder / f"page-{number}.png", optimize=True)
         (folder / f"page-{number}.gt.txt").write_text(plain(columns), "utf-8")
 

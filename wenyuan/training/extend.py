@@ -10,14 +10,14 @@ from wenyuan.glyphs.neural import NeuralRecognizer
 from wenyuan.models.reading import Model
 from wenyuan.records.errors import InputError, ModelError
 from wenyuan.training.sets import labelled, read_set
-from wenyuan.training.synthesis.impression import impress
+from wenyuan.training.synthesis.inking import inked
 from wenyuan.training.synthesis.shapes import Font, draw_fields
 
-_IMPRESSIONS = 48
+_SAMPLES_A_CHARACTER = 48
 
 
 def from_font(path: Path, characters: Sequence[str]) -> Iterator[tuple[str, np.ndarray]]:
-    """Varied impressions of each character that the font has."""
+    """Varied samples of each character that the font has."""
     from fontTools.ttLib import TTLibError
 
     try:
@@ -26,8 +26,8 @@ def from_font(path: Path, characters: Sequence[str]) -> Iterator[tuple[str, np.n
         raise InputError(f"{path} cannot be read as a font: {error}") from error
     rng = np.random.default_rng(0)
     for character, field in fields.items():
-        for looseness, weight, wear in rng.random((_IMPRESSIONS, 3)):
-            yield character, impress(field, 48, looseness, 0.7 * weight, wear, rng)
+        for looseness, weight, wear in rng.random((_SAMPLES_A_CHARACTER, 3)):
+            yield character, inked(field, 48, looseness, 0.7 * weight, wear, rng)
 
 
 def from_samples(glyph_set: Path, characters: Sequence[str]) -> Iterator[tuple[str, np.ndarray]]:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from wenyuan.glyphs.cutting import cut_glyph
-from wenyuan.training.synthesis.impression import grain
+from wenyuan.training.synthesis.inking import grain
 
 # Of the glyphs, this share is scanned at a small size; the others keep their own.
 _SMALL_SHARE = 0.5

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from wenyuan.training.synthesis import surroundings
-from wenyuan.training.synthesis.impression import impress, scanned
+from wenyuan.training.synthesis.inking import inked, scanned
 from wenyuan.training.synthesis.recipes import Hand, Recipe
 from wenyuan.training.synthesis.running import run
 from wenyuan.training.synthesis.shapes import OUTLINE, load_fields
@@ -54,7 +54,7 @@ class Scribe:
             shape = np.rot90(shape, -1)
         looseness = rng.uniform(*hand.looseness)
         weight = rng.uniform(*hand.weight)
-        return impress(np.array(shape, order="C"), em, looseness, weight, wear, rng, rng.uniform(*hand.rise))
+        return inked(np.array(shape, order="C"), em, looseness, weight, wear, rng, rng.uniform(*hand.rise))
 
     def glyphs(self, labels: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
         """A glyph for each label. Some have lost a side."""

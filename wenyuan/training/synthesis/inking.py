@@ -26,7 +26,7 @@ def grain(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
     return _grains()[rng.integers(3), top : top + shape[0], left : left + shape[1]]
 
 
-def impress(
+def inked(
     field: np.ndarray, em: int, looseness: float, weight: float, wear: float, rng: np.random.Generator, rise: float = 0
 ) -> np.ndarray:
     """Draw a field as a glyph of about `em` pixels.
