@@ -75,8 +75,9 @@ def accuracy(work: Path) -> Rows:
         for recipe, model in recipes.items():
             if not isinstance(model, TextModel):
                 model.fit([each.text for each in train], [each.label for each in train])
-            started = time.process_time()
             texts = [row["text"] for row in test]
+            model.predict(texts[:1])
+            started = time.process_time()
             own = isinstance(model, TextModel)
             labels = [each.label for each in model.predict(list(map(clean, texts)))] if own else model.predict(texts)
             seconds = time.process_time() - started

@@ -25,7 +25,7 @@ from wenyuan.corpus.examples import Examples, for_training
 from wenyuan.corpus.language import learn_language
 from wenyuan.corpus.model import TextModel
 from wenyuan.corpus.sources import read_documents
-from wenyuan.corpus.terms import Analyzer
+from wenyuan.corpus.terms import Analyzer, Lexicon
 from wenyuan.corpus.weighting import entropy_factors
 from wenyuan.io import web
 from wenyuan.models.reading import load_model
@@ -90,6 +90,9 @@ def test_a_text_has_the_same_terms_in_any_batch(texts):
     texts = [clean(text) for text in texts]
     together, alone = Analyzer(ngrams=3).count(texts), Analyzer(ngrams=3).count(texts[-1:])
     assert np.array_equal(together.over(alone.terms).toarray()[-1], alone.counts.toarray()[0])
+    known, totals = Analyzer(ngrams=3).count_known(texts, Lexicon(alone.terms))
+    assert np.array_equal(known.toarray(), together.over(alone.terms).toarray())
+    assert np.array_equal(totals, together.totals())
 
 
 def test_the_transformers_make_a_pipeline():

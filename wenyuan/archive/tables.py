@@ -15,9 +15,19 @@ from wenyuan.io.web import is_address
 _GROUP_ROWS = 8192
 
 
-def encode_table(table: pa.Table) -> bytes:
+def encode_table(table: pa.Table, long_column: str | None = None) -> bytes:
+    """The `long_column` of a flat table gets no dictionary and no statistics, which would copy each text many times."""
     file = pa.BufferOutputStream()
-    pq.write_table(table, file, _GROUP_ROWS, compression="zstd", write_page_checksum=True)
+    short = [name for name in table.column_names if name != long_column] if long_column else True
+    pq.write_table(
+        table,
+        file,
+        _GROUP_ROWS,
+        use_dictionary=short,
+        write_statistics=short,
+        compression="zstd",
+        write_page_checksum=True,
+    )
     return file.getvalue().to_pybytes()
 
 

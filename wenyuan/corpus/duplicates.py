@@ -41,9 +41,12 @@ def signatures(texts: Sequence[str]) -> np.ndarray:
             least[row] = np.minimum(least[row], _least_hashes([_bare(text[start : start + _PIECE])])[0])
     # A short text leaves places empty; each borrows from a scattered other.
     filled = least.copy()
+    rows, places = np.nonzero(least == _EMPTY)
     for step in range(1, PLACES):
-        rows, places = np.nonzero(filled == _EMPTY)
-        filled[rows, places] = least[rows, (places + step * (2 * places + 1)) % PLACES]
+        borrowed = least[rows, (places + step * (2 * places + 1)) % PLACES]
+        filled[rows, places] = borrowed
+        rows = rows[borrowed == _EMPTY]
+        places = places[borrowed == _EMPTY]
     return filled.astype(np.uint16)
 
 

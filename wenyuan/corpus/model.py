@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from wenyuan.corpus.encoder import Encoder
 from wenyuan.corpus.passages import voting_passages
-from wenyuan.corpus.terms import Analyzer, TermCounts, fold_width, telling_words
+from wenyuan.corpus.terms import Analyzer, Lexicon, TermCounts, fold_width, telling_words
 from wenyuan.corpus.weighting import Weighting, unit_rows, weigh
 from wenyuan.runtime.modelfile import read_arrays, write_arrays
 
@@ -52,6 +52,10 @@ class Vectorizer:
     documents: int
     factors: np.ndarray | None = None  # of each term, once `entropy` has been fitted
 
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return Lexicon(self.vocabulary)
+
     def weights(self, counted: TermCounts) -> csr_array:
         return self.weighed(counted.over(self.vocabulary), counted.totals())
 
@@ -60,7 +64,7 @@ class Vectorizer:
         return weigh(counts, formula, self.frequencies, self.documents, totals)
 
     def vectors(self, texts: Sequence[str]) -> csr_array:
-        return unit_rows(self.weights(self.analyzer.count(texts)), self.factors)
+        return unit_rows(self.weighed(*self.analyzer.count_known(texts, self.lexicon)), self.factors)
 
 
 @dataclass
@@ -126,9 +130,8 @@ class TextModel:
         passages = [passage for own in parts for passage in own]
         counts = np.array([len(own) for own in parts])
         means = csr_array((np.repeat(1 / counts, counts), np.arange(len(passages)), np.r_[0, counts.cumsum()]))
-        counted = self.vectorizer.analyzer.count(passages)
-        known = counted.over(self.vectorizer.vocabulary)
-        vectors = unit_rows(self.vectorizer.weighed(known, counted.totals()), self.vectorizer.factors)
+        known, totals = self.vectorizer.analyzer.count_known(passages, self.vectorizer.lexicon)
+        vectors = unit_rows(self.vectorizer.weighed(known, totals), self.vectorizer.factors)
         logits = self.scorer.scores(vectors)
         if self.encoder:
             encoder, head = self.encoder
@@ -136,21 +139,17 @@ class TextModel:
         logits = means @ logits
         probabilities = np.exp(logits - logits.max(1, keepdims=True))
         ranked = np.argsort(-probabilities, kind="stable")[:, :2]
-        best = (np.take_along_axis(probabilities, ranked, 1) / probabilities.sum(1, keepdims=True)).round(4).tolist()
+        best = (np.take_along_axis(probabilities, ranked, 1) / probabilities.sum(1, keepdims=True)).round(4)
         familiar = self.familiar or Familiar()
-        shares = means @ (known.sum(1) / np.maximum(1, counted.totals()))
+        shares = means @ (known.sum(1) / np.maximum(1, totals))
         is_unlike = (shares < familiar.known_share) | (np.array([len(text) for text in texts]) < familiar.length / 2)
-        return [
-            Verdict(
-                self.labels[first],
-                best[row][0],
-                self.labels[second],
-                best[row][1],
-                bool(is_unlike[row]),
-                self._weights(means[[row]] @ vectors, first, "".join(parts[row])) if explain else None,
-            )
-            for row, (first, second) in enumerate(ranked.tolist())
+        weights = [
+            self._weights(means[[row]] @ vectors, label, "".join(parts[row])) if explain else None
+            for row, label in enumerate(ranked[:, 0].tolist())
         ]
+        labels, runners_up = np.array(self.labels, object)[ranked.T]
+        confidences, second_confidences = best.T.tolist()
+        return list(map(Verdict, labels, confidences, runners_up, second_confidences, is_unlike.tolist(), weights))
 
     def _weights(self, vector: csr_array, label: int, text: str) -> dict[str, float]:
         """Each term is given in the forms that the text has."""

@@ -142,7 +142,7 @@ class StoredDocuments:
         return _with_columns(table, cleaned)
 
     def _commit(self, part: str, table: pa.Table) -> None:
-        self._writer.stage({f"documents/{part}.parquet": encode_table(table.cast(DOCUMENTS))})
+        self._writer.stage({f"documents/{part}.parquet": encode_table(table.cast(DOCUMENTS), long_column="text")})
         self._writer.commit()
 
 

@@ -8,8 +8,9 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import accumulate, chain, pairwise
+from functools import lru_cache, reduce
+from itertools import accumulate, chain, pairwise, repeat
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,8 +23,10 @@ from wenyuan.records.han import is_han
 
 # Mark a text's two ends, so that n-grams know how it begins and how it ends.
 _START, _END = "\x02", "\x03"
+_NGRAM_PREFIXES = "c:", "b:", "e:"
 _POINT_BITS = 21
-# Desks keep headlines to a house length, so length is a term too, in two sets of bins this ratio wide.
+_SHIFTS = _POINT_BITS * np.arange(3)
+# Editors keep headlines to a house length, so length is a term too, in two sets of bins this ratio wide.
 _LENGTH_BIN = 1.1
 # Leads and sign-offs tell a subject better than the characters between them.
 _OPENING = 100
@@ -34,6 +37,14 @@ _FUNCTION_WORDS = re.compile(
 )
 # A longer text is counted in pieces, which bounds memory.
 _PIECE = 2_000_000
+
+
+class Occurrences(NamedTuple):
+    """The terms of one kind, each as often as it counts."""
+
+    prefix: str
+    keys: pa.Array  # [N] strings; of n-grams, their code points packed into an integer
+    rows: np.ndarray  # [N]: the text in which each stands
 
 
 class TermCounts(NamedTuple):
@@ -70,22 +81,52 @@ class Analyzer:
         return _translated(text, _form_table() if self.folds_forms else _width_table())
 
     def count(self, texts: Sequence[str]) -> TermCounts:
-        counted = self._count([text[:_PIECE] for text in texts])
-        for start in range(_PIECE, max(map(len, texts), default=0), _PIECE):
-            counted = counted.plus(replace(self, form=False)._count([text[start : start + _PIECE] for text in texts]))
-        return counted
+        return reduce(TermCounts.plus, map(_tally, self._pieces(texts), repeat(len(texts))))
 
-    def _count(self, texts: Sequence[str]) -> TermCounts:
+    def count_known(self, texts: Sequence[str], lexicon: "Lexicon") -> tuple[scipy.sparse.csr_array, np.ndarray]:
+        """The counts [texts, T] of a lexicon's terms, and each text's total of all terms. No term is spelled out."""
+        counts = []
+        totals = np.zeros(len(texts), np.float32)
+        for piece in self._pieces(texts):
+            rows = np.concatenate([each.rows for each in piece])
+            columns = np.concatenate([lexicon.columns(each) for each in piece])
+            is_known = columns >= 0
+            counts.append(_counts(rows[is_known], columns[is_known], (len(texts), lexicon.size)))
+            totals += np.bincount(rows, minlength=len(texts))
+        return reduce(add, counts), totals
+
+    def _pieces(self, texts: Sequence[str]) -> Iterator[list[Occurrences]]:
+        yield self._occurrences([text[:_PIECE] for text in texts])
+        for start in range(_PIECE, max(map(len, texts), default=0), _PIECE):
+            yield replace(self, form=False)._occurrences([text[start : start + _PIECE] for text in texts])
+
+    def _occurrences(self, texts: Sequence[str]) -> list[Occurrences]:
         whole = self.folded("".join(texts))
         ends = accumulate(map(len, texts), initial=0)
         folded = [" ".join(whole[start:end].split()) for start, end in pairwise(ends)]
         user_words = tuple((self.folded(word), frequency) for word, frequency in self.user_words)
-        blocks = [_words(folded, user_words)] if self.words else []
-        blocks += [_ngrams(folded, self.ngrams)] if self.ngrams else []
-        blocks += [_lengths(folded), *_edges(folded)] if self.form else []
-        return TermCounts(
-            pa.concat_arrays([b.terms for b in blocks]), scipy.sparse.hstack([b.counts for b in blocks], "csr")
-        )
+        kinds = [_words(folded, user_words)] if self.words else []
+        kinds += [_ngrams(folded, self.ngrams)] if self.ngrams else []
+        kinds += [_lengths(folded), *_edges(folded)] if self.form else []
+        return kinds
+
+
+class Lexicon:
+    """A vocabulary, arranged to be searched by the keys of `Occurrences`."""
+
+    def __init__(self, vocabulary: pa.Array) -> None:
+        self.size = len(vocabulary)
+        self._kinds = {}
+        for prefix in ("w:", "n:", *_NGRAM_PREFIXES):
+            columns = pc.indices_nonzero(pc.starts_with(vocabulary, prefix))
+            names = pc.utf8_slice_codeunits(vocabulary.take(columns), len(prefix))
+            keys = _packed(names) if prefix in _NGRAM_PREFIXES else names
+            self._kinds[prefix] = keys, np.r_[columns.to_numpy().astype(int), -1].astype(np.int32)
+
+    def columns(self, occurrences: Occurrences) -> np.ndarray:
+        """Each one's place in the vocabulary, or -1."""
+        keys, columns = self._kinds[occurrences.prefix]
+        return columns[pc.fill_null(pc.index_in(occurrences.keys, keys), -1).to_numpy()]
 
 
 @lru_cache(maxsize=1)
@@ -125,22 +166,33 @@ def _segmenter(user_words: tuple[tuple[str, int | None], ...]) -> Any:
     return segmenter
 
 
-def _tally(prefix: str, names: pa.Array, columns: np.ndarray, rows: np.ndarray, documents: int) -> TermCounts:
-    counts = scipy.sparse.coo_array((np.ones(len(rows), np.float32), (columns, rows)), (len(names), documents))
-    # Grouping by term first leaves each term's documents in order, so that repeats are summed without sorting.
-    return TermCounts(pc.binary_join_element_wise(prefix, names, ""), counts.tocsr().T.tocsr())
+def _tally(kinds: Sequence[Occurrences], documents: int) -> TermCounts:
+    terms = []
+    counts = []
+    for prefix, keys, rows in kinds:
+        encoded = keys.dictionary_encode()
+        names = _unpacked(encoded.dictionary) if prefix in _NGRAM_PREFIXES else encoded.dictionary
+        terms.append(pc.binary_join_element_wise(prefix, names, ""))
+        counts.append(_counts(rows, encoded.indices.to_numpy(), (documents, len(names))))
+    return TermCounts(pa.concat_arrays(terms), scipy.sparse.hstack(counts, "csr"))
 
 
-def _words(texts: Sequence[str], user_words: tuple[tuple[str, int | None], ...]) -> TermCounts:
-    cut = _segmenter(user_words).cut
-    cuts = pa.array([cut(text) for text in texts], pa.list_(pa.string()))
-    real = pc.not_equal(cuts.flatten(), " ")
-    words = cuts.flatten().filter(real).dictionary_encode()
-    rows = pc.list_parent_indices(cuts).filter(real).to_numpy().astype(np.int32)
-    return _tally("w:", words.dictionary, words.indices.to_numpy(), rows, len(texts))
+def _counts(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> scipy.sparse.csr_array:
+    """How often each pair of a row and a column occurs."""
+    cells, counts = np.unique(rows.astype(np.int64) << 32 | columns, return_counts=True)
+    starts = np.searchsorted(cells, np.arange(shape[0] + 1, dtype=np.int64) << 32).astype(np.int32)
+    return scipy.sparse.csr_array((counts.astype(np.float32), cells.astype(np.int32), starts), shape)
 
 
-def _ngrams(texts: Sequence[str], longest: int, prefix: str = "c:") -> TermCounts:
+def _words(texts: Sequence[str], user_words: tuple[tuple[str, int | None], ...]) -> Occurrences:
+    """The texts have no line ends, and are cut as one, a line each."""
+    words = pa.array(_segmenter(user_words).cut("\n".join(texts)), pa.string())
+    is_end = pc.equal(words, "\n").to_numpy(zero_copy_only=False)
+    is_word = pc.not_equal(words, " ").to_numpy(zero_copy_only=False) & ~is_end
+    return Occurrences("w:", words.filter(is_word), is_end.cumsum(dtype=np.int32)[is_word])
+
+
+def _ngrams(texts: Sequence[str], longest: int) -> Occurrences:
     joined = "".join(f"{_START}{text}{_END}" for text in texts)
     points = np.frombuffer(joined.encode("utf-32-le"), np.uint32).astype(np.int64)
     points[(points >= ord("1")) & (points <= ord("9"))] = ord("0")
@@ -153,24 +205,32 @@ def _ngrams(texts: Sequence[str], longest: int, prefix: str = "c:") -> TermCount
         inside = owner[:-extra] == owner[extra:]
         keys.append(packed[inside])
         rows.append(owner[extra:][inside])
-    encoded = pa.array(np.concatenate(keys)).dictionary_encode()
-    unpacked = encoded.dictionary.to_numpy()[:, None] >> _POINT_BITS * np.arange(longest) & (1 << _POINT_BITS) - 1
-    names = pa.array(unpacked.astype(np.uint32).view(f"U{longest}")[:, 0], pa.string())
-    return _tally(prefix, names, encoded.indices.to_numpy(), np.concatenate(rows), len(texts))
+    return Occurrences("c:", pa.array(np.concatenate(keys)), np.concatenate(rows))
 
 
-def _edges(texts: Sequence[str]) -> Iterator[TermCounts]:
+def _packed(ngrams: pa.Array) -> pa.Array:
+    points = np.array(ngrams.to_pylist(), f"U{len(_SHIFTS)}").view(np.uint32).reshape(-1, len(_SHIFTS))
+    return pa.array((points << _SHIFTS).sum(1))
+
+
+def _unpacked(keys: pa.Array) -> pa.Array:
+    points = keys.to_numpy()[:, None] >> _SHIFTS & (1 << _POINT_BITS) - 1
+    return pa.array(points.astype(np.uint32).view(f"U{len(_SHIFTS)}")[:, 0], pa.string())
+
+
+def _edges(texts: Sequence[str]) -> Iterator[Occurrences]:
     """The n-grams with which a long text opens and ends, counted again as terms of their own."""
+    long = np.flatnonzero([len(text) > _OPENING + _ENDING for text in texts]).astype(np.int32)
     for prefix, edge, weight in (("b:", slice(_OPENING), 1), ("e:", slice(-_ENDING, None), 2)):
-        terms, counts = _ngrams([text[edge] if len(text) > _OPENING + _ENDING else "" for text in texts], 2, prefix)
-        yield TermCounts(terms, counts * weight)
+        owners = long.repeat(weight)
+        _, keys, rows = _ngrams([texts[row][edge] for row in owners], 2)
+        yield Occurrences(prefix, keys, owners[rows])
 
 
-def _lengths(texts: Sequence[str]) -> TermCounts:
+def _lengths(texts: Sequence[str]) -> Occurrences:
     steps = np.log1p([len(text) for text in texts]) / np.log(_LENGTH_BIN)
-    bins, columns = np.unique(np.r_[2 * steps.astype(int), 2 * (steps + 0.5).astype(int) + 1], return_inverse=True)
-    rows = np.tile(np.arange(len(texts), dtype=np.int32), 2)
-    return _tally("n:", pa.array(bins).cast(pa.string()), columns.astype(np.int32), rows, len(texts))
+    bins = np.r_[2 * steps.astype(int), 2 * (steps + 0.5).astype(int) + 1]
+    return Occurrences("n:", pa.array(bins).cast(pa.string()), np.tile(np.arange(len(texts), dtype=np.int32), 2))
 
 
 def telling_words(vocabulary: pa.Array, columns: np.ndarray, weights: np.ndarray, most: int) -> dict[str, float]:
