@@ -78,6 +78,7 @@ def test_the_reading_editions(described, tmp_path):
     assert page.findtext(".//h1") == TITLE and AUTOMATIC in page.text_content()
     text = page.find(".//main").text_content().replace("\n", "")
     plain = "".join(each.page.text for each in described.readings()).replace("\n", "")
+    assert "此鈔書之大法也。" in text
     assert text != plain == "".join(each for each in text if each not in MARKS + "《》")
     assert [each.get("data-label") for each in page.find_class("leaf")][:2] == ["[卷一 1a]", "卷二 24a"]
     assert (tmp_path / "鈔書.scans" / "page-2.png").exists()

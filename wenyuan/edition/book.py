@@ -28,6 +28,8 @@ GAP = "［此葉未能識讀 This page could not be read］"
 INFERRED = "A label in square brackets is inferred, by counting from the title of its juan or from other pages."
 # A strip, a margin or a red note that is read less surely than this misleads more than it helps.
 _RELIABLE_ASIDE = 0.85
+_LONGEST_ENTRY = 9
+_FINAL_PARTICLES = frozenset("也矣焉乎哉歟耶耳")
 
 
 @dataclass
@@ -143,11 +145,7 @@ def _punctuate(passage: Passage) -> None:
 
     texts = [span.letters for span in passage.spans if span.is_note]
     main = [letter for span in passage.spans if not span.is_note for letter in span.letters]
-    # One short line, such as an author's name or an entry in a list, is no sentence.
-    is_sentence = len({letter.line for letter in passage.letters}) > 1 or (
-        len(main) > 9 and not any(each.space for each in main)
-    )
-    if passage.kind == "paragraph" and is_sentence:
+    if passage.kind == "paragraph" and _is_sentence(passage, main):
         texts.append(main)
     for letters in texts:
         # One or two small characters, such as 臣 before a name, are part of the sentence and no note.
@@ -156,6 +154,15 @@ def _punctuate(passage: Passage) -> None:
             for letter, added in zip(letters, added_marks([each.glyph.char for each in letters], dotted), strict=True):
                 if not letter.is_typeset:
                     letter.opening, letter.mark = added
+
+
+def _is_sentence(passage: Passage, main: list[Letter]) -> bool:
+    """One short line, such as an author's name or an entry in a list, is none, unless it ends as only sentences do."""
+    if len({letter.line for letter in passage.letters}) > 1:
+        return True
+    if not main or any(letter.space for letter in main):
+        return False
+    return len(main) > _LONGEST_ENTRY or main[-1].glyph.char in _FINAL_PARTICLES
 
 
 def _set_checked_marks(passage: Passage) -> None:
