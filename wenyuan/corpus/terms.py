@@ -220,11 +220,9 @@ def _unpacked(keys: pa.Array) -> pa.Array:
 
 def _edges(texts: Sequence[str]) -> Iterator[Occurrences]:
     """The n-grams with which a long text opens and ends, counted again as terms of their own."""
-    long = np.flatnonzero([len(text) > _OPENING + _ENDING for text in texts]).astype(np.int32)
     for prefix, edge, weight in (("b:", slice(_OPENING), 1), ("e:", slice(-_ENDING, None), 2)):
-        owners = long.repeat(weight)
-        _, keys, rows = _ngrams([texts[row][edge] for row in owners], 2)
-        yield Occurrences(prefix, keys, owners[rows])
+        _, keys, rows = _ngrams([text[edge] if len(text) > _OPENING + _ENDING else "" for text in texts], 2)
+        yield Occurrences(prefix, pa.concat_arrays([keys] * weight), np.tile(rows, weight))
 
 
 def _lengths(texts: Sequence[str]) -> Occurrences:
