@@ -38,7 +38,7 @@ def build(
     texts: Texts = Path("texts"),
     work: Work = Path("build/training"),
     part: Annotated[list[str] | None, typer.Option(help="Only language, context, mqdf or network.")] = None,
-    samples: Annotated[int | None, typer.Option(min=0, help="How many glyphs the network learns from.")] = None,
+    samples: Annotated[int | None, typer.Option(min=0, help="How many glyphs are drawn for the network.")] = None,
     punctuated: Annotated[Path | None, typer.Option(exists=True, help="More classical texts, in any forms.")] = None,
     glyphs: Annotated[
         list[Path] | None, typer.Option(exists=True, metavar="SET", help="One book's real glyphs. May be repeated.")
@@ -65,7 +65,7 @@ def build_detector(
     texts: Texts = Path("texts"),
     work: Work = Path("build/training"),
     book: Annotated[list[Path] | None, typer.Option(exists=True, help=f"{_BOOK_HELP} May be repeated.")] = None,
-    steps: Annotated[int | None, typer.Option(min=1, help="How many batches of 8 views it learns from.")] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="How many steps it takes, with 8 new views each.")] = None,
 ) -> None:
     """Build the detector from drawn and real pages, as a Prefect flow. Needs the `train` extra."""
     paths = _resolved(sources=sources, texts=texts, work=work, out=out)
@@ -91,7 +91,7 @@ def build_line_reader(
     sources: Sources,
     out: Out,
     work: Work = Path("build/training"),
-    steps: Annotated[int | None, typer.Option(min=1, help="How many batches of 24 lines it learns from.")] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="How many steps it takes, with 12 new lines each.")] = None,
 ) -> None:
     """Build the reader of digits, letters and marks, as a Prefect flow. Needs the `train` extra."""
     run_flow("training:build_line_reader", **_resolved(prose=prose, sources=sources, work=work, out=out), steps=steps)

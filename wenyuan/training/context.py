@@ -10,14 +10,15 @@ from torch.nn import functional
 from wenyuan.glyphs.recognizer import quantize
 from wenyuan.language.context import FAR, LAYERS, NEAR, OFFSETS, ContextModel
 from wenyuan.language.ngrams import UNKNOWN, LanguageModel
-from wenyuan.training.optimizer import Descent, half_precision
+from wenyuan.runtime.accelerator import DEVICE, HAS_GPU, half_precision
+from wenyuan.training.optimizer import Descent
 
 # The commonest tokens of the trigram model are its own. All others are unknown to it.
 _TOKENS = 9000
 _EMBEDDING = 96
 _WIDTH = 256
 _TARGET_WIDTH = 128
-_BATCH = 4096
+_BATCH = 16_384 if HAS_GPU else 4096
 _RATES = 0.012, 0.03
 # This share of the context is hidden, as a misreading hides it.
 _HIDDEN = 0.03
@@ -56,20 +57,21 @@ def train(texts: list[str], language: LanguageModel, passes: float, checkpoint: 
     model = ContextModel(language.forms[is_known], language.form_tokens[is_known], {})
     # A page does not show where a paragraph or a sentence ends.
     tokens = np.concatenate([model.encode("".join(text.split())).astype(np.int16) for text in texts])
-    padded = np.pad(tokens, FAR, constant_values=UNKNOWN)
-    order = np.random.default_rng(0).permutation(len(tokens)).astype(np.int32)
+    padded = torch.tensor(np.pad(tokens, FAR, constant_values=UNKNOWN), dtype=torch.long, device=DEVICE)
+    offsets = torch.tensor(OFFSETS, device=DEVICE)
     torch.manual_seed(0)
     network = _Network()
 
     def losses(step: int) -> list[torch.Tensor]:
-        places = order.take(step * _BATCH + np.arange(_BATCH), mode="wrap")
-        windows = padded[places[:, None] + FAR + OFFSETS].astype(np.int64)
-        windows[np.random.default_rng(step).random(windows.shape) < _HIDDEN] = UNKNOWN
+        torch.manual_seed(step)
+        places = FAR + torch.randint(len(tokens), (_BATCH,), device=DEVICE)
+        windows = padded[places[:, None] + offsets]
+        windows.masked_fill_(torch.rand(windows.shape, device=DEVICE) < _HIDDEN, UNKNOWN)
         # The batch's own characters are the rivals. With their counts as a prior, the logits are left the gains.
-        candidates, targets, counts = np.unique(tokens[places], return_inverse=True, return_counts=True)
+        candidates, targets, counts = padded[places].unique(return_inverse=True, return_counts=True)
         with half_precision():
-            logits = network(torch.from_numpy(windows), torch.from_numpy(candidates).long())
-        return [functional.cross_entropy(logits.float() + torch.from_numpy(counts).log(), torch.from_numpy(targets))]
+            logits = network(windows, candidates)
+        return [functional.cross_entropy(logits.float() + counts.log(), targets)]
 
     steps = max(1, round(passes * len(tokens) / _BATCH))
     Descent(network, list(network.layers.parameters()), _RATES, checkpoint).run(losses, steps, steps)

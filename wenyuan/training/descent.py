@@ -1,27 +1,29 @@
 """Training the recognizer's network, with checkpoints."""
 
-from collections import deque
+import math
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from wenyuan.glyphs.features import PLANES, FeatureKind, describe
+from wenyuan.glyphs.features import PLANES, STEPS, FeatureKind, describe, extract_each
 from wenyuan.glyphs.neural import NeuralRecognizer
+from wenyuan.runtime.accelerator import DEVICE
 from wenyuan.training.curriculum import Curriculum
 from wenyuan.training.graph import from_graph
 from wenyuan.training.network import Network
 from wenyuan.training.optimizer import Descent
+from wenyuan.training.supply import SHOWINGS, Supply
 
-BATCH = 320
 # (channels, stride) of each layer.
 _CONVOLUTIONS = (32, 1), (64, 2), (64, 1), (128, 2), (128, 1)
 _RATES = (0.012, 0.008)
 _RATES_AFTER_START = (0.008, 0.005)
+_KEPT_GLYPHS = 120_000 * SHOWINGS
+# A step draws so many times the square root of all the glyphs, as a longer training gains from steadier steps.
+_DRAW_FACTOR = 0.07
 # A step compares its glyphs with their own classes and with about this many others, drawn by their priors.
 _RIVALS = 3000
-# Drawing a glyph costs as much as learning from it, so each is shown again this many steps later.
-_REPEAT_STEPS = 150
 
 
 def train(
@@ -38,26 +40,28 @@ def train(
     matrices = [each for each in network.parameters() if each.ndim > 1 and each is not network.prototypes]
     # Real and drawn glyphs each have their own priors as a fixed bias. The prototypes are left to model shape alone,
     # and looking real is no evidence against a character that has no real sample.
-    log_priors = np.log([curriculum.priors, curriculum.real_priors])
-    probabilities = np.minimum(1, _RIVALS * np.maximum(curriculum.priors, curriculum.real_priors))
-    recent: deque[tuple[np.ndarray, ...]] = deque(maxlen=_REPEAT_STEPS)
+    log_priors = torch.tensor(np.log([curriculum.priors, curriculum.real_priors]), dtype=torch.float32, device=DEVICE)
+    rival_probabilities = (_RIVALS * log_priors.amax(0).exp()).clamp(max=1)
+    fresh = math.ceil(_DRAW_FACTOR * samples**0.5)
+    steps = max(1, samples // fresh)
 
-    def losses(step: int) -> list[torch.Tensor]:
-        rng = np.random.default_rng(step)
-        for _ in range(1 if len(recent) == _REPEAT_STEPS else 2):
-            drawn = curriculum.batch(BATCH // 2, rng)
-            recent.append((describe(drawn.glyphs, kind), drawn.labels, drawn.is_real.astype(int)))
-        older = recent[0 if len(recent) == _REPEAT_STEPS else -2]
-        features, labels, domains = map(np.concatenate, zip(older, recent[-1], strict=True))
-        classes = np.union1d(labels, np.flatnonzero(rng.random(len(probabilities)) < probabilities))
-        targets = np.searchsorted(classes, labels)
+    def draw(rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+        drawn = curriculum.batch(fresh, rng)
+        return extract_each(drawn.glyphs, kind, "nonlinear"), drawn.labels, drawn.is_real.astype(int)
+
+    def losses(_step: int) -> list[torch.Tensor]:
+        features, labels, domains = supply.batch()
+        is_compared = torch.rand_like(rival_probabilities) < rival_probabilities
+        classes = is_compared.index_fill(0, labels, True).nonzero()[:, 0]
+        targets = torch.searchsorted(classes, labels)
         # A rival that is seldom drawn stands for those that were not.
-        biases = (log_priors[:, classes] - np.log(probabilities[classes])).astype(np.float32)[domains]
-        biases[np.arange(BATCH), targets] = log_priors[domains, labels]
-        return [network.loss(*map(torch.from_numpy, (features, classes, targets, biases)))]
+        biases = (log_priors[:, classes] - rival_probabilities[classes].log())[domains]
+        biases.scatter_(1, targets[:, None], log_priors[domains, labels, None])
+        return [network.loss(features * STEPS[kind], classes, targets, biases)]
 
-    steps = max(1, samples // BATCH)
-    Descent(network, matrices, _RATES if start is None else _RATES_AFTER_START, checkpoint).run(losses, steps, steps)
+    descent = Descent(network, matrices, _RATES if start is None else _RATES_AFTER_START, checkpoint)
+    supply = Supply(draw, _KEPT_GLYPHS, descent.done)
+    descent.run(losses, steps, steps)
     return network
 
 

@@ -2,28 +2,31 @@
 
 from collections import deque
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from wenyuan.training.detector_graph import streamlined
-from wenyuan.training.detector_network import DetectorNetwork, Losses
-from wenyuan.training.detector_targets import Targets, targets_of
+from wenyuan.training.detector_network import DetectorNetwork
+from wenyuan.training.detector_targets import targets_of
 from wenyuan.training.graph import exported, quantized
 from wenyuan.training.optimizer import Descent
+from wenyuan.training.supply import Supply
 from wenyuan.training.synthesis.leaves import draw_page
 from wenyuan.training.synthesis.sheet import LabelledPage, log_uniform, pick
 from wenyuan.training.synthesis.typecase import Typecase
 from wenyuan.training.synthesis.views import turned, view, worn
 
 _SIDE = 256
-_BATCH = 8
+_NEW_VIEWS = 8
+_KEPT_VIEWS = 5000
 _RATES = 0.014, 0.005
 # Drawing a page costs more than viewing it, so each is kept for a while and viewed several times.
 _NEW_PAGES = 3
 _KEPT_PAGES = 150
-# Of a batch's views, so many are of real pages, once there are any.
+# Of the new views, so many are of real pages, once there are any.
 _REAL_VIEWS = 2
 # A turned page must still show its glyphs and their size, from which its turn is then found.
 _TURNED_SHARE = 0.05
@@ -41,26 +44,24 @@ class DetectorTraining:
 
     def run(self, books: Sequence[Sequence[LabelledPage]], until: int, steps: int) -> None:
         """Train on drawn pages and on those of these real books, each of which is viewed as often as any other."""
-
-        def losses(step: int) -> Losses:
-            return self.network.losses(*self._batch(books, np.random.default_rng(step)))
-
-        self.descent.run(losses, until, steps)
+        supply = Supply(partial(self._draw, books), _KEPT_VIEWS, self.descent.done)
+        self.descent.run(lambda _: self.network.losses(supply.batch()), until, steps)
 
     def graph(self) -> bytes:
         """The network as it stands, from `darkness` [1, 1, H, W] to `maps`."""
-        views = np.concatenate([self._batch((), np.random.default_rng(seed))[0] for seed in range(6)])
+        views = np.concatenate([self._draw((), np.random.default_rng(seed))[0] for seed in range(6)])
         pixels = views[:, None, None].astype(np.float32) / 255
         graph = exported(self.network, pixels[0], ("darkness", "maps"), {2: "height", 3: "width"})
         # Logits and sizes share the last layer, and no one step of 8 bits suits both.
         batches = ({"darkness": each} for each in pixels)
         return streamlined(quantized(graph, batches, in_floats=[graph.graph.node[-1].name]))
 
-    def _batch(self, books: Sequence[Sequence[LabelledPage]], rng: np.random.Generator) -> tuple[np.ndarray, Targets]:
+    def _draw(self, books: Sequence[Sequence[LabelledPage]], rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+        """New views, followed by the fields of their `Targets`."""
         self._pages.extend(draw_page(self._case, rng) for _ in range(_NEW_PAGES))
         views = []
         targets = []
-        for number in range(_BATCH):
+        for number in range(_NEW_VIEWS):
             is_real = bool(books) and number < _REAL_VIEWS
             if is_real:
                 seen = view(pick(pick(books, rng), rng), _SIDE, log_uniform(0.65, 1.25, rng), rng)
@@ -72,4 +73,4 @@ class DetectorTraining:
             verso = view(pick(self._pages, rng), _SIDE, 1, rng).darkness
             views.append(worn(seen.darkness, verso, 0.5 if is_real else 1, rng))
             targets.append(targets_of(seen, upright))
-        return np.stack(views), Targets(*map(np.stack, zip(*targets, strict=True)))
+        return np.stack(views), *map(np.stack, zip(*targets, strict=True))

@@ -2,14 +2,12 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
 from wenyuan.layout import outputs
-from wenyuan.training.detector_targets import Targets
-from wenyuan.training.optimizer import half_precision
+from wenyuan.runtime.accelerator import half_precision
 
 # For each level, from the output's stride to the coarsest: its channels, and its convolutions after the first.
 _LEVELS = ((32, 1), (64, 1), (96, 1), (96, 2))
@@ -60,13 +58,13 @@ class DetectorNetwork(nn.Module):
             maps = up(finer + functional.interpolate(narrow(maps), scale_factor=2.0))
         return self.head(maps)
 
-    def losses(self, darkness: np.ndarray, targets: Targets) -> Losses:
-        """For views [N, H, W] and their stacked targets."""
-        pixels = torch.from_numpy(darkness)[:, None].float().div_(255)
+    def losses(self, batch: list[torch.Tensor]) -> Losses:
+        """For views [N, H, W] in bytes, followed by the fields of their `Targets`."""
+        darkness, heat, known, weight, box, roles, horizontal, upright, exact = batch
+        pixels = darkness[:, None] / 255
         with half_precision():
             maps = self(pixels.contiguous(memory_format=torch.channels_last))
         maps = maps.float().permute(0, 2, 3, 1)
-        heat, known, weight, box, roles, horizontal, upright, exact = (torch.from_numpy(each) for each in targets)
         dense = functional.binary_cross_entropy_with_logits(maps[..., :3], heat, known, reduction="none")
         on_glyph = weight > 0
         cells = maps[on_glyph]

@@ -1,6 +1,5 @@
 """Training the line reader on set strips, and storing it as an 8-bit ONNX graph."""
 
-from collections import deque
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,13 +10,14 @@ from torch.nn import functional
 
 from wenyuan.layout.typeset import outputs
 from wenyuan.layout.typeset.outputs import EM, FRAME, HEIGHT
+from wenyuan.runtime.accelerator import half_precision
 from wenyuan.training.graph import exported, quantized
-from wenyuan.training.optimizer import Descent, half_precision
+from wenyuan.training.optimizer import Descent
+from wenyuan.training.supply import Supply
 from wenyuan.training.typesetting.strips import Compositor, LabelledStrip
 
-# Setting a strip costs about as much as learning from it, so each is shown again this many steps later.
-_BATCH = 24
-_REPEAT_STEPS = 200
+_NEW_STRIPS = 12
+_KEPT_STRIPS = 40_000
 _RATES = 0.012, 0.005
 _WIDTH = 144
 _DILATIONS = (1, 2, 4, 8)
@@ -65,11 +65,12 @@ class LineNetwork(nn.Module):
             frames = frames + layer(frames)
         return self.head(frames)
 
-    def losses(self, strips: np.ndarray, targets: Targets) -> list[torch.Tensor]:
+    def losses(self, batch: list[torch.Tensor]) -> list[torch.Tensor]:
+        """For strips in bytes, followed by the fields of their `Targets`."""
+        strips, middle, weight, box, label = batch
         with half_precision():
-            frames = self(torch.from_numpy(strips).contiguous(memory_format=torch.channels_last))
+            frames = self((strips / 255).contiguous(memory_format=torch.channels_last))
         frames = frames.float()[:, :, 0].permute(0, 2, 1)
-        middle, weight, box, label = map(torch.from_numpy, targets)
         on_sign = weight > 0
         own = frames[on_sign]
         box = box[on_sign]
@@ -103,23 +104,19 @@ def train(compositor: Compositor, steps: int, checkpoint: Path) -> bytes:
     network = LineNetwork().to(memory_format=torch.channels_last)
     ends = network.stem[0][0].weight, network.head[-1].weight
     matrices = [each for each in network.parameters() if each.ndim > 1 and all(each is not end for end in ends)]
-    recent: deque[list[LabelledStrip]] = deque(maxlen=_REPEAT_STEPS)
 
-    def losses(step: int) -> list[torch.Tensor]:
-        rng = np.random.default_rng(step)
-        recent.append([compositor.strip(rng) for _ in range(_BATCH // 2)])
-        strips = recent[0 if len(recent) == _REPEAT_STEPS else rng.integers(len(recent))] + recent[-1]
-        return network.losses(_planes(strips), Targets(*map(np.stack, zip(*map(targets_of, strips), strict=True))))
+    def draw(rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+        strips = [compositor.strip(rng) for _ in range(_NEW_STRIPS)]
+        return _planes(strips), *map(np.stack, zip(*map(targets_of, strips), strict=True))
 
-    Descent(network, matrices, _RATES, checkpoint).run(losses, steps, steps)
-    rng = np.random.default_rng(0)
-    typical = [_planes([compositor.strip(rng) for _ in range(_BATCH)]) for _ in range(8)]
+    descent = Descent(network, matrices, _RATES, checkpoint)
+    supply = Supply(draw, _KEPT_STRIPS, descent.done)
+    descent.run(lambda _: network.losses(supply.batch()), steps, steps)
+    typical = [draw(np.random.default_rng(seed))[0] / np.float32(255) for seed in range(16)]
     graph = exported(network, typical[0], ("strips", "frames"), {0: "count", 3: "length"})
     # Logits and boxes share the last layer, and no one step of 8 bits suits both.
     return quantized(graph, ({"strips": each} for each in typical), in_floats=[graph.graph.node[-1].name])
 
 
 def _planes(strips: list[LabelledStrip]) -> np.ndarray:
-    return np.array(
-        [(each.darkness / 255, np.full(each.darkness.shape, each.is_vertical)) for each in strips], np.float32
-    )
+    return np.array([(each.darkness, np.full_like(each.darkness, 255 * each.is_vertical)) for each in strips], np.uint8)

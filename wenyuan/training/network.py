@@ -8,8 +8,8 @@ from torch.nn import functional
 
 from wenyuan.glyphs.gradients import MAP_CELLS
 from wenyuan.glyphs.neural import MARGIN
+from wenyuan.runtime.accelerator import half_precision
 from wenyuan.training.graph import Layer
-from wenyuan.training.optimizer import half_precision
 
 EMBEDDING = 160
 COSINE_SCALE = 26.0
@@ -44,7 +44,7 @@ class Network(nn.Module):
         self, features: torch.Tensor, classes: torch.Tensor, targets: torch.Tensor, biases: torch.Tensor
     ) -> torch.Tensor:
         """Cross-entropy among some classes [K]. `targets` [N] are places in them, and `biases` [N, K] log priors."""
-        biases[torch.arange(len(targets)), targets] -= COSINE_SCALE * MARGIN
+        biases.scatter_(1, targets[:, None], -COSINE_SCALE * MARGIN, reduce="add")
         prototypes = functional.normalize(self.prototypes.index_select(0, classes))
         return functional.cross_entropy(torch.addmm(biases, self(features) * COSINE_SCALE, prototypes.T), targets)
 
