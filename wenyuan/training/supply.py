@@ -54,9 +54,9 @@ def _draws(draw: Draw, first_seed: int) -> Iterator[Sequence[torch.Tensor]]:
     seeds = range(first_seed, sys.maxsize)
     return iter(
         DataLoader(
-            seeds,  # type: ignore[arg-type]  # any sequence serves as a data set
+            seeds,
             batch_size=None,
-            collate_fn=drawn,  # type: ignore[arg-type]  # with no batch size, it is given one item
+            collate_fn=drawn,
             num_workers=workers,
             worker_init_fn=lambda _: use_one_thread(),
             multiprocessing_context="fork" if workers else None,
