@@ -82,7 +82,8 @@ def on_present_scan(entry: str, edit: Edit, history: ScanHistory) -> Edit | None
 def _carried(edit: Edit, anchors: np.ndarray) -> Edit:
     if not len(anchors):
         raise _UnplacedError
-    old, new = (anchors[:, 0:2] + anchors[:, 2:4]) / 2, (anchors[:, 4:6] + anchors[:, 6:8]) / 2
+    old = (anchors[:, 0:2] + anchors[:, 2:4]) / 2
+    new = (anchors[:, 4:6] + anchors[:, 6:8]) / 2
     linear = _similarity(old, new)
     sizes = (anchors[:, 2:4] - anchors[:, 0:2]).max(1)
 

@@ -16,7 +16,8 @@ from filelock import FileLock, Timeout
 from wenyuan.io.processes import apart
 from wenyuan.records.errors import ServerError
 
-_START_SECONDS, _STOP_SECONDS = 240, 30
+_START_SECONDS = 240
+_STOP_SECONDS = 30
 _LOG = "server.log"
 _QUIET = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",

@@ -22,7 +22,8 @@ from wenyuan.language.variants import search_folding
 from wenyuan.records.han import is_han
 
 # Mark a text's two ends, so that n-grams know how it begins and how it ends.
-_START, _END = "\x02", "\x03"
+_START = "\x02"
+_END = "\x03"
 _NGRAM_PREFIXES = "c:", "b:", "e:"
 _POINT_BITS = 21
 _SHIFTS = _POINT_BITS * np.arange(3)

@@ -95,7 +95,8 @@ def _annotations(delivery: Delivery, page: PageBreak, canvas: Json) -> Json:
     stem = f"{page.reading.book}/{page.reading.name}.text"
     address = _address(delivery, name_of(stem, ".json"))
     items = list[Json]()
-    across, down = canvas["width"] / reading.page.width, canvas["height"] / reading.page.height
+    across = canvas["width"] / reading.page.width
+    down = canvas["height"] / reading.page.height
     for number, line in enumerate(each for each in reading.page.lines if each.region == "body"):
         left, top, right, bottom = enclosing(line.glyphs)
         place = ",".join(

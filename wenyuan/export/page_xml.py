@@ -59,7 +59,8 @@ def page_xml(reading: Reading, image: str) -> Iterator[str]:
 def _table(block: Block, name: str, page: Page) -> Iterator[str]:
     """PAGE counts rows and columns as they are read."""
     cells = block.cells
-    rows, columns = max(each.row + each.rows for each in cells), max(each.column + each.columns for each in cells)
+    rows = max(each.row + each.rows for each in cells)
+    columns = max(each.column + each.columns for each in cells)
     yield f'<TableRegion id="{name}" rows="{rows}" columns="{columns}">{_coords(block.box)}\n'
     for cell, lines in cells.items():
         role = f'rowIndex="{cell.row}" columnIndex="{cell.column}" rowSpan="{cell.rows}" colSpan="{cell.columns}"'

@@ -122,7 +122,8 @@ def _letter(letter: Letter) -> str:
     if glyph.confidence < DOUBTFUL:
         others = " ".join(char for char, _ in alternatives(glyph))
         text = f'<u title="{glyph.confidence:.0%} {xml(others)}">{text}</u>'
-    before, after = _added(letter.opening, letter.is_opening_checked), _added(letter.mark, letter.is_mark_checked)
+    before = _added(letter.opening, letter.is_opening_checked)
+    after = _added(letter.mark, letter.is_mark_checked)
     return letter.space + before + text + after
 
 

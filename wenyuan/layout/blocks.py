@@ -50,7 +50,8 @@ def are_above_frame(boxes: np.ndarray, is_text: np.ndarray, rules: np.ndarray, s
     none = np.zeros(len(boxes), bool)
     if is_text.sum() < 2:
         return none
-    left, right = np.percentile(boxes[is_text, 0], 10), np.percentile(boxes[is_text, 2], 90)
+    left = np.percentile(boxes[is_text, 0], 10)
+    right = np.percentile(boxes[is_text, 2], 90)
     ruled = ruled_rows(rules, np.array([left, heights.min(), right, heights.max()]))
     is_above = heights < ruled[0] if len(ruled) else none
     is_below = is_text & ~is_above
@@ -78,7 +79,8 @@ def _tier_borders(boxes: np.ndarray, rules: np.ndarray, size: float) -> np.ndarr
     spans = boxes[:, [1, 3]]
     columns = np.diff(spans).sum() / np.ptp(spans)
     gaps = _gaps(spans, int(_MOST_CROSSING * columns))
-    left, right = np.percentile(boxes[:, 0], 10), np.percentile(boxes[:, 2], 90)
+    left = np.percentile(boxes[:, 0], 10)
+    right = np.percentile(boxes[:, 2], 90)
     ruled = ruled_rows(rules, np.array([left, spans.min(), right, spans.max()]))
     # The first and the last of the rules in each gap.
     first, after = ruled.searchsorted(STRIDE * (gaps // STRIDE + (0, 1))).T

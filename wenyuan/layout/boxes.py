@@ -54,7 +54,8 @@ def neighbours(points: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray
     """Every ordered pair of points [N, 2] that lie within `reach` of each other along both axes."""
     long_axis = int(np.ptp(points, axis=0).argmax()) if len(points) else 0
     order = np.argsort(points[:, long_axis], kind="stable")
-    along, across = points[:, long_axis][order], points[:, 1 - long_axis][order]
+    along = points[:, long_axis][order]
+    across = points[:, 1 - long_axis][order]
     counts = np.searchsorted(along, along + reach) - np.arange(1, len(along) + 1)
     first = np.repeat(np.arange(len(along)), counts)
     second = np.arange(len(first)) + np.repeat(np.arange(1, len(along) + 1) + counts - counts.cumsum(), counts)

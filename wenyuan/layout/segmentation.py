@@ -105,7 +105,8 @@ def _written_part(darkness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if not is_written.any():
         return darkness, np.eye(3)
     left, top, width, height = _PATCH_STEP * np.array(cv2.boundingRect(is_written.view(np.uint8)))
-    right, bottom = left + width + _PATCH_STEP + _MARGIN, top + height + _PATCH_STEP + _MARGIN
+    right = left + width + _PATCH_STEP + _MARGIN
+    bottom = top + height + _PATCH_STEP + _MARGIN
     left, top = max(0, left - _MARGIN), max(0, top - _MARGIN)
     return darkness[top:bottom, left:right], affine.shift(left, top)
 

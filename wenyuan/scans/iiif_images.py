@@ -102,7 +102,8 @@ def _stitched(whole: Picture, size: tuple[int, int], tile: tuple[int, int]) -> b
     image = Image.new("RGB", size)
     for top in range(0, size[1], tile[1]):
         for left in range(0, size[0], tile[0]):
-            width, height = min(tile[0], size[0] - left), min(tile[1], size[1] - top)
+            width = min(tile[0], size[0] - left)
+            height = min(tile[1], size[1] - top)
             part = whole if (width, height) == size else whole._replace(region=f"{left},{top},{width},{height}")
             content = _fetch(part.request(f"{width},{height}" if whole.version == 3 else f"{width},"))
             if part is whole:

@@ -83,7 +83,8 @@ def _lengthened(outline: np.ndarray, grey: np.ndarray, paper: float) -> np.ndarr
     is_band = cv2.blur(shades[:, None], (1, width // 2 | 1))[:, 0] < own + _AS_DARK * (paper - own)
     is_band[top : top + height] = True
     breaks = np.r_[-1, np.flatnonzero(~is_band), len(is_band)]
-    first, last = breaks[breaks < top].max() + 1, breaks[breaks > top].min() - 1
+    first = breaks[breaks < top].max() + 1
+    last = breaks[breaks > top].min() - 1
     ends = [(x, y) for x in (left, left + width - 1) for y in (first, last) if not top - 2 <= y <= top + height + 1]
     return cv2.convexHull(np.vstack([outline[:, 0], np.array(ends, np.int32).reshape(-1, 2)]))
 

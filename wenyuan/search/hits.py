@@ -32,7 +32,8 @@ def glyph_answer(page: IndexedPage, place: int) -> Answer:
     is_beside = glyphs["line"] == glyphs["line"][place] if glyphs["region"][place] else glyphs["region"] == 0
     beside = np.flatnonzero(is_beside)
     own = int(np.searchsorted(beside, place))
-    before, after = beside[max(0, own - _CONTEXT) : own].tolist(), beside[own + 1 : own + 1 + _CONTEXT].tolist()
+    before = beside[max(0, own - _CONTEXT) : own].tolist()
+    after = beside[own + 1 : own + 1 + _CONTEXT].tolist()
     context = {"before": page.text.punctuated(before), "after": page.text.punctuated(after)}
     # Where to find the picture of a character that a font may lack.
     rare = {chars[each]: glyphs["box"][each].tolist() for each in (*before, *after) if not _is_common(chars[each])}

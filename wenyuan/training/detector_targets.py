@@ -60,11 +60,13 @@ def _paint(boxes: np.ndarray, channels: np.ndarray, cells: int) -> tuple[np.ndar
         y = (top + bottom) / 2
         width = right - left
         height = bottom - top
-        spread_x, spread_y = max(_LEAST_SPREAD, _SPREAD * width), max(_LEAST_SPREAD, _SPREAD * height)
+        spread_x = max(_LEAST_SPREAD, _SPREAD * width)
+        spread_y = max(_LEAST_SPREAD, _SPREAD * height)
         # Distances are counted beyond that of the nearest cell, so that every glyph's peak is 1.
         nearest = ((x % STRIDE - STRIDE / 2) / spread_x) ** 2 + ((y % STRIDE - STRIDE / 2) / spread_y) ** 2
         for row in range(max(0, int((y - 3 * spread_y) / STRIDE)), min(cells, int((y + 3 * spread_y) / STRIDE) + 1)):
-            first, last = int((x - 3 * spread_x) / STRIDE), int((x + 3 * spread_x) / STRIDE)
+            first = int((x - 3 * spread_x) / STRIDE)
+            last = int((x + 3 * spread_x) / STRIDE)
             for column in range(max(0, first), min(cells, last + 1)):
                 dx, dy = x - (column + 0.5) * STRIDE, y - (row + 0.5) * STRIDE
                 value = np.exp((nearest - (dx / spread_x) ** 2 - (dy / spread_y) ** 2) / 2)

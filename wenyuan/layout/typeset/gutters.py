@@ -87,7 +87,8 @@ def _gutters_at(place: float, pieces: Pieces, lengths: np.ndarray, rules: np.nda
         is_ruled = (np.minimum(near[:, 3], bottom) - np.maximum(near[:, 1], top)).clip(0).sum() > (bottom - top) / 2
         shortest = _SHORTEST_RULED if is_ruled else np.where(pieces.is_prose, _SHORTEST_PROSE, _SHORTEST_LINE)
         is_long = (lengths > shortest) & (stretch == number)
-        before, after = is_long & is_before & (pieces.lines > 0), is_long & is_flush
+        before = is_long & is_before & (pieces.lines > 0)
+        after = is_long & is_flush
         apart = np.maximum(tops[after, None] - bottoms[before], tops[before] - bottoms[after, None])
         is_abreast = apart < (_ABREAST - 1) * em
         abreast = min(pieces.lines[after] @ is_abreast.any(1), pieces.lines[before] @ is_abreast.any(0))
@@ -102,6 +103,7 @@ def _first_abreast(pieces: Pieces, is_own: np.ndarray, is_before: np.ndarray, is
     """The height at which the columns begin. A title that stands above it belongs to neither."""
     tops = pieces.boxes[:, 1]
     is_written = is_own & (pieces.lines > 0)
-    left, right = tops[is_written & is_before], tops[is_written & ~is_before]
+    left = tops[is_written & is_before]
+    right = tops[is_written & ~is_before]
     paired = np.minimum.outer(left, right)[np.abs(np.subtract.outer(left, right)) < em]
     return float(min(tops[is_line].min(), paired.min(initial=np.inf)))

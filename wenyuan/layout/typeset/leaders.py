@@ -20,7 +20,8 @@ def without_leaders(items: Items, ink: np.ndarray) -> Items:
     is_piece = _IS_PIECE[items.classes]
     is_kept = np.ones(len(is_piece), bool)
     for first, after in np.flatnonzero(np.diff(is_piece, prepend=False, append=False)).reshape(-1, 2):
-        start, end = items.boxes[first, 0] - _BEYOND * items.em, items.boxes[after - 1, 2] + _BEYOND * items.em
+        start = items.boxes[first, 0] - _BEYOND * items.em
+        end = items.boxes[after - 1, 2] + _BEYOND * items.em
         start = max(start, items.boxes[first - 1, 2]) if first else start
         end = min(end, items.boxes[after, 0]) if after < len(is_piece) else end
         lengths = _marks_between(start, end, items, first, ink)

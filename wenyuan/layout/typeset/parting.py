@@ -38,7 +38,8 @@ def at_corridors(phrases: list[Phrase], horizontal: bool) -> list[Phrase]:
 
     def is_corridor(place: float, height: float, em: float) -> bool:
         near = np.flatnonzero((boxes[:, 0] < place + _BESIDE * em) & (boxes[:, 2] > place - _BESIDE * em))
-        is_before, is_after = boxes[near, 2] < place - _HALF_WIDTH * em, boxes[near, 0] > place + _HALF_WIDTH * em
+        is_before = boxes[near, 2] < place - _HALF_WIDTH * em
+        is_after = boxes[near, 0] > place + _HALF_WIDTH * em
         for direction in (-1, 1):
             ahead = direction * (across[near] - height) / em
             is_passed = (ahead > -0.5) & (ahead < _LENGTH)

@@ -145,7 +145,8 @@ def _ruby_rows(strip: np.ndarray) -> int:
         return 0
     profile = strip.mean(1)
     valley = _RUBY_VALLEY.start + int(profile[_RUBY_VALLEY].argmin())
-    above, below = profile[:valley].max(), np.median(profile[valley : valley + EM // 2])
+    above = profile[:valley].max()
+    below = np.median(profile[valley : valley + EM // 2])
     return valley + 1 if profile[valley] < _BLANK * min(above, below) and above > _BLANK * below else 0
 
 

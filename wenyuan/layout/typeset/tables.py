@@ -17,7 +17,8 @@ _FEWEST_CELLS = 4
 _MOST_LINES = 7
 _SQUARE = 1.9
 # Without rules, a table has so many rows and columns.
-_FEWEST_ROWS, _FEWEST_COLUMNS = 3, 3
+_FEWEST_ROWS = 3
+_FEWEST_COLUMNS = 3
 
 
 class Grid(NamedTuple):

@@ -110,7 +110,8 @@ def seal(sheet: Sheet, script: Script, size: float, rng: np.random.Generator) ->
         face[y : y + cell, x : x + cell] = cv2.resize(coarse * np.uint8(255), (cell, cell), interpolation=0)
     face = 255 - face if rng.random() < 0.4 else cv2.rectangle(face, (1, 1), (side - 2, side - 2), 255, 3)
     face[smooth_noise(face.shape, rng.uniform(1, 3), rng) > rng.uniform(-0.3, 2)] = 0
-    left, top = int(rng.integers(sheet.width - side)), int(rng.integers(sheet.height - side))
+    left = int(rng.integers(sheet.width - side))
+    top = int(rng.integers(sheet.height - side))
     window = sheet.ink[top : top + side, left : left + side]
     if window.mean() < 4:
         sheet.boxes += [(left + x, top + y, left + x + cell, top + y + cell) for x, y in corners]

@@ -153,7 +153,8 @@ class Compositor:
             ink, width, height = np.ascontiguousarray(np.rot90(ink, -1)), height, width
         elif role == Role.PUNCTUATION and not self.centred_stops:
             side = pick((0.3, -0.3), self.rng)
-            x, y = x + side * (self.body[0] - width), y - side * (self.body[1] - height)
+            x = x + side * (self.body[0] - width)
+            y = y - side * (self.body[1] - height)
         sheet.stamp(ink, (x, y), (width, height), role)
 
     def _note(self, sheet: Sheet, x: float, y: float, bottom: float) -> float:

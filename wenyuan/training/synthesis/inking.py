@@ -105,10 +105,8 @@ def _distorted(
     # Brushes and blocks both make uprights heavier than horizontals.
     upright = np.random.random() ** 2 * min(0.9, 0.5 * looseness + 0.5 * wear)
     # Regular script gathers a character's middle and lets its outer strokes reach (中宮收緊).
-    gather_x, gather_y = (
-        np.random.normal(0.17, 0.17) * min(looseness, 1.2),
-        np.random.normal(0.06, 0.14) * min(looseness, 1.2),
-    )
+    gather_x = np.random.normal(0.17, 0.17) * min(looseness, 1.2)
+    gather_y = np.random.normal(0.06, 0.14) * min(looseness, 1.2)
     heart_x, heart_y = np.random.normal(-2, 4), np.random.normal(-1, 4)
     ink = np.zeros((side, side), np.float32)
     for row in range(side):

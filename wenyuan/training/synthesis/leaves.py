@@ -184,12 +184,10 @@ class _Leaf:
     def _draw_frame(self) -> None:
         gap = self.frame / 2 + 2
         for outward, thickness in [(0, self.frame)] if self.rng.random() < 0.6 else [(0, 1), (gap, self.frame)]:
-            left, top, right, bottom = (
-                self.left - outward,
-                self.top - outward,
-                self.right + outward,
-                self.bottom + outward,
-            )
+            left = self.left - outward
+            top = self.top - outward
+            right = self.right + outward
+            bottom = self.bottom + outward
             for x in (left, right):
                 self.sheet.line((x, top), (x, bottom), thickness)
             for y in (top, bottom):

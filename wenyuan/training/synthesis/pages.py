@@ -52,7 +52,8 @@ def vertical_page(columns: Sequence[str], pen: Pen, em: int = 48, ruled: bool = 
     ink = np.zeros((rows * advance + 2 * margin, len(places) * pitch + 2 * margin), np.uint8)
     top, bottom = margin - em // 4, len(ink) - margin + em // 4
     for number, column in enumerate(places):
-        x, y = ink.shape[1] - margin - number * pitch - pitch // 2, margin + advance // 2
+        x = ink.shape[1] - margin - number * pitch - pitch // 2
+        y = margin + advance // 2
         for right, left, body in column:
             for text, offset, size in (
                 (right, pitch / 4.2, _NOTE_EM * em),

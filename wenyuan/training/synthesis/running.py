@@ -75,13 +75,15 @@ def _shift_strokes(corners: np.ndarray, hurry: float) -> None:
     drawn_out = 0.55 * hurry * np.random.random()
     starts = np.append(np.flatnonzero(corners[:, 2] != ALONG), len(corners))
     for index in range(len(starts) - 1):
-        xs, ys = corners[starts[index] : starts[index + 1], 0], corners[starts[index] : starts[index + 1], 1]
+        xs = corners[starts[index] : starts[index + 1], 0]
+        ys = corners[starts[index] : starts[index + 1], 1]
         if len(xs) > 2 and np.hypot(xs[-1] - xs[-2], ys[-1] - ys[-2]) < 0.17:
             hook = np.exp(np.random.normal(0, 0.6 * hurry))
             xs[-1] = xs[-2] + hook * (xs[-1] - xs[-2])
             ys[-1] = ys[-2] + hook * (ys[-1] - ys[-2])
         across, down = xs - xs.mean(), ys - ys.mean()
-        wide, tall = np.exp(np.random.normal(0, 0.12 * spread)), np.exp(np.random.normal(0, 0.12 * spread))
+        wide = np.exp(np.random.normal(0, 0.12 * spread))
+        tall = np.exp(np.random.normal(0, 0.12 * spread))
         # Haste clips horizontals and draws out uprights.
         if np.ptp(xs) > 3 * np.ptp(ys):
             wide *= 1 - clipped * np.random.random()
@@ -116,7 +118,8 @@ def _flicked(corners: np.ndarray, hurry: float) -> np.ndarray:
         corners[-1, :2] += np.random.normal(0.05, 0.04, 2)
         return corners
     angle = np.random.normal(-0.9, 0.45) if np.random.random() < 0.8 else np.random.normal(2.2, 0.6)
-    dx, dy = corners[-3, 0] - corners[-4, 0], corners[-3, 1] - corners[-4, 1]
+    dx = corners[-3, 0] - corners[-4, 0]
+    dy = corners[-3, 1] - corners[-4, 1]
     onward = np.random.uniform(0.02, 0.32) / (np.hypot(dx, dy) + 1e-6)
     away = np.random.uniform(0.08, 0.5)
     corners[-2:, 0] += onward * dx
@@ -178,7 +181,8 @@ def _lean(path: np.ndarray, hurry: float) -> None:
 @compiled_allocating
 def _inked(path: np.ndarray, em: int) -> np.ndarray:
     scale = em / max(0.9, np.ptp(path[:, 0]), np.ptp(path[:, 1]))
-    xs, ys = (path[:, 0] - path[:, 0].min()) * scale + 6, (path[:, 1] - path[:, 1].min()) * scale + 6
+    xs = (path[:, 0] - path[:, 0].min()) * scale + 6
+    ys = (path[:, 1] - path[:, 1].min()) * scale + 6
     ink = np.zeros((int(ys.max()) + 7, int(xs.max()) + 7), np.float32)
     nib = em * np.random.uniform(0.012, 0.028)
     for i in range(len(path) - 1):

@@ -40,7 +40,10 @@ class Sheet:
         """Print ink at this size. With no role it is clutter; a glyph that the sheet's edge cuts keeps what is left."""
         width, height = max(1, round(size[0])), max(1, round(size[1]))
         x, y = round(centre[0] - width / 2), round(centre[1] - height / 2)
-        left, top, right, bottom = max(0, x), max(0, y), min(self.width, x + width), min(self.height, y + height)
+        left = max(0, x)
+        top = max(0, y)
+        right = min(self.width, x + width)
+        bottom = min(self.height, y + height)
         if right <= left or bottom <= top:
             return
         ink = cv2.resize(

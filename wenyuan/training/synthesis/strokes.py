@@ -39,7 +39,8 @@ def _misplaced(points: np.ndarray, hurry: float) -> np.ndarray:
     moved = points.copy()
     count = int(points[-1, 2]) + 1
     spread = (0.6 + 0.7 * hurry) * min(1.3, (8 / count) ** 0.4)
-    drift_x, drift_y = np.random.normal(0, 0.018 * spread), np.random.normal(0, 0.022 * spread)
+    drift_x = np.random.normal(0, 0.018 * spread)
+    drift_y = np.random.normal(0, 0.022 * spread)
     for stroke in range(count):
         rows = np.flatnonzero(points[:, 2] == stroke)
         centre_x, centre_y = points[rows, 0].mean(), points[rows, 1].mean()
@@ -47,7 +48,8 @@ def _misplaced(points: np.ndarray, hurry: float) -> np.ndarray:
         drift_y = 0.8 * drift_y + np.random.normal(0, 0.015 * spread)
         turn = np.random.normal(0, 0.07 * spread)
         bend = np.random.normal(0, 0.15 * spread)
-        wide, tall = np.exp(np.random.normal(-0.12 * hurry, 0.13 * spread)), np.exp(np.random.normal(0, 0.12 * spread))
+        wide = np.exp(np.random.normal(-0.12 * hurry, 0.13 * spread))
+        tall = np.exp(np.random.normal(0, 0.12 * spread))
         if stroke == count - 1:
             flourish = 1 + hurry * np.random.random() ** 2 * 0.6
             wide, tall = wide * flourish, tall * flourish
@@ -55,7 +57,8 @@ def _misplaced(points: np.ndarray, hurry: float) -> np.ndarray:
             # A scribe draws out the main stroke.
             wide *= 1 + 0.3 * np.random.random() ** 2
         for row in rows:
-            x, y = (points[row, 0] - centre_x) * wide, (points[row, 1] - centre_y) * tall
+            x = (points[row, 0] - centre_x) * wide
+            y = (points[row, 1] - centre_y) * tall
             moved[row, 0] = centre_x + drift_x + x - turn * y + bend * y * y
             moved[row, 1] = centre_y + drift_y + y + turn * x + bend * x * x
     return moved
@@ -90,7 +93,8 @@ def _trajectory(points: np.ndarray, hurry: float, brush: float) -> np.ndarray:
             else:
                 movement += 1
         places = np.linspace(0, along[-1], int(along[-1] / _STEP) + 2)
-        xs, ys = np.interp(places, along, line[:, 0]), np.interp(places, along, line[:, 1])
+        xs = np.interp(places, along, line[:, 0])
+        ys = np.interp(places, along, line[:, 1])
         run = line[-1, 0] - line[0, 0]
         fall = line[-1, 1] - line[0, 1]
         # A brush lifts along a 撇 and presses along a 捺.
@@ -130,7 +134,8 @@ def _smoothed(path: np.ndarray, inertia: float) -> np.ndarray:
 def _draw(path: np.ndarray) -> np.ndarray:
     inward = np.full((FIELD_SIDE, FIELD_SIDE), -5.0, np.float32)
     scale = min(EM, (FIELD_SIDE / 2 - 4) / max(np.abs(path[:, :2]).max(), 0.1))
-    xs, ys = path[:, 0] * scale + FIELD_SIDE / 2, path[:, 1] * scale + FIELD_SIDE / 2
+    xs = path[:, 0] * scale + FIELD_SIDE / 2
+    ys = path[:, 1] * scale + FIELD_SIDE / 2
     for i in range(len(path) - 1):
         if path[i, 3] != path[i + 1, 3] or min(path[i, 2], path[i + 1, 2]) == 0:
             continue

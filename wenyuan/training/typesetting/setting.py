@@ -157,7 +157,8 @@ class SetLine:
         elif mark in signs.CLOSING:
             left = room * rng.uniform(0.05, 0.55)
         elif style.stop_place == "bottom left" and style.is_vertical:
-            left, top = room * rng.uniform(0.6, 0.95), rng.uniform(0.1, 0.36) * EM - height / 2
+            left = room * rng.uniform(0.6, 0.95)
+            top = rng.uniform(0.1, 0.36) * EM - height / 2
         elif style.stop_place == "middle":
             left, top = room / 2, -height / 2
         else:
