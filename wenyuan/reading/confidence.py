@@ -13,8 +13,8 @@ from wenyuan.reading.neighbours import Neighbours
 _WEIGHTS = np.array([0.21, 0.28, -0.35])
 _BIAS = 0.06
 # The same for a glyph that a second reader saw, and then of the log-odds by that.
-_SECONDED_WEIGHTS = np.array([0.2, 0.2, -0.35, 0.15])
-_SECONDED_BIAS = 0.0
+_SECONDED_WEIGHTS = np.array([0.18, 0.12, -0.33, 0.11])
+_SECONDED_BIAS = -0.03
 
 
 def calibrated(

@@ -9,12 +9,14 @@ from wenyuan.reading.legibility import legibilities
 from wenyuan.records.drafts import SECOND_READINGS, SecondReadings
 
 # A glyph is shown if it is less legible than this, and among this share of its page's least legible.
-_DOUBTFUL = 0.9
-_MOST_SHOWN = 0.2
+_DOUBTFUL = 0.75
+_MOST_SHOWN = 0.13
 _ALWAYS_SHOWN = 8
-# In pixels: each has a place of this length, and fills it to this size. A strip holds so many.
-_PLACE = 40
-_GLYPH_SIZE = 37
+# In pixels: each has a place of this length, and fills it to this width and height. Squeezed so, it is read as well
+# as a square one, and sooner.
+_PLACE = 24
+_GLYPH_WIDTH = 22
+_GLYPH_HEIGHT = 37
 _STRIP_GLYPHS = 24
 # A glyph is enlarged no more than one of this share of the usual size would be, which keeps a dot a dot.
 _SMALLEST = 0.6
@@ -48,8 +50,9 @@ def likeliest(frames: np.ndarray, reader: SecondReader) -> SecondReadings:
 
 
 def _placed(glyph: np.ndarray, usual: float) -> np.ndarray:
-    scale = _GLYPH_SIZE / max(*glyph.shape, _SMALLEST * usual)
-    height, width = (max(1, round(scale * side)) for side in glyph.shape)
+    size = max(*glyph.shape, _SMALLEST * usual)
+    height = max(1, round(_GLYPH_HEIGHT * glyph.shape[0] / size))
+    width = max(1, round(_GLYPH_WIDTH * glyph.shape[1] / size))
     place = np.zeros((HEIGHT, _PLACE), np.uint8)
     top, left = (HEIGHT - height) // 2, (_PLACE - width) // 2
     place[top : top + height, left : left + width] = cv2.resize(glyph, (width, height), interpolation=cv2.INTER_LINEAR)

@@ -37,7 +37,7 @@ _PROSE_WEIGHT = 0.7
 _SURELY_PROSE = 0.6
 _SHAPE_IN_LISTS = 2.5
 # That of a second reader, which is at home in the lines of modern pages.
-_SECOND_WEIGHT = 1.0
+_SECOND_WEIGHT = 1.15
 _SECOND_WEIGHT_IN_LINES = 3.0
 # Where shape prefers a variant form by less than this, the standard form is written.
 _VARIANT_COST = 6.0
