@@ -3,7 +3,7 @@
 import importlib
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from wenyuan.cli.console import progress_bar, tell
@@ -72,9 +72,10 @@ def run_flow(name: str, /, **parameters: Any) -> Any:
         load_flow(name)
 
     with ExitStack() as stack:
-        with compiling() if name.startswith("digitize:") else nullcontext():
-            dashboard = stack.enter_context(connected(while_the_server_starts))
-            flow = load_flow(name).with_options(on_running=[announce])
+        if name.startswith("digitize:"):
+            stack.enter_context(compiling())
+        dashboard = stack.enter_context(connected(while_the_server_starts))
+        flow = load_flow(name).with_options(on_running=[announce])
         try:
             with progress_bar():
                 return flow(**without_keys(parameters))

@@ -1,11 +1,14 @@
 """The first reading on a machine compiles code, which must not count as a page's time."""
 
+from contextlib import suppress
+
 import cv2
 import numpy as np
 
 from wenyuan.models.reading import Model
 from wenyuan.reading.pages import PageRequest
 from wenyuan.reading.stages import draft_page
+from wenyuan.runtime.compiled import compiler_lock
 from wenyuan.scans.images import Decoded
 
 _WARM: set[str] = set()
@@ -16,6 +19,8 @@ def warm_up(model: Model) -> None:
     if model.embedding_id() in _WARM:
         return
     _WARM.add(model.embedding_id())
+    with suppress(OSError), compiler_lock():
+        pass  # If another process was compiling, its code is now there.
     page = np.full((400, 200), 255, np.uint8)
     for top in range(40, 340, 50):
         for shift in (0, 17):

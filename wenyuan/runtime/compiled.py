@@ -83,6 +83,13 @@ def cache_folder() -> Path:
     return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("wenyuan")) / digest.hexdigest()[:16]
 
 
+def compiler_lock() -> Any:
+    """Held while one process compiles for the others."""
+    from filelock import FileLock
+
+    return FileLock(cache_folder() / "compiling.lock", thread_local=False)
+
+
 class _FirstCompile(event.Listener):
     def __init__(self, action: Callable[[], None]) -> None:
         self._waiting = [action]
