@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -164,6 +165,21 @@ def tuned_encoder(work: Path) -> Rows:
     return rows
 
 
+def ceiling(work: Path) -> Rows:
+    """what a second core gives here: one `corpus classify`, then two at once that share nothing"""
+    _fit(list(read_documents([TEXT / "thucnews-titles/train.jsonl"])), Analyzer(), work).model.save(work / "model")
+    (work / "texts.jsonl").write_bytes((TEXT / "thucnews-titles/test.jsonl").read_bytes() * 30)
+
+    def seconds(number: int) -> float:
+        options = "--model", work / "model", "--out", work / f"{number}.jsonl"
+        return measure(*WENYUAN, "corpus", "classify", work / "texts.jsonl", *options).seconds
+
+    alone = seconds(0)
+    with ThreadPoolExecutor(2) as threads:
+        together = max(threads.map(seconds, (1, 2)))
+    return [{"one_s": alone, "two_at_once_s": together, "times_as_fast": 2 * alone / together}]
+
+
 def scale(work: Path) -> Rows:
     """documents of four headlines (about 80 characters), ingested and classified; then one at the size limit"""
     titles: dict[Any, list[str]] = {}
@@ -192,4 +208,4 @@ def scale(work: Path) -> Rows:
 
 
 if __name__ == "__main__":
-    main({part.__name__: part for part in (accuracy, others, unlike, encoder, tuned_encoder, scale)})
+    main({part.__name__: part for part in (accuracy, others, unlike, encoder, tuned_encoder, scale, ceiling)})

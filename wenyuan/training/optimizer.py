@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 from torch import nn
 
+from wenyuan.io import progress
 from wenyuan.io.files import replacing
 from wenyuan.runtime.accelerator import DEVICE, half_precision
 
@@ -63,6 +64,7 @@ class Descent:
             terms.sum().backward()
             self._step(min(step / _WARM_UP_STEPS, 1, 0.01 + 1.4 * (1 - step / steps)))
             self.done = step
+            progress.report("steps of training", step, steps)
             recent.append(terms.detach())
             if time.monotonic() - saved_at > _CHECKPOINT_SECONDS or step == until:
                 logger.info("step %d of %d: loss %s", step, steps, torch.stack(recent).mean(0).cpu().numpy().round(3))
