@@ -1,9 +1,12 @@
 """Classifying and clustering texts, beside jieba, TfidfVectorizer and LinearSVC."""
 
+import gc
 import json
 import time
+import timeit
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +57,12 @@ def _right(model: TextModel, documents: Sequence[Document]) -> np.ndarray:
     return np.array([each.label == document.label for each, document in zip(predictions, documents, strict=True)])
 
 
+def _labels(model: Any, texts: list[str]) -> Sequence[str]:
+    if isinstance(model, TextModel):
+        return [each.label for each in model.predict(list(map(clean, texts)))]
+    return model.predict(texts)
+
+
 def _baseline(characters: bool) -> Any:
     words = TfidfVectorizer(tokenizer=jieba.lcut, token_pattern=None, sublinear_tf=True)
     ngrams = TfidfVectorizer(analyzer="char", ngram_range=(1, 2), sublinear_tf=True)
@@ -61,7 +70,7 @@ def _baseline(characters: bool) -> Any:
 
 
 def accuracy(work: Path) -> Rows:
-    """test accuracy, and CPU time from raw text to label"""
+    """test accuracy, and CPU time from raw text to label: the quicker of two warm rounds"""
     use_one_thread()
     rows = []
     for name in ("sogou", "thucnews-titles"):
@@ -76,12 +85,9 @@ def accuracy(work: Path) -> Rows:
         for recipe, model in recipes.items():
             if not isinstance(model, TextModel):
                 model.fit([each.text for each in train], [each.label for each in train])
-            texts = [row["text"] for row in test]
-            model.predict(texts[:1])
-            started = time.process_time()
-            own = isinstance(model, TextModel)
-            labels = [each.label for each in model.predict(list(map(clean, texts)))] if own else model.predict(texts)
-            seconds = time.process_time() - started
+            labelling = partial(_labels, model, [row["text"] for row in test])
+            labels = labelling()
+            seconds = min(timeit.repeat(labelling, timer=time.process_time, setup=gc.enable, number=1, repeat=2))
             right = np.mean(np.array(labels) == [row["label"] for row in test])
             rows.append({"set": name, "recipe": recipe, "accuracy": right, "cpu_s": seconds})
     return rows
