@@ -3,8 +3,8 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from wenyuan.runtime.accelerator import DEVICE  # noqa: E402
 from wenyuan.training import supply  # noqa: E402
+from wenyuan.training.accelerator import DEVICE  # noqa: E402
 from wenyuan.training.optimizer import Descent  # noqa: E402
 
 

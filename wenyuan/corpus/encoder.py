@@ -12,8 +12,7 @@ from wenyuan.io import progress
 from wenyuan.records.errors import ModelError
 
 _MOST_TOKENS = 192
-# The tokens of a batch, which on a CPU should stay in its cache.
-_BATCH_TOKENS = {"cpu": 512, "cuda": 16_384}
+_BATCH_TOKENS = 512
 # The last layers of a masked language model serve its own task, so earlier ones count too.
 _LAYERS = (-1, -4)
 
@@ -29,7 +28,7 @@ class Encoder:
         network = Network.load(self.name)
         import torch
 
-        adapters = {name: torch.tensor(matrix, device=network.device) for name, matrix in self.adapters.items()}
+        adapters = {name: torch.tensor(matrix).float() for name, matrix in self.adapters.items()}
         states = np.empty((len(texts), network.width), np.float32)
         done = 0
         with torch.inference_mode(), network.adapted(adapters):
@@ -53,8 +52,6 @@ class Network:
         try:
             import torch
             import transformers
-
-            from wenyuan.runtime.accelerator import DEVICE, HAS_BFLOAT16
         except ImportError:
             raise ModelError("an encoder needs more packages: pip install 'wenyuan[encoder]'") from None
         transformers.logging.set_verbosity_error()
@@ -65,12 +62,8 @@ class Network:
             module = transformers.AutoModel.from_pretrained(name, attn_implementation="eager")
         except (OSError, ValueError) as error:
             raise ModelError(f"the encoder {name} cannot be loaded: {str(error).splitlines()[0]}") from None
-        precision = torch.bfloat16 if HAS_BFLOAT16 else torch.float32
-        return Network(tokenizer, module.to(DEVICE, precision).eval().requires_grad_(False))
-
-    @property
-    def device(self) -> Any:
-        return self.module.device
+        precision = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+        return Network(tokenizer, module.to(precision).eval().requires_grad_(False))
 
     @property
     def width(self) -> int:
@@ -99,15 +92,14 @@ class Network:
         tokens = self.tokenizer(openings, truncation=True, max_length=_MOST_TOKENS)["input_ids"]
         waiting = sorted(range(len(texts)), key=lambda row: -len(tokens[row]))
         while waiting:
-            count = _BATCH_TOKENS[self.device.type] // max(1, len(tokens[waiting[0]]))
+            count = _BATCH_TOKENS // max(1, len(tokens[waiting[0]]))
             rows = waiting[:count]
             waiting = waiting[count:]
             batch = self.tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt")
-            batch = batch.to(self.device)
             hidden = self.module(**batch, output_hidden_states=True).hidden_states
             shares = batch["attention_mask"] / batch["attention_mask"].sum(1, keepdim=True).clamp(min=1)
             layers = torch.cat([hidden[max(layer, -len(hidden))] for layer in _LAYERS], 2).float()
-            yield rows, torch.einsum("nt,ntd->nd", shares, layers).cpu()
+            yield rows, torch.einsum("nt,ntd->nd", shares, layers)
 
 
 def _add_adapter(down: Any, up: Any, _layer: Any, inputs: tuple[Any, ...], output: Any) -> Any:

@@ -58,7 +58,7 @@ def tune(encoder: Encoder, texts: Sequence[str], classes: np.ndarray, count: int
             optimizer.zero_grad()
             schedule.step()
             progress.report("steps of tuning", number, len(steps))
-    learned = {name: matrix.detach().half().cpu().numpy() for name, matrix in adapters.items()}
+    learned = {name: matrix.detach().half().numpy() for name, matrix in adapters.items()}
     linear = Linear(head.weight.detach().numpy().T, head.bias.detach().numpy())
     return Tuned(replace(encoder, adapters=learned), linear, scores)
 
@@ -71,8 +71,8 @@ def _new_adapters(network: Network) -> dict[str, Any]:
     adapters = {}
     for name, layer in network.linear_layers().items():
         down = torch.randn(layer.in_features, _RANK, generator=generator) / layer.in_features**0.5
-        adapters[f"{name}.down"] = down.to(network.device).requires_grad_()
-        adapters[f"{name}.up"] = torch.zeros(_RANK, layer.out_features, device=network.device, requires_grad=True)
+        adapters[f"{name}.down"] = down.requires_grad_()
+        adapters[f"{name}.up"] = torch.zeros(_RANK, layer.out_features, requires_grad=True)
     return adapters
 
 

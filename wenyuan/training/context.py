@@ -10,7 +10,7 @@ from torch.nn import functional
 from wenyuan.glyphs.recognizer import quantize
 from wenyuan.language.context import FAR, LAYERS, NEAR, OFFSETS, ContextModel
 from wenyuan.language.ngrams import UNKNOWN, LanguageModel
-from wenyuan.runtime.accelerator import DEVICE, HAS_GPU, half_precision
+from wenyuan.training.accelerator import half_precision, on_device
 from wenyuan.training.optimizer import Descent
 
 # The commonest tokens of the trigram model are its own. All others are unknown to it.
@@ -18,7 +18,7 @@ _TOKENS = 9000
 _EMBEDDING = 96
 _WIDTH = 256
 _TARGET_WIDTH = 128
-_BATCH = 16_384 if HAS_GPU else 4096
+_BATCH = 4096
 _RATES = 0.012, 0.03
 # This share of the context is hidden, as a misreading hides it.
 _HIDDEN = 0.03
@@ -57,21 +57,20 @@ def train(texts: list[str], language: LanguageModel, passes: float, checkpoint: 
     model = ContextModel(language.forms[is_known], language.form_tokens[is_known], {})
     # A page does not show where a paragraph or a sentence ends.
     tokens = np.concatenate([model.encode("".join(text.split())).astype(np.int16) for text in texts])
-    padded = torch.tensor(np.pad(tokens, FAR, constant_values=UNKNOWN), dtype=torch.long, device=DEVICE)
-    offsets = torch.tensor(OFFSETS, device=DEVICE)
+    padded = np.pad(tokens, FAR, constant_values=UNKNOWN)
+    order = np.random.default_rng(0).permutation(len(tokens)).astype(np.int32)
     torch.manual_seed(0)
     network = _Network()
 
     def losses(step: int) -> list[torch.Tensor]:
-        torch.manual_seed(step)
-        places = FAR + torch.randint(len(tokens), (_BATCH,), device=DEVICE)
-        windows = padded[places[:, None] + offsets]
-        windows.masked_fill_(torch.rand(windows.shape, device=DEVICE) < _HIDDEN, UNKNOWN)
+        places = order.take(step * _BATCH + np.arange(_BATCH), mode="wrap")
+        windows = padded[places[:, None] + FAR + OFFSETS].astype(np.int64)
+        windows[np.random.default_rng(step).random(windows.shape) < _HIDDEN] = UNKNOWN
         # The batch's own characters are the rivals. With their counts as a prior, the logits are left the gains.
-        candidates, targets, counts = padded[places].unique(return_inverse=True, return_counts=True)
+        candidates, targets, counts = np.unique(tokens[places], return_inverse=True, return_counts=True)
         with half_precision():
-            logits = network(windows, candidates)
-        return [functional.cross_entropy(logits.float() + counts.log(), targets)]
+            logits = network(on_device(windows), on_device(candidates).long())
+        return [functional.cross_entropy(logits.float() + on_device(counts).log(), on_device(targets))]
 
     steps = max(1, round(passes * len(tokens) / _BATCH))
     Descent(network, list(network.layers.parameters()), _RATES, checkpoint).run(losses, steps, steps)

@@ -8,7 +8,7 @@ import torch
 
 from wenyuan.glyphs.features import PLANES, STEPS, FeatureKind, describe, extract_each
 from wenyuan.glyphs.neural import NeuralRecognizer
-from wenyuan.runtime.accelerator import DEVICE
+from wenyuan.training.accelerator import DEVICE
 from wenyuan.training.curriculum import Curriculum
 from wenyuan.training.graph import from_graph
 from wenyuan.training.network import Network

@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn import functional
 
 from wenyuan.layout import outputs
-from wenyuan.runtime.accelerator import half_precision
+from wenyuan.training.accelerator import half_precision
 
 # For each level, from the output's stride to the coarsest: its channels, and its convolutions after the first.
 _LEVELS = ((32, 1), (64, 1), (96, 1), (96, 2))

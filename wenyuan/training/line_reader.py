@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from wenyuan.layout.typeset import outputs
 from wenyuan.layout.typeset.outputs import EM, FRAME, HEIGHT
-from wenyuan.runtime.accelerator import half_precision
+from wenyuan.training.accelerator import half_precision
 from wenyuan.training.graph import exported, quantized
 from wenyuan.training.optimizer import Descent
 from wenyuan.training.supply import Supply

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from wenyuan.glyphs.gradients import MAP_CELLS
 from wenyuan.glyphs.neural import MARGIN
-from wenyuan.runtime.accelerator import half_precision
+from wenyuan.training.accelerator import half_precision
 from wenyuan.training.graph import Layer
 
 EMBEDDING = 160

@@ -11,7 +11,7 @@ from torch import nn
 
 from wenyuan.io import progress
 from wenyuan.io.files import replacing
-from wenyuan.runtime.accelerator import DEVICE, half_precision
+from wenyuan.training.accelerator import DEVICE, half_precision
 
 _DECAY = 0.04
 _WARM_UP_STEPS = 40

@@ -2,7 +2,6 @@
 
 import io
 import logging
-import math
 import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +14,7 @@ from torch import nn
 from torch.nn import functional
 
 from wenyuan.edition.punctuator import MARKS, UNKNOWN, Punctuator, TitlePart
-from wenyuan.runtime.accelerator import DEVICE, HAS_GPU, half_precision
+from wenyuan.training.accelerator import half_precision, on_device
 from wenyuan.training.optimizer import Descent
 from wenyuan.training.punctuation_texts import UNSTATED, PunctuatedText
 
@@ -24,12 +23,11 @@ _GATES = 160
 _PAIR_WIDTH = 24
 _DILATIONS = 1, 1, 2, 4, 1, 3, 8, 2, 5, 1, 4, 6, 1
 _LENGTH = 256
-_BATCH = 256 if HAS_GPU else 32
+_BATCH = 32
 _RATES = 0.012, 0.02
 # So many of the characters and pairs are hidden, as a misreading or a rare word hides them.
 _HIDDEN_CHARACTERS = 0.01
 _HIDDEN_PAIRS = 0.3
-_DROPOUT = 0.1
 
 
 class _Layer(nn.Module):
@@ -46,7 +44,7 @@ class _Layer(nn.Module):
         padded = functional.pad(own, (0, 0, step, step))
         window = torch.cat([padded[:, : -2 * step], own, padded[:, 2 * step :]], 2)
         values, gates = self.gates(window).split(_GATES, 2)
-        return states + self.out(functional.dropout(values * functional.relu(gates), _DROPOUT, self.training))
+        return states + self.out(values * functional.relu(gates))
 
 
 class _Network(nn.Module):
@@ -69,26 +67,26 @@ def train(text: PunctuatedText, passes: float, checkpoint: Path) -> Punctuator:
     """Go through the text so many times, on from the checkpoint if there is one."""
     torch.manual_seed(0)
     network = _Network(int(text.vocabulary.tokens.max()) + 1, len(text.vocabulary.pairs) + 1)
-    columns = text.tokens, text.pairs, text.marks, text.titles
-    tokens, pairs, marks, titles = (torch.tensor(each.astype(np.int32), device=DEVICE) for each in columns)
-    windows = min(_BATCH, math.ceil(len(tokens) / _LENGTH))
+    windows = max(1, len(text.tokens) // _LENGTH)
 
     def losses(step: int) -> list[torch.Tensor]:
-        torch.manual_seed(step)
-        starts = torch.randint(len(tokens), (windows, 1), device=DEVICE)
-        places = (starts + torch.arange(_LENGTH, device=DEVICE)) % len(tokens)
-        hidden = torch.rand(places.shape, device=DEVICE) < _HIDDEN_CHARACTERS
-        hidden_pairs = hidden | hidden.roll(-1) | (torch.rand(places.shape, device=DEVICE) < _HIDDEN_PAIRS)
+        rounds, first = divmod(step * _BATCH, windows)
+        order = np.random.default_rng(rounds)
+        starts = order.permutation(windows).take(first + np.arange(_BATCH), mode="wrap") * _LENGTH
+        places = (starts[:, None] + order.integers(_LENGTH) + np.arange(_LENGTH)) % len(text.tokens)
+        rng = np.random.default_rng(step)
+        hidden = rng.random(places.shape) < _HIDDEN_CHARACTERS
+        pairs = text.pairs[places] * ~(hidden | np.roll(hidden, -1) | (rng.random(places.shape) < _HIDDEN_PAIRS))
         with half_precision():
-            logits = network(tokens[places].masked_fill(hidden, UNKNOWN), pairs[places].masked_fill(hidden_pairs, 0))
+            logits = network(on_device(np.where(hidden, UNKNOWN, text.tokens[places])), on_device(pairs))
         heads = logits.float().flatten(0, 1).split([1 + len(MARKS), len(TitlePart)], 1)
-        truths = (each[places].long().flatten() for each in (marks, titles))
+        truths = (on_device(each[places]).long().flatten() for each in (text.marks, text.titles))
         return [
-            functional.cross_entropy(head, truth, ignore_index=UNSTATED, reduction="sum") / places.numel()
+            functional.cross_entropy(head, truth, ignore_index=UNSTATED, reduction="sum") / places.size
             for head, truth in zip(heads, truths, strict=True)
         ]
 
-    steps = max(1, round(passes * len(tokens) / (windows * _LENGTH)))
+    steps = max(1, round(passes * windows / _BATCH))
     matrices = [each for each in network.layers.parameters() if each.ndim > 1]
     Descent(network, matrices, _RATES, checkpoint).run(losses, steps, steps)
     return Punctuator(text.vocabulary, _graph(network))

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader
 
-from wenyuan.runtime.accelerator import DEVICE, HAS_GPU
 from wenyuan.runtime.threads import cores, use_one_thread
+from wenyuan.training.accelerator import DEVICE, HAS_GPU
 
 # Gives some new examples, as arrays that have a row for each. It gives as many every time.
 Draw = Callable[[np.random.Generator], Sequence[np.ndarray]]
