@@ -86,7 +86,7 @@ def test_it_is_fetched_once_and_only_when_asked_for(tmp_path, website, stubborn)
 
 def test_an_archive_records_it_and_keeps_its_evidence(tmp_path, stubborn):
     (tmp_path / "book").mkdir()
-    worn = cv2.resize(sample(1)[0], None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+    worn = cv2.resize(sample(1)[0], None, fx=0.21, fy=0.21, interpolation=cv2.INTER_AREA)
     cv2.imwrite(str(tmp_path / "book" / "1.png"), worn)
     archive = tmp_path / "archive"
     digitize_here(archive, tmp_path / "book", second_reader=str(stubborn))
