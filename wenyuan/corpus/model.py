@@ -63,9 +63,6 @@ class Vectorizer:
         formula = "sublinear" if self.weighting == "entropy" else self.weighting
         return weigh(counts, formula, self.frequencies, self.documents, totals)
 
-    def vectors(self, texts: Sequence[str]) -> csr_array:
-        return unit_rows(self.weighed(*self.analyzer.count_known(texts, self.lexicon)), self.factors)
-
 
 @dataclass
 class Linear:

@@ -92,6 +92,7 @@ def _orthogonal_step(matrices: Sequence[torch.Tensor], momenta: torch.Tensor, ra
     PyTorch's own takes no convolutions and always computes in bfloat16, which most processors emulate slowly.
     """
     gradients = torch.stack([matrix.grad for matrix in matrices if matrix.grad is not None])
+    assert len(gradients) == len(matrices)
     momenta.lerp_(gradients, 0.1)
     updates = _orthogonalized(gradients.lerp(momenta, 0.9).flatten(2))
     for matrix, update in zip(matrices, updates.reshape(momenta.shape), strict=True):

@@ -1,7 +1,8 @@
-"""Drawing an example costs more than learning from it, so examples are drawn on every core, kept, and shown again."""
+"""Drawing an example costs more than learning from it, so examples are kept and shown again."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -21,7 +22,7 @@ class Supply:
 
     def __init__(self, draw: Draw, kept: int, seed: int) -> None:
         # A draw in this process compiles the inner loops before the others inherit them.
-        first = [torch.from_numpy(each) for each in draw(np.random.default_rng(seed))]
+        first = _tensors(draw, seed)
         self._draw_size = len(first[0])
         self._batch_size = SHOWINGS * self._draw_size
         self._capacity = kept - kept % self._draw_size
@@ -44,19 +45,19 @@ class Supply:
         self._drawn += self._draw_size
 
 
+def _tensors(draw: Draw, seed: int) -> list[torch.Tensor]:
+    return [torch.from_numpy(each) for each in draw(np.random.default_rng(seed))]
+
+
 def _draws(draw: Draw, first_seed: int) -> Iterator[Sequence[torch.Tensor]]:
     """Without a GPU the cores are busy learning, and only Linux can fork a process that holds the fonts."""
     workers = cores() - 1 if HAS_GPU and sys.platform == "linux" else 0
-
-    def drawn(seed: int) -> list[torch.Tensor]:
-        return [torch.from_numpy(each) for each in draw(np.random.default_rng(seed))]
-
     seeds = range(first_seed, sys.maxsize)
     return iter(
         DataLoader(
             seeds,
             batch_size=None,
-            collate_fn=drawn,
+            collate_fn=partial(_tensors, draw),
             num_workers=workers,
             worker_init_fn=lambda _: use_one_thread(),
             multiprocessing_context="fork" if workers else None,
