@@ -18,6 +18,7 @@ from wenyuan.archive.store import Store
 from wenyuan.corpus import feeds, fitting, matrix
 from wenyuan.corpus.cleaning import clean
 from wenyuan.corpus.clustering import cluster
+from wenyuan.corpus.counting import Lexicon, count_terms
 from wenyuan.corpus.documents import Document, Layout
 from wenyuan.corpus.duplicates import DuplicateFinder
 from wenyuan.corpus.estimators import TermCounter, TermWeighting
@@ -25,7 +26,7 @@ from wenyuan.corpus.examples import Examples, for_training
 from wenyuan.corpus.language import learn_language
 from wenyuan.corpus.model import TextModel
 from wenyuan.corpus.sources import read_documents
-from wenyuan.corpus.terms import Analyzer, Lexicon
+from wenyuan.corpus.terms import Analyzer
 from wenyuan.corpus.weighting import entropy_factors
 from wenyuan.io import web
 from wenyuan.models.reading import load_model
@@ -74,7 +75,7 @@ def test_entropy_learns_nothing_from_the_documents_held_out(tmp_path):
 
 
 def counted(text, **settings):
-    terms, counts = Analyzer(form=False, **settings).count(["别的", text])
+    terms, counts = count_terms(["别的", text], Analyzer(form=False, **settings))
     return {term: count for term, count in zip(terms.to_pylist(), counts.toarray()[1], strict=True) if count}
 
 
@@ -88,9 +89,11 @@ def test_words_ngrams_and_a_user_dictionary():
 @given(st.lists(st.text(max_size=30), min_size=1, max_size=4))
 def test_a_text_has_the_same_terms_in_any_batch(texts):
     texts = [clean(text) for text in texts]
-    together, alone = Analyzer(ngrams=3).count(texts), Analyzer(ngrams=3).count(texts[-1:])
+    analyzer = Analyzer(ngrams=3)
+    together = count_terms(texts, analyzer)
+    alone = count_terms(texts[-1:], analyzer)
     assert np.array_equal(together.over(alone.terms).toarray()[-1], alone.counts.toarray()[0])
-    known, totals = Analyzer(ngrams=3).count_known(texts, Lexicon(alone.terms))
+    known, totals = Lexicon(alone.terms).count(texts, analyzer)
     assert np.array_equal(known.toarray(), together.over(alone.terms).toarray())
     assert np.array_equal(totals, together.totals())
 

@@ -9,6 +9,7 @@ from test_corpus import NEWS, UNSEEN, ingest, trained
 from wenyuan.corpus import duplicates, feeds, terms
 from wenyuan.corpus.cleaning import clean
 from wenyuan.corpus.clustering import cluster
+from wenyuan.corpus.counting import count_terms
 from wenyuan.corpus.documents import Document, Layout
 from wenyuan.corpus.sources import read_documents
 
@@ -81,10 +82,10 @@ def test_a_changed_label_is_taken_and_other_columns_are_kept(tmp_path):
 
 def test_a_very_long_text_is_taken_in_pieces(monkeypatch):
     text = "".join(text for _, text in PAIRS)
-    whole, signature = terms.Analyzer(form=False).count([text]), duplicates.signatures([text])
+    whole, signature = count_terms([text], terms.Analyzer(form=False)), duplicates.signatures([text])
     monkeypatch.setattr(terms, "_PIECE", 500)
     monkeypatch.setattr(duplicates, "_PIECE", 500)
-    pieces = terms.Analyzer(form=False).count([text]).over(whole.terms)
+    pieces = count_terms([text], terms.Analyzer(form=False)).over(whole.terms)
     assert abs(pieces - whole.counts).sum() < 0.02 * whole.counts.sum()
     assert (duplicates.signatures([text]) == signature).mean() > 0.9
 

@@ -14,7 +14,8 @@ from sklearn.preprocessing import normalize
 
 from wenyuan.corpus import matrix
 from wenyuan.corpus.documents import Document
-from wenyuan.corpus.terms import Analyzer, telling_words
+from wenyuan.corpus.telling_words import telling_words
+from wenyuan.corpus.terms import Analyzer
 from wenyuan.records.errors import InputError
 
 _DIMENSIONS = 60

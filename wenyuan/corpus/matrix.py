@@ -11,10 +11,11 @@ import pyarrow.parquet as pq
 import scipy.sparse
 
 from wenyuan.archive.tables import write_table
+from wenyuan.corpus.counting import TermCounts, count_terms
 from wenyuan.corpus.documents import Document, in_shards
 from wenyuan.corpus.duplicates import DuplicateFinder, digest
 from wenyuan.corpus.model import Vectorizer
-from wenyuan.corpus.terms import Analyzer, TermCounts
+from wenyuan.corpus.terms import Analyzer
 from wenyuan.corpus.weighting import Weighting, heaviest, unit_rows
 from wenyuan.io.files import replacing
 from wenyuan.records.errors import InputError
@@ -72,7 +73,7 @@ class Roster:
 
 def count_shard(path: Path, texts: Sequence[str], analyzer: Analyzer) -> Path:
     """Tokenize a shard of texts and store its counts."""
-    terms, counts = analyzer.count(texts)
+    terms, counts = count_terms(texts, analyzer)
     scipy.sparse.save_npz(path.with_suffix(".npz"), counts, compressed=False)
     table = pa.table({"term": terms, "documents": np.bincount(counts.indices, minlength=len(terms))})
     pq.write_table(table, path.with_suffix(".parquet"), use_dictionary=False)

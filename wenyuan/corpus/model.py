@@ -10,9 +10,11 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
+from wenyuan.corpus.counting import Lexicon, TermCounts
 from wenyuan.corpus.encoder import Encoder
 from wenyuan.corpus.passages import voting_passages
-from wenyuan.corpus.terms import Analyzer, Lexicon, TermCounts, fold_width, telling_words
+from wenyuan.corpus.telling_words import telling_words
+from wenyuan.corpus.terms import Analyzer, fold_width
 from wenyuan.corpus.weighting import Weighting, unit_rows, weigh
 from wenyuan.runtime.modelfile import read_arrays, write_arrays
 
@@ -127,7 +129,7 @@ class TextModel:
         passages = [passage for own in parts for passage in own]
         counts = np.array([len(own) for own in parts])
         means = csr_array((np.repeat(1 / counts, counts), np.arange(len(passages)), np.r_[0, counts.cumsum()]))
-        known, totals = self.vectorizer.analyzer.count_known(passages, self.vectorizer.lexicon)
+        known, totals = self.vectorizer.lexicon.count(passages, self.vectorizer.analyzer)
         vectors = unit_rows(self.vectorizer.weighed(known, totals), self.vectorizer.factors)
         logits = self.scorer.scores(vectors)
         if self.encoder:

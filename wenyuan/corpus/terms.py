@@ -1,30 +1,26 @@
-"""From texts to counts of terms: words, character n-grams and the text's form.
+"""Finding the terms of texts: words, character n-grams and the text's form.
 
 A term is written `w:足球` (word), `c:足球` (n-gram), `b:` or `e:` (n-gram at an end) or `n:31` (length).
 Width and case are folded, and digits count as 0 in n-grams.
 """
 
-import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, reduce
-from itertools import accumulate, chain, pairwise, repeat
-from operator import add
+from functools import lru_cache
+from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import scipy.sparse
 
 from wenyuan.language.variants import search_folding
-from wenyuan.records.han import is_han
 
 # Mark a text's two ends, so that n-grams know how it begins and how it ends.
 _START = "\x02"
 _END = "\x03"
-_NGRAM_PREFIXES = "c:", "b:", "e:"
+NGRAM_PREFIXES = "c:", "b:", "e:"
 _POINT_BITS = 21
 _SHIFTS = _POINT_BITS * np.arange(3)
 # Editors keep headlines to a house length, so length is a term too, in two sets of bins this ratio wide.
@@ -32,11 +28,7 @@ _LENGTH_BIN = 1.1
 # Leads and sign-offs tell a subject better than the characters between them.
 _OPENING = 100
 _ENDING = 60
-_FUNCTION_WORDS = re.compile(
-    "an|and|are|as|at|be|but|by|for|from|had|has|have|he|her|his|in|is|it|its|not|of|on|or|she|that|the|their|they|"
-    "this|to|was|we|were|which|will|with|you"
-)
-# A longer text is counted in pieces, which bounds memory.
+# A longer text is taken in pieces, which bounds memory.
 _PIECE = 2_000_000
 
 
@@ -46,27 +38,6 @@ class Occurrences(NamedTuple):
     prefix: str
     keys: pa.Array  # [N] strings; of n-grams, their code points packed into an integer
     rows: np.ndarray  # [N]: the text in which each stands
-
-
-class TermCounts(NamedTuple):
-    terms: pa.Array  # [T] distinct strings
-    counts: scipy.sparse.csr_array  # [documents, T]
-
-    def over(self, vocabulary: pa.Array) -> scipy.sparse.csr_array:
-        """The counts of a vocabulary's terms, in its order."""
-        columns = pc.fill_null(pc.index_in(self.terms, vocabulary), -1).to_numpy()[self.counts.indices]
-        known = columns >= 0
-        starts = np.r_[0, known.cumsum()][self.counts.indptr].astype(np.int32)
-        return scipy.sparse.csr_array(
-            (self.counts.data[known], columns[known], starts), (len(starts) - 1, len(vocabulary))
-        )
-
-    def plus(self, other: "TermCounts") -> "TermCounts":
-        terms = pc.unique(pa.concat_arrays([self.terms, other.terms]))
-        return TermCounts(terms, self.over(terms) + other.over(terms))
-
-    def totals(self) -> np.ndarray:
-        return self.counts.sum(1)
 
 
 @dataclass(frozen=True)
@@ -81,22 +52,8 @@ class Analyzer:
         """It is as long as the text."""
         return _translated(text, _form_table() if self.folds_forms else _width_table())
 
-    def count(self, texts: Sequence[str]) -> TermCounts:
-        return reduce(TermCounts.plus, map(_tally, self._pieces(texts), repeat(len(texts))))
-
-    def count_known(self, texts: Sequence[str], lexicon: "Lexicon") -> tuple[scipy.sparse.csr_array, np.ndarray]:
-        """The counts [texts, T] of a lexicon's terms, and each text's total of all terms. No term is spelled out."""
-        counts = []
-        totals = np.zeros(len(texts), np.float32)
-        for piece in self._pieces(texts):
-            rows = np.concatenate([each.rows for each in piece])
-            columns = np.concatenate([lexicon.columns(each) for each in piece])
-            is_known = columns >= 0
-            counts.append(_counts(rows[is_known], columns[is_known], (len(texts), lexicon.size)))
-            totals += np.bincount(rows, minlength=len(texts))
-        return reduce(add, counts), totals
-
-    def _pieces(self, texts: Sequence[str]) -> Iterator[list[Occurrences]]:
+    def pieces(self, texts: Sequence[str]) -> Iterator[list[Occurrences]]:
+        """The terms of the texts, a piece of each at a time."""
         yield self._occurrences([text[:_PIECE] for text in texts])
         for start in range(_PIECE, max(map(len, texts), default=0), _PIECE):
             yield replace(self, form=False)._occurrences([text[start : start + _PIECE] for text in texts])
@@ -110,24 +67,6 @@ class Analyzer:
         kinds += [_ngrams(folded, self.ngrams)] if self.ngrams else []
         kinds += [_lengths(folded), *_edges(folded)] if self.form else []
         return kinds
-
-
-class Lexicon:
-    """A vocabulary, arranged to be searched by the keys of `Occurrences`."""
-
-    def __init__(self, vocabulary: pa.Array) -> None:
-        self.size = len(vocabulary)
-        self._kinds = {}
-        for prefix in ("w:", "n:", *_NGRAM_PREFIXES):
-            columns = pc.indices_nonzero(pc.starts_with(vocabulary, prefix))
-            names = pc.utf8_slice_codeunits(vocabulary.take(columns), len(prefix))
-            keys = _packed(names) if prefix in _NGRAM_PREFIXES else names
-            self._kinds[prefix] = keys, np.r_[columns.to_numpy().astype(int), -1].astype(np.int32)
-
-    def columns(self, occurrences: Occurrences) -> np.ndarray:
-        """Each one's place in the vocabulary, or -1."""
-        keys, columns = self._kinds[occurrences.prefix]
-        return columns[pc.fill_null(pc.index_in(occurrences.keys, keys), -1).to_numpy()]
 
 
 @lru_cache(maxsize=1)
@@ -167,24 +106,6 @@ def _segmenter(user_words: tuple[tuple[str, int | None], ...]) -> Any:
     return segmenter
 
 
-def _tally(kinds: Sequence[Occurrences], documents: int) -> TermCounts:
-    terms = []
-    counts = []
-    for prefix, keys, rows in kinds:
-        encoded = keys.dictionary_encode()
-        names = _unpacked(encoded.dictionary) if prefix in _NGRAM_PREFIXES else encoded.dictionary
-        terms.append(pc.binary_join_element_wise(prefix, names, ""))
-        counts.append(_counts(rows, encoded.indices.to_numpy(), (documents, len(names))))
-    return TermCounts(pa.concat_arrays(terms), scipy.sparse.hstack(counts, "csr"))
-
-
-def _counts(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> scipy.sparse.csr_array:
-    """How often each pair of a row and a column occurs."""
-    cells, counts = np.unique(rows.astype(np.int64) << 32 | columns, return_counts=True)
-    starts = np.searchsorted(cells, np.arange(shape[0] + 1, dtype=np.int64) << 32).astype(np.int32)
-    return scipy.sparse.csr_array((counts.astype(np.float32), cells.astype(np.int32), starts), shape)
-
-
 def _words(texts: Sequence[str], user_words: tuple[tuple[str, int | None], ...]) -> Occurrences:
     """The texts have no line ends, and are cut as one, a line each."""
     words = pa.array(_segmenter(user_words).cut("\n".join(texts)), pa.string())
@@ -209,12 +130,12 @@ def _ngrams(texts: Sequence[str], longest: int) -> Occurrences:
     return Occurrences("c:", pa.array(np.concatenate(keys)), np.concatenate(rows))
 
 
-def _packed(ngrams: pa.Array) -> pa.Array:
+def packed_ngrams(ngrams: pa.Array) -> pa.Array:
     points = np.array(ngrams.to_pylist(), f"U{len(_SHIFTS)}").view(np.uint32).reshape(-1, len(_SHIFTS))
     return pa.array((points << _SHIFTS).sum(1))
 
 
-def _unpacked(keys: pa.Array) -> pa.Array:
+def spelled_ngrams(keys: pa.Array) -> pa.Array:
     points = keys.to_numpy()[:, None] >> _SHIFTS & (1 << _POINT_BITS) - 1
     return pa.array(points.astype(np.uint32).view(f"U{len(_SHIFTS)}")[:, 0], pa.string())
 
@@ -230,24 +151,3 @@ def _lengths(texts: Sequence[str]) -> Occurrences:
     steps = np.log1p([len(text) for text in texts]) / np.log(_LENGTH_BIN)
     bins = np.r_[2 * steps.astype(int), 2 * (steps + 0.5).astype(int) + 1]
     return Occurrences("n:", pa.array(bins).cast(pa.string()), np.tile(np.arange(len(texts), dtype=np.int32), 2))
-
-
-def telling_words(vocabulary: pa.Array, columns: np.ndarray, weights: np.ndarray, most: int) -> dict[str, float]:
-    """The heaviest terms with their weights, as a reader would like them.
-
-    Left out are punctuation, single letters, English function words, and parts of a term that is listed.
-    """
-    order = np.argsort(-weights, kind="stable")[: 30 * most]
-    order = order[weights[order] > 0]
-    terms = list(zip(vocabulary.take(columns[order]).to_pylist(), weights[order].tolist(), strict=True))
-    words = [(term[2:], weight) for term, weight in terms if term[0] == "w" and len(term) > 3 and _is_telling(term[2:])]
-    ngrams = [(term[2:], weight) for term, weight in terms if all(map(is_han, term[2:]))]
-    listed: dict[str, float] = {}
-    for word, weight in words + ngrams:
-        if len(listed) < most and not any(word in other for other in listed):
-            listed[word] = weight
-    return dict(sorted(listed.items(), key=lambda pair: -pair[1]))
-
-
-def _is_telling(word: str) -> bool:
-    return word.isalnum() and not word.isdecimal() and not _FUNCTION_WORDS.fullmatch(word)
