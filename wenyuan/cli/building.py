@@ -38,7 +38,7 @@ def build(
     texts: Texts = Path("texts"),
     work: Work = Path("build/training"),
     part: Annotated[list[str] | None, typer.Option(help="Only language, context, mqdf or network.")] = None,
-    samples: Annotated[int | None, typer.Option(min=0, help="How many glyphs are drawn for the network.")] = None,
+    samples: Annotated[int | None, typer.Option(min=0, help="How many glyphs the network is shown.")] = None,
     punctuated: Annotated[Path | None, typer.Option(exists=True, help="More classical texts, in any forms.")] = None,
     glyphs: Annotated[
         list[Path] | None, typer.Option(exists=True, metavar="SET", help="One book's real glyphs. May be repeated.")

@@ -21,7 +21,7 @@ _RATES = (0.012, 0.008)
 _RATES_AFTER_START = (0.008, 0.005)
 _KEPT_GLYPHS = 120_000 * SHOWINGS
 # A step draws so many times the square root of all the glyphs, as a longer training gains from steadier steps.
-_DRAW_FACTOR = 0.07
+_DRAW_FACTOR = 0.14
 # A step compares its glyphs with their own classes and with about this many others, drawn by their priors.
 _RIVALS = 3000
 
@@ -29,7 +29,7 @@ _RIVALS = 3000
 def train(
     kind: FeatureKind, curriculum: Curriculum, samples: int, checkpoint: Path, start: NeuralRecognizer | None = None
 ) -> Network:
-    """Train on `samples` glyphs: from the checkpoint if there is one, else from `start`, else from nothing."""
+    """Show it `samples` glyphs: from the checkpoint if there is one, else from `start`, else from nothing."""
     torch.manual_seed(0)
     network = Network(PLANES[kind], _CONVOLUTIONS, len(curriculum.priors))
     network.convolutions.to(memory_format=torch.channels_last)
@@ -42,8 +42,8 @@ def train(
     # and looking real is no evidence against a character that has no real sample.
     log_priors = torch.tensor(np.log([curriculum.priors, curriculum.real_priors]), dtype=torch.float32, device=DEVICE)
     rival_probabilities = (_RIVALS * log_priors.amax(0).exp()).clamp(max=1)
-    fresh = math.ceil(_DRAW_FACTOR * samples**0.5)
-    steps = max(1, samples // fresh)
+    fresh = math.ceil(_DRAW_FACTOR * (samples / SHOWINGS) ** 0.5)
+    steps = max(1, samples // (SHOWINGS * fresh))
 
     def draw(rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         drawn = curriculum.batch(fresh, rng)

@@ -26,9 +26,9 @@ from wenyuan.training.synthesis.recipes import RARE, RECIPES, inventory
 from wenyuan.training.synthesis.scribe import Scribe
 from wenyuan.training.typesetting.strips import Compositor
 
-# How many glyphs are drawn for a network: from nothing, and on from another.
-SAMPLES_FROM_NOTHING = 3_200_000
-FURTHER_SAMPLES = {"classical": 1_280_000, "modern": 480_000, "modern-print": 800_000}
+# How many glyphs a network is shown: from nothing, and on from another.
+SAMPLES_FROM_NOTHING = 6_400_000
+FURTHER_SAMPLES = {"classical": 4_000_000, "modern": 2_000_000, "modern-print": 1_600_000}
 _FEATURES: FeatureKind = "maps+pixels"
 PUNCTUATOR_PASSES = 3.0
 _CONTEXT_PASSES = 1.2
