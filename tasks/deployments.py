@@ -22,7 +22,7 @@ def close_lost_runs(names: Iterable[str], stopped_at: datetime | None = None) ->
     stopped them, at the time `stopped_at`, they are marked as cancelled, and so are those that crashed of it.
     """
     closed = 0
-    kinds = [*UNFINISHED, *["CRASHED"] * bool(stopped_at)]
+    kinds = [*UNFINISHED, "CRASHED"] if stopped_at else UNFINISHED
     with get_client(sync_client=True) as client:
         for name in names:
             with suppress(ObjectNotFound):

@@ -91,7 +91,7 @@ def close_run(flow_run: UUID, is_cancelled: bool = False) -> None:
     Prefect takes Ctrl-C for a crash, so what has crashed in a cancelled run is marked too.
     """
     state: State = Cancelled(message="Stopped by Ctrl-C.") if is_cancelled else Crashed(message="Its process was lost.")
-    kinds = [*UNFINISHED, *["CRASHED"] * is_cancelled]
+    kinds = [*UNFINISHED, "CRASHED"] if is_cancelled else UNFINISHED
     own = FlowRunFilter.model_validate({"id": {"any_": [flow_run]}})
     with best_effort(), suppress(ObjectNotFound), get_client(sync_client=True) as client:
         children = FlowRunFilter.model_validate({"parent_flow_run_id": {"any_": [flow_run]}})

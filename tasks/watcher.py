@@ -82,7 +82,7 @@ def progress_text(done: int, total: int, fresh: int, seconds: float) -> str:
     pace = f"{60 * rate:,.0f} a minute" if rate >= 0.1 else f"{1 / rate:,.0f} s each"
     left = (total - done) / rate
     time_left = f"{left:.0f} s" if left < 100 else f"{left / 60:.0f} min" if left < 6000 else f"{left / 3600:.1f} h"
-    return f"{time_left} left; " * (done < total) + f"{done:,} of {total:,} pages, {pace}"
+    return (f"{time_left} left; " if done < total else "") + f"{done:,} of {total:,} pages, {pace}"
 
 
 @flow(name="part of a long run", flow_run_name="{title}", persist_result=False)

@@ -43,7 +43,9 @@ def _placed(
 ) -> Iterator[tuple[list[int], str, Any]]:
     """The slots for which each annotation holds, with its field and value."""
     exact = {slot.box: place for place, slot in enumerate(slots)} if annotations else {}
-    for annotation in annotations if slots else ():
+    if not slots:
+        return
+    for annotation in annotations:
         place = exact[annotation.box] if annotation.box in exact else _nearest(slots, annotation, flow)
         if place is None:
             continue

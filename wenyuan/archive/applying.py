@@ -112,8 +112,9 @@ def _recut_window(slots: list[Slot], edit: Edit, flow: Flow) -> tuple[list[int],
     gone = np.zeros(len(slots), bool)
     for box in edit.replaces:
         gone |= np.array([slot.box == box for slot in slots], bool) | (is_open & holds_ink(slots, box))
-    for _, box in () if edit.replaces or edit.previous or edit.following else edit.glyphs:
-        gone |= overlap(slots, box, np.maximum) > SAME_GLYPH
+    if not (edit.replaces or edit.previous or edit.following):
+        for _, box in edit.glyphs:
+            gone |= overlap(slots, box, np.maximum) > SAME_GLYPH
     first, before = _anchor(slots, edit.previous, gone)
     last, after = _anchor(slots, edit.following, gone)
     line = next((slots[each].line for each in (first, last, *np.flatnonzero(gone)) if each is not None), None)

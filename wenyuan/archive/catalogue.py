@@ -95,7 +95,8 @@ def status(store: Store) -> dict[str, Any]:
     for row in all_pages(store, [*_JUDGED, "error", "model", *_OF_SCANS]):
         books[row.book].count(row)
         models[row.model] = None
-        rescanned += [row] if row.set_aside or row.earlier_scans else []
+        if row.set_aside or row.earlier_scans:
+            rescanned.append(row)
         if row.status == "failed":
             failures.append({"book": row.book, "page": row.page, "error": row.error})
     for totals in books.values():

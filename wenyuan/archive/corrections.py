@@ -88,7 +88,8 @@ class Log:
 
     def entries(self) -> list[Entry]:
         """The entries that stand, oldest first. Only what was appended since the last call is read."""
-        for entry, self._read in self.since(self._read):  # noqa: B020
+        for entry, end in self.since(self._read):
+            self._read = end
             if entry and entry.undo:
                 self._standing.pop(entry.undo, None)
             elif entry:

@@ -133,5 +133,7 @@ def page_table(rows: Iterable[PageRow]) -> pa.Table:
 
 
 def relocated(path: str, archive: Path) -> str:
+    """A downloaded or uploaded scan moves with its archive."""
+    # Few paths have either folder, and this test is far quicker than the pattern.
     inside = _WITHIN_ARCHIVE.fullmatch(path) if "loads" in path else None
     return f"{archive / inside[1]}{inside[2]}" if inside and (archive / inside[1]).is_dir() else path

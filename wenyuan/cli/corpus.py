@@ -261,18 +261,18 @@ def report(
     """Write one web page with the labels over time, the weightings compared, the confusions and the clusters."""
     from wenyuan.corpus import clustering
     from wenyuan.corpus.fitting import MAX_CLASSES
-    from wenyuan.corpus.report import Glimpse, report_page
+    from wenyuan.corpus.report import Listing, report_page
     from wenyuan.corpus.sources import read_documents
 
     check_output(out, [source])
     layout = Layout(text_column, label_column, None, encoding, None, date_column, date_order, needs_dates=True)
     analyzer = _analyzer(terms, 2, None)
-    glimpses: list[Glimpse] = []
+    listings: list[Listing] = []
 
     def documents() -> Iterable[Document]:
         for document in read_documents([source], layout):
             if not document.error:
-                glimpses.append(Glimpse.of(document))
+                listings.append(Listing.of(document))
             yield document
 
     found = clustering.cluster(documents(), clusters, analyzer)
@@ -286,7 +286,7 @@ def report(
         confusion = compared.confusion
     with output_file(out) as partial:
         partial.write_text(
-            "".join(report_page(Path(without_secrets(source)).name, glimpses, found, weightings, confusion)), "utf-8"
+            "".join(report_page(Path(without_secrets(source)).name, listings, found, weightings, confusion)), "utf-8"
         )
     print(f"Wrote {out}.")
     fail_if_any(found.roster.failures, "input")

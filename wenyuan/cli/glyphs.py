@@ -53,7 +53,8 @@ def classify(glyph_set: GlyphSet, out: options.LinesOut, model: options.Model = 
         for sample, label, confidence, error in classify(read_set(glyph_set), load_model(model).recognizer):
             result = {"id": sample.id, "label": label, "confidence": confidence} | ({"error": error} if error else {})
             print(json.dumps(result, ensure_ascii=False, default=str), file=lines)
-            failures += [(str(glyph_set), error)] if error else []
+            if error:
+                failures.append((str(glyph_set), error))
     fail_if_any(failures, "glyph")
 
 

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from itertools import product
 from pathlib import Path
 from typing import Annotated
 
@@ -44,8 +43,11 @@ def read(
     failures = []
     names = [page_name(scan, taken) for scan in scans]
     folder = OutputFolder(out or Path(), {scan.source for scan in scans})
-    for name, suffix in product(names, [".txt"] * bool(out) + [".overlay.png"] * overlay):
-        folder.check(name + suffix)
+    for name in names:
+        if out:
+            folder.check(f"{name}.txt")
+        if overlay:
+            folder.check(f"{name}.overlay.png")
     models = Counter[str]()
     doubtful = []
     readers = Readers(model, options.second_reader_path(second_reader))

@@ -43,4 +43,5 @@ def remove(archive: options.ArchivePath, name: str) -> None:
 @app.command("list")
 def list_users(archive: options.ArchivePath) -> None:
     """Name everyone who has a link."""
-    print("".join(f"{name}{' (lead)' * is_lead}\n" for name, is_lead in _users(archive).listed()), end="")
+    for name, is_lead in _users(archive).listed():
+        print(f"{name} (lead)" if is_lead else name)

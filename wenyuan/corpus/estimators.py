@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from wenyuan.corpus.counting import count_terms
 from wenyuan.corpus.terms import Analyzer
 from wenyuan.corpus.weighting import Formula, weigh
 
@@ -24,12 +25,12 @@ class TermCounter(TransformerMixin, BaseEstimator):
         return Analyzer(self.words, self.ngrams, False, tuple((word, None) for word in self.user_words))
 
     def fit(self, X: Sequence[str], y: Any = None) -> Self:
-        self.vocabulary_ = self._analyzer().count(X).terms
+        self.vocabulary_ = count_terms(X, self._analyzer()).terms
         return self
 
     def transform(self, X: Sequence[str]) -> csr_array:
         check_is_fitted(self)
-        return self._analyzer().count(X).over(self.vocabulary_).sorted_indices()
+        return count_terms(X, self._analyzer()).over(self.vocabulary_).sorted_indices()
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return self.vocabulary_.to_numpy(zero_copy_only=False)

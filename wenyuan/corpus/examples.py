@@ -39,7 +39,8 @@ class Examples:
             self.votes += [len(passage) >= len(passages[0]) for passage in passages]
             self._lengths.append(len(passages[0]))
             rows += passages
-        self.texts += rows if self.keeps_texts else []
+        if self.keeps_texts:
+            self.texts += rows
         return rows
 
     @property

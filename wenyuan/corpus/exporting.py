@@ -62,13 +62,11 @@ def export_doubtful(store: Store, out: Path, model: TextModel | None, count: int
 
 def _extra(stored: str | None) -> dict[str, str]:
     """A source's column that has the name of one of ours is renamed."""
-    pairs = json.loads(stored or "{}").items()
-    return {
-        f"source_{name}" if name in _OWN else name: value
-        if isinstance(value, str)
-        else json.dumps(value, ensure_ascii=False)
-        for name, value in pairs
-    }
+    extra = {}
+    for name, value in json.loads(stored or "{}").items():
+        column = f"source_{name}" if name in _OWN else name
+        extra[column] = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return extra
 
 
 def _rows(store: Store, part: str, model: TextModel | None) -> Iterator[dict[str, Any]]:

@@ -33,9 +33,8 @@ def fetch_feed(
     if content is None:
         return [], dict(seen)
     documents = parse_feed(content, shown_address(address), layout, answered.get("content-type", ""))
-    return [_without_keys(document, address) for document in documents], {
-        name: answered[name] for name in _CONDITIONS if name in answered
-    }
+    validators = {name: answered[name] for name in _CONDITIONS if name in answered}
+    return [_without_keys(document, address) for document in documents], validators
 
 
 def _without_keys(document: Document, address: str) -> Document:
@@ -67,6 +66,7 @@ def parse_feed(content: bytes, source: str, layout: Layout, content_type: str = 
         text = body if body.startswith(title) else f"{title}\n{body}".strip()
         # Some feeds give every entry the address of their front page.
         is_own = name and counts[name] == 1 and not _FRONT_PAGE.fullmatch(name)
+        # feedparser's own `get` would warn, and give `published` for a missing `updated`.
         moment = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
         date = date_of(entry.get("published") or dict.get(entry, "updated")) or (
             time.strftime("%Y-%m-%d", moment) if moment else None

@@ -58,5 +58,5 @@ def _text_of(markup: str, dropped: tuple[str, ...]) -> str:
     etree.strip_elements(root, *dropped, with_tail=False)
     parts = []
     for event, element in etree.iterwalk(root, events=("start", "end")):
-        parts += ["\n" * (element.tag in _BLOCKS), (element.text if event == "start" else element.tail) or ""]
+        parts += [("\n" if element.tag in _BLOCKS else ""), (element.text if event == "start" else element.tail) or ""]
     return "".join(parts).replace("\xa0", " ")

@@ -22,4 +22,7 @@ def voting_passages(text: str, most: int = _MOST_VOTING) -> list[str]:
 
 def training_passages(text: str) -> list[str]:
     """With an excerpt of the opening, so that shortness is no sign of the class whose documents are shortest."""
-    return voting_passages(text, _MOST_LEARNED) + [text[:_EXCERPT]] * (len(text) > _SHORTEST_EXCERPTED)
+    passages = voting_passages(text, _MOST_LEARNED)
+    if len(text) > _SHORTEST_EXCERPTED:
+        passages.append(text[:_EXCERPT])
+    return passages

@@ -51,7 +51,8 @@ def prepare(shard: Shard, model: TextModel | None) -> Prepared:
             if cause := document.error or (not document.text and document.id == source and "it holds no text"):
                 failures.append(Failure(source, document.place, cause))
             elif SHEET_KEY in extra:
-                labels |= {digest_of_key(extra[SHEET_KEY]): document.label} if document.label else {}
+                if document.label:
+                    labels[digest_of_key(extra[SHEET_KEY])] = document.label
             elif document.text:
                 documents.append(document)
                 if columns and columns.date in extra and not document.date:

@@ -24,7 +24,7 @@ td, th { padding: 4px 12px; border-bottom: 1px solid #ddd; text-align: left; ver
   white-space: pre-line; }"""
 
 
-class Glimpse(NamedTuple):
+class Listing(NamedTuple):
     """What the page shows of a document."""
 
     label: str
@@ -32,14 +32,14 @@ class Glimpse(NamedTuple):
     excerpt: str
 
     @classmethod
-    def of(cls, document: Document) -> "Glimpse":
+    def of(cls, document: Document) -> "Listing":
         label = document.label or (f"{document.predicted} (predicted)" if document.predicted else "no label")
         return cls(label, document.date or document.arrived, " ".join(document.text[:_EXCERPT].split()))
 
 
 def report_page(
     name: str,
-    documents: Sequence[Glimpse],
+    documents: Sequence[Listing],
     found: Clustering,
     weightings: Sequence[Mapping],
     confusion: Confusion | None,
@@ -51,7 +51,8 @@ def report_page(
     dated = [(str(each.date), each.label) for each in documents if _is_date(each.date)]
     picture, left_out = charts.timeline(dated) if dated else ("", 0)
     yield f"<p>{len(dated):,} documents have a date; a feed's entry without one has the day on which it came."
-    yield f" Of those, {left_out:,} are far from the others or too vague, and are not drawn." * bool(left_out)
+    if left_out:
+        yield f" Of those, {left_out:,} are far from the others or too vague, and are not drawn."
     yield f"</p>{picture}"
     yield _table(
         {"label": label, "documents": count}
@@ -75,7 +76,7 @@ def _is_date(date: str | None) -> bool:
     return False
 
 
-def _map(documents: Sequence[Glimpse], found: Clustering) -> str:
+def _map(documents: Sequence[Listing], found: Clustering) -> str:
     rows = np.random.default_rng(0).permutation(len(documents))[:_MAPPED]
     points = np.pad(found.points[rows], ((0, 0), (0, 1)))
     if len(rows) > 10:
@@ -84,7 +85,7 @@ def _map(documents: Sequence[Glimpse], found: Clustering) -> str:
     return charts.cluster_map(points[:, :2], found.assignments[rows], [documents[row].excerpt for row in rows], names)
 
 
-def _described(number: int, documents: Sequence[Glimpse], found: Clustering) -> dict[str, Any]:
+def _described(number: int, documents: Sequence[Listing], found: Clustering) -> dict[str, Any]:
     rows = np.flatnonzero(found.assignments == number)
     typical = rows[np.argsort(-found.closeness[rows])[:3]]
     excerpts = "\n".join(documents[row].excerpt for row in typical)

@@ -64,8 +64,10 @@ class Analyzer:
         folded = [" ".join(whole[start:end].split()) for start, end in pairwise(ends)]
         user_words = tuple((self.folded(word), frequency) for word, frequency in self.user_words)
         kinds = [_words(folded, user_words)] if self.words else []
-        kinds += [_ngrams(folded, self.ngrams)] if self.ngrams else []
-        kinds += [_lengths(folded), *_edges(folded)] if self.form else []
+        if self.ngrams:
+            kinds.append(_ngrams(folded, self.ngrams))
+        if self.form:
+            kinds += [_lengths(folded), *_edges(folded)]
         return kinds
 
 

@@ -77,7 +77,7 @@ class Edition:
     @property
     def notices(self) -> list[str]:
         is_inferred = any(leaf.is_inferred for leaf in self.leaves.values())
-        return list(filter(None, [self.punctuation_notice, INFERRED * is_inferred]))
+        return list(filter(None, [self.punctuation_notice, INFERRED if is_inferred else ""]))
 
     def pages(self) -> Iterator[PageBreak]:
         return (PageBreak(each, self.leaves[each.name]) for each in self.archive.readings([self.book]))
@@ -90,10 +90,12 @@ class Edition:
             if isinstance(item, Letter):
                 lines[item.line].append(item)
             elif isinstance(item, PageBreak):
-                yield from [(page, [lines[each] for each in sorted(lines)])] if page else ()
+                if page:
+                    yield (page, [lines[each] for each in sorted(lines)])
                 page = item
                 lines = defaultdict(list)
-        yield from [(page, [lines[each] for each in sorted(lines)])] if page else ()
+        if page:
+            yield (page, [lines[each] for each in sorted(lines)])
 
     def passages(self, readings: Iterable[Reading] | None = None) -> Iterator[Passage]:
         """The headings, paragraphs and tables in order: of the book, or of some of its pages."""
@@ -132,11 +134,11 @@ def _keep_spaces(passage: Passage) -> None:
     for before, letter in pairwise(letters):
         if before.line != letter.line:
             is_latin = (before.glyph.char + letter.glyph.char).isascii() and before.glyph.char not in "- "
-            letter.space = " " * (is_latin and passage.kind != "table")
+            letter.space = " " if is_latin and passage.kind != "table" else ""
         elif passage.kind == "caption":
-            letter.space = "\u3000" * (letter.glyph.gap > 0)
+            letter.space = "\u3000" if letter.glyph.gap > 0 else ""
         elif passage.is_heading or is_one_line or letter.is_typeset:
-            letter.space = "\u3000" * letter.glyph.follows_wide_gap
+            letter.space = "\u3000" if letter.glyph.follows_wide_gap else ""
 
 
 def _punctuate(passage: Passage) -> None:

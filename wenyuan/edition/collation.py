@@ -62,7 +62,10 @@ class Collated(NamedTuple):
 def collate(archive: Archive, transcript: Transcript, books: Sequence[str] | None, model: Model) -> Collated:
     """Compare each book of which some page aligns, and keep its differences and labels in the archive."""
     found = list[Finding]()
-    count = aligned = labelled = punctuated = 0
+    count = 0
+    aligned = 0
+    labelled = 0
+    punctuated = 0
     for book in books or archive.books:
         pages = list(align_pages(archive, transcript, [book]))
         if any(page.alignment for page in pages):

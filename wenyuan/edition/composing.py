@@ -23,22 +23,27 @@ def compose(pages: Iterable[tuple[PageBreak, Mapping[int, Start]]]) -> Iterator[
     for page, starts in pages:
         text, unplaced = _with_footnotes(_placed(page.reading.page, starts))
         if page.reading.is_gap or (not text and passage.kind == "table") or passage.kind == "gap":
-            yield from [passage] if passage.spans else ()
+            if passage.spans:
+                yield passage
             passage = Passage("gap" if page.reading.is_gap else "paragraph", [])
         breaks: list[Item] = [page]
         for letter, line, start, footnotes in text:
             if letter.glyph is line.glyphs[0]:
                 breaks.append(LineBreak(line.indent, line.cell))
             if start and (any(span.letters for span in passage.spans) or start.kind == "table"):
-                yield from [passage] if passage.spans else ()
+                if passage.spans:
+                    yield passage
                 passage = Passage(start.kind, [], start.level)
             elif start:
                 passage = Passage(start.kind, passage.spans, start.level)
             _append(passage.spans, breaks, letter)
             passage.spans.extend(footnotes)
             breaks = []
-        passage.spans.extend([Span(False, breaks)] * bool(breaks) + unplaced)
-    yield from [passage] if passage.spans else ()
+        if breaks:
+            passage.spans.append(Span(False, breaks))
+        passage.spans.extend(unplaced)
+    if passage.spans:
+        yield passage
 
 
 def _append(spans: list[Span], breaks: list[Item], letter: Letter) -> None:
@@ -53,7 +58,9 @@ def _append(spans: list[Span], breaks: list[Item], letter: Letter) -> None:
     if last and last.is_note == bool(half) and not is_new_note:
         last.items += [*breaks, letter]
     elif half:
-        spans += [Span(False, breaks)] * bool(breaks) + [Span(True, [letter])]
+        if breaks:
+            spans.append(Span(False, breaks))
+        spans.append(Span(True, [letter]))
     else:
         spans.append(Span(False, [*breaks, letter]))
 

@@ -36,9 +36,12 @@ def checked_numbers(printed: Sequence[Sequence[str]]) -> list[PageNumber | None]
     for scan in sure:
         numbers[scan] = PageNumber("–".join(read[scan]))
     for first, second in pairwise(sure):
-        for scan in range(first + 1, second) if agree(first, second) and second - first <= _REACH else ():
-            own = (firsts[first] + step * (scan - first) + side for side in range(step))
-            numbers[scan] = PageNumber("–".join(written_like(read[first][0], each) for each in own), is_inferred=True)
+        if agree(first, second) and second - first <= _REACH:
+            for scan in range(first + 1, second):
+                own = (firsts[first] + step * (scan - first) + side for side in range(step))
+                numbers[scan] = PageNumber(
+                    "–".join(written_like(read[first][0], each) for each in own), is_inferred=True
+                )
     return numbers
 
 

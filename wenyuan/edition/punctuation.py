@@ -70,15 +70,16 @@ def added_marks(characters: Sequence[str], dotted: Collection[int] = ()) -> list
     is_bare = _bare(is_printed, is_dotted)
     is_break = is_dotted | (is_bare & (breaks > _LIKELY) & ~_in_numbers(text))
     is_break[-1] |= is_bare[-1]
-    for first, last in _titles(titles) if "《" not in characters else ():
-        if (
-            is_bare[first : last + 1].all()
-            and places[last] - places[first] == last - first
-            and not is_dotted[first:last].any()
-        ):
-            is_break[first:last] = False
-            added[places[first]] = Added("《")
-            added[places[last]] = added[places[last]]._replace(mark="》")
+    if "《" not in characters:
+        for first, last in _titles(titles):
+            if (
+                is_bare[first : last + 1].all()
+                and places[last] - places[first] == last - first
+                and not is_dotted[first:last].any()
+            ):
+                is_break[first:last] = False
+                added[places[first]] = Added("《")
+                added[places[last]] = added[places[last]]._replace(mark="》")
     for number in np.flatnonzero(is_break).tolist():
         end = ends[number]
         if _has_room(characters, end):

@@ -163,14 +163,16 @@ def _parsed(text: str, pages: Container[str] | None) -> dict[str, Any]:
         raise InputError(
             f"line {number[1] if number else len(lines)}: {cause}. Texts stand in straight quotes"
         ) from None
-    for key in given.keys() - {*FIELDS, "leaves", "spreads"}:
-        raise wrong(key, f"{key} is none of {', '.join(FIELDS)}, spreads and [leaves]")
+    for key in given:
+        if key not in (*FIELDS, "leaves", "spreads"):
+            raise wrong(key, f"{key} is none of {', '.join(FIELDS)}, spreads and [leaves]")
     for key, kind, remedy in (("leaves", dict, "a table, [leaves]"), ("spreads", bool, "true or false")):
         if not isinstance(given.get(key, kind()), kind):
             raise wrong(key, f"{key} is {remedy}")
     own: dict[str, Any] = {key: as_text(key, given[key]) for key in FIELDS if key in given}
     leaves = {page: as_text(page, label) for page, label in given.get("leaves", {}).items()}
-    for page in (each for each in leaves if pages is not None and each not in pages):
-        raise wrong(page, f"the book has no page named {page}: `wenyuan status --pages` lists them")
+    for page in leaves:
+        if pages is not None and page not in pages:
+            raise wrong(page, f"the book has no page named {page}: `wenyuan status --pages` lists them")
     own |= {"leaves": leaves, "spreads": given.get("spreads")}
     return {name: value for name, value in own.items() if value or value is False}

@@ -57,8 +57,9 @@ def read_transcript(path: Path) -> Transcript:
 
 
 def _within_limit(sizes: dict[str, int]) -> list[str]:
-    for name in (each for each in sizes if sizes[each] > _LARGEST_FILE):
-        raise InputError(f"{name} is past the limit of {_LARGEST_FILE >> 20} MB")
+    for name, size in sizes.items():
+        if size > _LARGEST_FILE:
+            raise InputError(f"{name} is past the limit of {_LARGEST_FILE >> 20} MB")
     return list(sizes)
 
 

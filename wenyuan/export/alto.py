@@ -70,7 +70,7 @@ def _line(line: Line, page: Page, name: str, direction: str) -> Iterator[str]:
         yield f'<String ID="{name}w{number}" CONTENT="{xml(text_of(word))}" {_place(enclosing(word))} '
         yield f'WC="{markup.mean_confidence(word):.4f}"{note}>\n'
         yield from (_glyphs(glyph, f"{name}w{number}g{place}") for place, glyph in enumerate(word))
-        yield "</String>" + "<SP/>" * is_spaced + "\n"
+        yield "</String>" + ("<SP/>" if is_spaced else "") + "\n"
     yield "</TextLine>\n"
 
 

@@ -54,8 +54,8 @@ def write_page(folder: Path, findings: Sequence[Finding], archive: Archive) -> l
             continue
         for number in numbers:
             boxes = np.array(findings[number].boxes[:_MOST_PICTURED])
-            (left, top) = (boxes[:, :2].min(0) - 3).clip(0)
-            (right, bottom) = boxes[:, 2:].max(0) + 3
+            left, top = (boxes[:, :2].min(0) - 3).clip(0)
+            right, bottom = boxes[:, 2:].max(0) + 3
             part = np.rot90(scan[top:bottom, left:right], quarter_turns(reading.page.skew))
             Image.fromarray(part).save(folder / "glyphs" / f"{number + 1}.png")
             pictured.add(number)
@@ -75,7 +75,9 @@ def _page(findings: Sequence[Finding], citations: Mapping[tuple, str], pictured:
         yield "<table><tr><th>scan<th>read as<th>e-text<th>confidence<th>kind<th>where\n"
         for number, each in enumerate(findings):
             if each.verdict == verdict:
-                yield "<tr><td>" + f'<img loading="lazy" alt="" src="glyphs/{number + 1}.png">' * (number in pictured)
+                yield "<tr><td>" + (
+                    f'<img loading="lazy" alt="" src="glyphs/{number + 1}.png">' if number in pictured else ""
+                )
                 yield f'<td lang="zh-Hant">{xml(each.before)}<b>{xml(each.scan) or "‸"}</b>{xml(each.after)}'
                 yield f'<td lang="zh-Hant"><b>{xml(each.transcript)}</b><td>{each.confidence:.2f}<td>{each.kind}'
                 yield f"<td>{xml(citations[each[:2]])}\n"

@@ -60,7 +60,8 @@ def export(
         raise InputError(f"{format} holds the page as it is: it takes neither --punctuation nor --text")
     punctuation = _PUNCTUATION[options.punctuated if options.punctuated is not None else writer.punctuated or None]
     has_images = options.images or format in ("html", "iiif", "mets")
-    folder = OutputFolder(out, _sources(archive, (writer.suffix, *(".jpg", ".png") * has_images)))
+    suffixes = (writer.suffix, ".jpg", ".png") if has_images else (writer.suffix,)
+    folder = OutputFolder(out, _sources(archive, suffixes))
     for book in books:
         Edition(archive, book).record  # noqa: B018 - a wrong book.toml raises
         if writer.is_one_file and not options.by_page:

@@ -27,12 +27,14 @@ _WRITING_MODES = {"vertical": "vertical-rl", "horizontal": "horizontal-tb"}
 def write(delivery: Delivery) -> None:
     edition = delivery.edition
     pages = ((reading, delivery.image_name(reading)) for reading, _ in edition.pages())
-    if not delivery.options.by_page:
-        delivery.write_text(edition.book, ".hocr", hocr(edition.record.title, pages, edition.leaves))
-    for page in pages:
-        delivery.write_text(
-            f"{edition.book}/{page[0].name}", ".hocr", hocr(edition.record.title, [page], edition.leaves)
-        )
+    title = edition.record.title
+    if delivery.options.by_page:
+        for reading, image in pages:
+            delivery.write_text(
+                f"{edition.book}/{reading.name}", ".hocr", hocr(title, [(reading, image)], edition.leaves)
+            )
+    else:
+        delivery.write_text(edition.book, ".hocr", hocr(title, pages, edition.leaves))
 
 
 def hocr(book: str, pages: Iterable[tuple[Reading, str]], leaves: Mapping[str, Leaf]) -> Iterator[str]:
@@ -52,7 +54,9 @@ def hocr(book: str, pages: Iterable[tuple[Reading, str]], leaves: Mapping[str, L
         style = ' style="writing-mode: vertical-rl"' if page.direction == "vertical" else ""
         yield f'<div class="ocr_page" id="{name}" title="{title}"{style}>\n'
         for block in page.blocks:
-            style = f' style="writing-mode: {_WRITING_MODES[block.direction]}"' * (block.direction != page.direction)
+            style = (
+                f' style="writing-mode: {_WRITING_MODES[block.direction]}"' if block.direction != page.direction else ""
+            )
             yield f'<div class="{_CLASSES[block.kind]}" title="{_bbox(block.glyphs)}"{style}>\n'
             yield from map(_line, block.lines)
             yield "</div>\n"

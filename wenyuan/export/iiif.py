@@ -84,7 +84,7 @@ def _source_image(source: Json) -> Json:
     picture = Picture(*(source[name] for name in Picture._fields))
     if not picture.service or (picture.region, picture.rotation) != ("full", "0"):
         return {"id": picture.request() if picture.service else picture.address}
-    at = "@" * (picture.version < 3)
+    at = "@" if picture.version < 3 else ""
     service = {f"{at}id": picture.service, f"{at}type": f"ImageService{picture.version}", "profile": "level0"}
     return {"id": picture.address, "service": [service]}
 

@@ -38,7 +38,8 @@ def _juan(
     yield f"# -*- mode: mandoku-view; -*-\n#+TITLE: {record.pop('TITLE')}\n#+DATE: {datetime.now():%Y-%m-%d %H:%M:%S}\n"
     properties = {"ID": name} | record | ({"JUAN": juan} if juan else {})
     yield from (f"#+PROPERTY: {field} {value}\n" for field, value in properties.items())
-    yield f"# {edition.punctuation_notice}\n" * bool(edition.punctuation_notice)
+    if edition.punctuation_notice:
+        yield f"# {edition.punctuation_notice}\n"
     is_told = False
     for (reading, leaf), columns in pages:
         if leaf.is_inferred and not is_told:
@@ -46,7 +47,8 @@ def _juan(
             yield f"# The label {leaf} is inferred, and so may later ones be.\n"
         mark = leaf.mark or f"{stem}-{leaf.side or reading.name}"
         yield f"<pb:{re.sub('[<>¶]', '_', ' '.join(mark.split()))}>¶\n"
-        yield f"# {GAP}\n" * reading.is_gap
+        if reading.is_gap:
+            yield f"# {GAP}\n"
         if listed := checked_marks(columns):
             yield f"# On this page, {listed}.\n"
         yield from (_line(part) for letters in columns for part in _parted(letters))

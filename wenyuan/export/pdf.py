@@ -145,8 +145,8 @@ def _add_record(pdf: pikepdf.Pdf, edition: Edition, is_archival: bool) -> None:
         "dc:identifier": record.get("shelfmark"),
         "dc:rights": record.get("rights"),
         "pdf:Producer": f"Wenyuan {software_version()}",
-        "pdfaid:part": "2" * is_archival,
-        "pdfaid:conformance": "B" * is_archival,
+        "pdfaid:part": "2" if is_archival else "",
+        "pdfaid:conformance": "B" if is_archival else "",
     }
     with pdf.open_metadata(set_pikepdf_as_editor=False) as metadata:
         metadata.update({name: value for name, value in fields.items() if value})

@@ -56,7 +56,7 @@ def _resource(name: str) -> str:
 def _navigation(edition: Edition, contents: list[str], is_vertical: bool) -> Iterator[str]:
     yield '<div class="switches">'
     for name, label in (_SWITCHES | ({"marks": "句讀 Punctuation"} if edition.punctuation_notice else {})).items():
-        checked = " checked" * (is_vertical or name != "vertical")
+        checked = " checked" if is_vertical or name != "vertical" else ""
         yield f'<label><input type="checkbox" id="{name}"{checked}>{label}</label>\n'
     yield "</div>"
     yield from contents
@@ -70,7 +70,8 @@ def _navigation(edition: Edition, contents: list[str], is_vertical: bool) -> Ite
         f"Read from scans by Wenyuan {software_version()}. Doubtful characters are underlined.",
         *edition.notices,
     ]
-    notices += ["Automatic marks are red, and checked ones black."] * (edition.punctuation_notice == AUTOMATIC)
+    if edition.punctuation_notice == AUTOMATIC:
+        notices.append("Automatic marks are red, and checked ones black.")
     yield f"</dl><small>{' '.join(notices)} A leaf's mark opens its scan. Copies come with their citation.</small>"
 
 
@@ -89,7 +90,7 @@ def _passage(passage: Passage, name: str, delivery: Delivery) -> str:
         return "".join(f'<p class="caption">{xml(page.cited)} {GAP}</p>\n' for page in passage.page_breaks)
     if passage.kind != "table":
         tag = f"h{2 + passage.level}" if passage.is_heading else "p"
-        kind = ' class="caption"' * (passage.kind == "caption")
+        kind = ' class="caption"' if passage.kind == "caption" else ""
         return f'<{tag} id="{name}"{kind}>{"".join(_span(span, delivery) for span in passage.spans)}</{tag}>\n'
     marks = "".join(_leaf_mark(page, delivery) for page in passage.page_breaks)
     rows = "".join(f"<tr>{''.join(_cell(each, delivery) for each in row)}</tr>\n" for row in table_rows(passage))
@@ -105,8 +106,9 @@ def _cell(filled: FilledCell, delivery: Delivery) -> str:
 
 def _span(span: Span, delivery: Delivery) -> str:
     """A note is closed around a leaf's mark, which stays when the notes are hidden."""
-    opening = f'<span class="note{" footnote" * span.is_footnote}">' * span.is_note
-    closing = "</span>" * span.is_note
+    kind = "note footnote" if span.is_footnote else "note"
+    opening = f'<span class="{kind}">' if span.is_note else ""
+    closing = "</span>" if span.is_note else ""
     parts = [opening]
     for item in span.items:
         if isinstance(item, Letter):
@@ -128,7 +130,8 @@ def _letter(letter: Letter) -> str:
 
 
 def _added(mark: str, is_checked: bool) -> str:
-    return mark and f"<i{' class=checked' * is_checked}>{xml(mark)}</i>"
+    opening = "<i class=checked>" if is_checked else "<i>"
+    return f"{opening}{xml(mark)}</i>" if mark else ""
 
 
 def _leaf_mark(page: PageBreak, delivery: Delivery) -> str:

@@ -67,7 +67,7 @@ def _header(edition: Edition) -> str:
     source += tagged('idno type="shelfmark"', "shelfmark")
     notice = edition.punctuation_notice
     editing = notice and f"<encodingDesc><editorialDecl><p>{notice}</p></editorialDecl></encodingDesc>"
-    editor = '<respStmt xml:id="editor"><resp>Checked by</resp><name>an editor</name></respStmt>' * bool(notice)
+    editor = '<respStmt xml:id="editor"><resp>Checked by</resp><name>an editor</name></respStmt>' if notice else ""
     return (
         f'<teiHeader><fileDesc><titleStmt>{names}<respStmt xml:id="wenyuan">{reader}</respStmt>{editor}</titleStmt>\n'
         f"<publicationStmt>{publication}</publicationStmt>\n"
@@ -103,8 +103,10 @@ def _span(span: Span) -> str:
     last = None
     for item in span.items:
         if isinstance(item, Letter):
-            parts.append('<milestone unit="half-column"/>' * (last == "right" and item.glyph.note == "left"))
-            parts.append(" " if item.space == " " else "<space/>" * bool(item.space))
+            if last == "right" and item.glyph.note == "left":
+                parts.append('<milestone unit="half-column"/>')
+            if item.space:
+                parts.append(" " if item.space == " " else "<space/>")
             parts.append(_added(item.opening, item.is_opening_checked))
             parts.append(xml(item.glyph.char))
             parts.append(_added(item.mark, item.is_mark_checked))
@@ -120,11 +122,11 @@ def _added(mark: str, is_checked: bool) -> str:
 
 
 def _page_break(page: PageBreak) -> str:
-    (reading, leaf) = page
+    reading, leaf = page
     scan = page.reading.scan
-    image = quote(scan.own_name, errors="replace") + f"#page={scan.frame}" * bool(scan.frame)
+    image = quote(scan.own_name, errors="replace") + (f"#page={scan.frame}" if scan.frame else "")
     label = xml(reading.name if leaf.is_inferred else page.cited)
-    inferred = f'<anchor type="inferred-leaf" n="{xml(str(leaf))}"/>' * leaf.is_inferred
+    inferred = f'<anchor type="inferred-leaf" n="{xml(str(leaf))}"/>' if leaf.is_inferred else ""
     return f'<pb\nxml:id="page{reading.number}" n="{label}" facs="{image}" break="no"/>{inferred}'
 
 

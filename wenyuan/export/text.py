@@ -43,11 +43,15 @@ def column_text(letters: Sequence[Letter], mark_notes: bool, spaced: bool = Fals
         half = letter.glyph.note if mark_notes else None
         # A right half after a left one begins a new note.
         if last and half not in (last, "left"):
-            text = text + _ending(last)
+            text += _ending(last)
             last = None
-        text += "\u3000" * letter.glyph.gap * spaced
-        text += "(" * (half is not None and last is None) + "/" * (half == "left" and last != "left")
-        text = text + letter.text
+        if spaced:
+            text += "\u3000" * letter.glyph.gap
+        if half and not last:
+            text += "("
+        if half == "left" and last != "left":
+            text += "/"
+        text += letter.text
         last = half
     return text + (_ending(last) if last else "")
 

@@ -105,7 +105,8 @@ def _front_matter(document: Any, edition: Edition) -> None:
     lines = [f"{field.title()}: {value}" for field, value in record.items()]
     lines.append(f"Read from scans by Wenyuan {software_version()}. Doubtful characters are underlined.")
     lines += edition.notices
-    lines += ["Automatic marks are red, and checked ones black."] * (edition.punctuation_notice == AUTOMATIC)
+    if edition.punctuation_notice == AUTOMATIC:
+        lines.append("Automatic marks are red, and checked ones black.")
     document.add_paragraph().add_run(storable("\n".join(lines)), "Leaf")
 
 

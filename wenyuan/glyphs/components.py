@@ -12,7 +12,8 @@ _FAINTEST = 110
 @compiled_step
 def find_runs(image: np.ndarray, height: int, width: int, runs: np.ndarray) -> int:
     """Fill the table `runs`, and return how many there are. Runs that meet at a corner are connected."""
-    count = above = 0
+    count = 0
+    above = 0
     for y in range(height):
         first_of_row = count
         x = 0

@@ -118,7 +118,9 @@ def _stretch_contrast(window: np.ndarray, height: int, width: int, border: int, 
     total = 0
     for shade in range(256):
         total += histogram[shade]
-    lighter = paper = ink = 0
+    lighter = 0
+    paper = 0
+    ink = 0
     for shade in range(256):
         if lighter < _PAPER_SHARE * total:
             paper = shade

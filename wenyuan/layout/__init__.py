@@ -1,1 +1,1 @@
-"""From darkness to glyph boxes in reading order: `straighten.survey`, then `detector`, then `order.find_lines`."""
+"""From darkness to lines: `segmentation` finds the glyphs, and `order` or `typeset` their lines."""

@@ -91,9 +91,8 @@ class Detector:
         for rows, own_rows in _tiles(len(padded)):
             for columns, own_columns in _tiles(padded.shape[1]):
                 pixels = padded[None, None, rows, columns]
-                maps = self._session.run(None, {"darkness": pixels if self._takes_bytes else pixels / np.float32(255)})[
-                    0
-                ][0]
+                shades = pixels if self._takes_bytes else pixels / np.float32(255)
+                maps = self._session.run(None, {"darkness": shades})[0][0]
                 corner = np.array([columns.start, rows.start]) - _BORDER
                 own = np.zeros(maps.shape[1:], bool)
                 own[own_rows, own_columns] = True

@@ -56,9 +56,8 @@ def are_pale(darkness: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """Which of the boxes [N, 4] hold far less dark ink than is usual among them."""
     sums = cv2.integral((darkness > _DARK).view(np.uint8))
     left, top, right, bottom = boxes.round().astype(int).clip(0, 2 * darkness.shape[::-1]).T
-    shares = (sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]) / geometry.sides(
-        boxes
-    ).prod(1)
+    dark = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+    shares = dark / geometry.sides(boxes).prod(1)
     return shares < _PALE * np.median(shares)
 
 

@@ -22,12 +22,14 @@ _LEAST_INK = 0.3
 
 def find_at_any_scale(darkness: np.ndarray, detector: Detector) -> Detections | None:
     """The page's characters, surest first, in its own pixels. A page without any gives None."""
+    if not darkness.any():
+        return None
     first = min(1.0, max(np.sqrt(_FIRST_PIXELS / darkness.size), _SHORTEST_SIDE / min(darkness.shape)))
     others = [first * factor for factor in _OTHER_SCALES]
     others = [each for each in others if each <= _MOST_ENLARGED and each**2 * darkness.size <= _MOST_PIXELS]
     best = None
     most = 0.0
-    for scale in [first, *others] if darkness.any() else []:
+    for scale in [first, *others]:
         image, to_page = affine.resized(darkness, scale)
         found = detector(image).glyphs.characters
         # At too fine a scale the parts of a glyph pass for glyphs, so each counts by its length.

@@ -89,8 +89,9 @@ def crossing_chains(seeds: Detections, horizontal: bool) -> list[np.ndarray]:
     crossing = np.flatnonzero((1 - odds if horizontal else odds) > _CROSSING)
     chains = [crossing[chain] for chain in _chains(seeds.boxes[crossing], not horizontal) if len(chain) > 1]
     lengths = np.zeros(len(odds), int)
-    for chain in _chains(seeds.boxes, horizontal, _CLOSE_LINE) if chains else ():
-        lengths[chain] = len(chain)
+    if chains:
+        for chain in _chains(seeds.boxes, horizontal, _CLOSE_LINE):
+            lengths[chain] = len(chain)
     usual_size = geometry.usual_size(seeds.boxes) if chains else 0
 
     def is_crossing(chain: np.ndarray) -> bool:

@@ -167,7 +167,8 @@ def save_parts(
 ) -> None:
     manifest: dict[str, Any] = {"language": language is not None, "name": name or path.stem}
     arrays = {f"language.{name}": array for name, array in language.arrays().items()} if language else {}
-    arrays |= {f"context.{name}": array for name, array in context.arrays().items()} if context else {}
+    if context:
+        arrays |= {f"context.{name}": array for name, array in context.arrays().items()}
     for role, part in zip(_ROLES, (recognizer, cutter), strict=True):
         if part is not None:
             manifest[role] = {

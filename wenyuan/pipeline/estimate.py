@@ -85,7 +85,8 @@ def _sample(sources: Sequence[str], downloads: Path) -> tuple[int, int, list[Sca
     """The number of books and of pages, and pages that are drawn evenly from them all."""
     rng = random.Random(0)
     sample: list[Scan | Picture] = []
-    books = pages = 0
+    books = 0
+    pages = 0
     for book in _books(sources):
         books += 1
         for page in book:

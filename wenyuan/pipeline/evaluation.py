@@ -50,7 +50,8 @@ def find_readings(truths: Mapping[str, str], folder: Path, readings: Path | None
 
 def compare(truths: Mapping[str, str], readings: Mapping[str, str]) -> dict[str, Any]:
     """Accuracy is one less the edits for each true character, with variants folded; `strict` does not fold."""
-    characters = strict = 0
+    characters = 0
+    strict = 0
     confusions: Counter[tuple[str, str]] = Counter()
     for name, text in truths.items():
         truth = _NOT_COUNTED.sub("", text)

@@ -168,7 +168,7 @@ def _count(page: PageJob, old: PageRow | None, row: PageRow, outcome: Outcome) -
         outcome.failures.append((str(page.scan), str(row.error)))
         return
     name = " ".join(row.key)
-    (accuracy, flags) = row.quality
+    accuracy, flags = row.quality
     outcome.pages_read += page.action == "draft"
     outcome.pages_reread += page.action == "reread"
     outcome.characters += row.characters

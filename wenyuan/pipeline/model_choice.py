@@ -120,7 +120,7 @@ def choices_as_read(store: Store) -> dict[str, Any]:
         used[row.book][row.model, row.model_name] += row.model_name is not None and row.model_name != ""
     own = {}
     for book, counts in used.items():
-        ((identity, name), count) = counts.most_common(1)[0]
+        (identity, name), count = counts.most_common(1)[0]
         choice = choice_of(manifest, book)
         is_part = choice["shipped_model"] == name or (
             choice["shipped_model"] == DEFAULT and name in ("classical", "modern")

@@ -44,8 +44,9 @@ class Mover:
                 # Its reading is of another scan until the one in its new place has been read.
                 after = after.found_at(origin, replace(scan, size=UNSEEN))
             moves.append(Move(row, after))
-        for row in () if rows else self._stragglers(found):
-            moves.append(Move(row, replace(row, book=book, page=free_name([row.page], taken))))
+        if not rows:
+            for row in self._stragglers(found):
+                moves.append(Move(row, replace(row, book=book, page=free_name([row.page], taken))))
         moves += self._displaced(book, leaving)
         if moves := [move for move in moves if move.before != move.after]:
             self._commit(book, moves)

@@ -44,9 +44,10 @@ class Plan:
     def job(self, section: str) -> SectionJob:
         file = Path(self._folder.name) / section
         pages = []
-        for line in file.read_text().splitlines() if file.exists() else ():
-            page_id, book, page, origin, scan, action, readers, *rest = json.loads(line)
-            pages.append(PageJob(page_id, book, page, origin, Scan(*scan), action, Readers(*readers), *rest))
+        if file.exists():
+            for line in file.read_text().splitlines():
+                page_id, book, page, origin, scan, action, readers, *rest = json.loads(line)
+                pages.append(PageJob(page_id, book, page, origin, Scan(*scan), action, Readers(*readers), *rest))
         # A page that has moved to another book may have been planned with both.
         return SectionJob(section, list({page.id: page for page in pages + self._unwritten.get(section, [])}.values()))
 

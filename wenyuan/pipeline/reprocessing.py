@@ -48,7 +48,8 @@ def changed_origins(recorded: Recorded, selection: Selection) -> list[str]:
         for row in recorded.pages_of(book):
             if row.origin and row.origin not in origins and row.status == "done" and selection.holds(row):
                 scan = present_scan(row)
-                origins |= {row.origin: None} if scan.size >= 0 and not is_untouched(row, scan) else {}
+                if scan.size >= 0 and not is_untouched(row, scan):
+                    origins[row.origin] = None
     return list(origins)
 
 

@@ -56,7 +56,9 @@ class Run:
             self.writer.commit(manifest=choices_as_read(self.store) | {_CHOICES_ARE_WHOLE: True})
         self.models = ModelChoice(self.store, self.model, self.second_reader)
         model, second = self.models.readers()
-        self.watcher.log(f"Model: {self.models.for_book()} ({model})." + f" Second reader: {second}." * bool(second))
+        self.watcher.log(f"Model: {self.models.for_book()} ({model}).")
+        if second:
+            self.watcher.log(f"Second reader: {second}.")
 
     def digitize(self, sources: Sequence[str], direction: Direction | None = None, settle: float = 0) -> Outcome:
         """Read the new and changed pages of the sources."""
@@ -132,7 +134,9 @@ class Run:
     def _choose(self, recorded: Recorded, books: Iterable[str], is_default: bool) -> None:
         """Record this run's readers as those of some books, and perhaps of any that come later."""
         own = {book: self.models.choice(book) for book in books}
-        self.models.adopt(self.models.readers(book) for book in (*own, *[None] * is_default))
+        self.models.adopt(map(self.models.readers, own))
+        if is_default:
+            self.models.adopt([self.models.readers()])
         default = self.models.choice() if is_default else None
         self.writer.commit(manifest=with_choices(self.store.manifest(), default, own, recorded.sections))
 
@@ -185,7 +189,7 @@ class Run:
             if own.failures:
                 self.watcher.log("Failed:\n" + "\n".join(map(": ".join, own.failures)), is_warning=True)
             failed = len(outcome.failures)
-            tried = len(outcome.failures) + outcome.pages_read
+            tried = failed + outcome.pages_read
             if _ENOUGH_TO_JUDGE <= tried < plan.count("draft") and 2 * failed > tried:
                 last = ": ".join(outcome.failures[-1])
                 raise IncompleteError(f"stopped early: {failed} of {tried} pages failed. What was read is kept. {last}")

@@ -35,7 +35,8 @@ class Sections:
             is_missed = place < len(recorded)
             if section and self._filled[section] < SECTION_PAGES * (_OVERFULL if is_missed else 1):
                 self._fill(section, [page])
-                continued |= set() if is_missed else {section}
+                if not is_missed:
+                    continued.add(section)
             else:
                 rest.append(page)
         for start in range(0, len(rest), SECTION_PAGES):

@@ -15,5 +15,6 @@ def read_turned(archive: Path, key: Key, quarter_turns: int) -> None:
     """In a process of its own, which takes the models' memory with it."""
     store = Store(archive)
     with store.writing("scans") as writer, processes(1) as pool:
-        for scan, cause in Run(store, writer, executor=pool, timeout=_TIMEOUT).turn(*key, quarter_turns).failures:
-            raise InputError(f"{scan}: {cause}")
+        outcome = Run(store, writer, executor=pool, timeout=_TIMEOUT).turn(*key, quarter_turns)
+    if outcome.failures:
+        raise InputError(": ".join(outcome.failures[0]))

@@ -14,7 +14,8 @@ class Watcher:
     """This one tells only the progress bar. That of a flow tells the dashboard too."""
 
     def __init__(self) -> None:
-        self.done = self.total = 0
+        self.done = 0
+        self.total = 0
 
     def log(self, message: str, is_warning: bool = False) -> None:
         pass

@@ -69,7 +69,8 @@ def _alone(scan: Decoded, request: PageRequest) -> PageInks[Segmentation]:
     if text and (survey is None or survey.glyphs < max(len(text.characters), _FEWEST_OF_A_SCAN)):
         return _with_own_text(scan, text, request)
     model = request.model.member(survey.embedding_id) if survey else request.model
-    main = red = None
+    main = None
+    red = None
     if survey:
         reduced, to_scan = _reduced(inks, survey.view.reduction)
         main, red = _segment_inks(reduced, to_scan, survey.view, request, model)

@@ -25,7 +25,7 @@ def number_of(number: str) -> int:
     pending = 0
     for numeral in number:
         if numeral in _UNITS:
-            total = total + (pending or 1) * _UNITS[numeral]
+            total += (pending or 1) * _UNITS[numeral]
             pending = 0
         else:
             pending = pending * 10 + _DIGITS[numeral]

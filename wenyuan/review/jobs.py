@@ -71,8 +71,9 @@ class Jobs:
         return sorted(jobs, key=lambda job: job.created)
 
     def find(self, job_id: str) -> Job:
-        for job in (each for each in self.listed() if each.id == job_id):
-            return job
+        for job in self.listed():
+            if job.id == job_id:
+                return job
         raise InputError("there is no such job")
 
     def shown(self, job: Job) -> dict[str, Any]:
@@ -107,9 +108,11 @@ class Jobs:
             delete(self._folder / job.id)
 
     def download(self, job_id: str) -> Path:
-        for file in (self._folder / self.find(job_id).id / "download").glob("[!.]*"):
-            return file
-        raise InputError("the export has not been made")
+        folder = self._folder / self.find(job_id).id / "download"
+        file = next(folder.glob("[!.]*"), None)
+        if file is None:
+            raise InputError("the export has not been made")
+        return file
 
     def _save(self, job: Job) -> None:
         with replacing(self._folder / job.id / "job.json") as partial:

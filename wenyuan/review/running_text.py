@@ -100,10 +100,11 @@ class RunningTexts:
 
 def editorial_edit(page: IndexedPage, asked: Editorial) -> Edit:
     """Refuses a decision that was made on a stale view."""
+    is_stale = asked.label is not None and asked.label_was != page.sheet.label
     for each in asked.decisions:
-        if getattr(page.text.editing.get(place_on(page, each.box), Editing()), each.field) != each.was:
-            raise StaleError("nothing was saved: the page has changed since you saw it. It is shown as it now is")
-    if asked.label is not None and asked.label_was != page.sheet.label:
+        editing = page.text.editing.get(place_on(page, each.box), Editing())
+        is_stale |= getattr(editing, each.field) != each.was
+    if is_stale:
         raise StaleError("nothing was saved: the page has changed since you saw it. It is shown as it now is")
     if bool(asked.decisions) == (asked.label is not None):
         raise InputError("the correction changes nothing")
@@ -153,8 +154,8 @@ def _offered(index: Index, page: IndexedPage) -> list[Sequence]:
     """The marks that an e-text has for the page: each glyph's box, and those before and after it."""
     offers = read_book_file(index.store.path, page.book, "collation").get("punctuation", ())
     slots = page.text.slots()
-    offered = []
+    offered: list[Sequence] = []
     for box, opening, mark in next((each["marks"] for each in offers if each["page"] == page.name), ()):
         places = holds_ink(slots, Box(*box)).nonzero()[0].tolist()
         offered += [(slots[place].box, opening, mark) for place in places[-1:]]
-    return list(offered)
+    return offered

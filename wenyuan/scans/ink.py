@@ -70,7 +70,8 @@ def separate(image: np.ndarray) -> Inks:
     if image.ndim == 2:
         return Inks(_stretched(_darkness(image)), None)
     main = _darkness(cv2.extractChannel(image, _GREEN))
-    red = every = None
+    red = None
+    every = None
     sampled = [_darkness(channel) for channel in cv2.split(_sample(image))]
     if _has_green_ink(sampled):
         in_red = _darkness(cv2.extractChannel(image, _RED))
@@ -147,8 +148,10 @@ def _has_green_ink(sampled: list[np.ndarray]) -> bool:
 def _telling_channels(sampled: list[np.ndarray]) -> dict[int, float]:
     """The channels in which a second ink vanishes, with the gain that makes the main ink as dark there as in green."""
     inked = sampled[_GREEN] > 0.7 * _ink_level(_histogram(sampled[_GREEN]))
+    if not inked.any():
+        return {}
     gains = {}
-    for channel in (_RED, _BLUE) if inked.any() else ():
+    for channel in (_RED, _BLUE):
         # The blackest ink is the main one, though there be more of another.
         share = min(1, float(np.percentile(sampled[channel][inked] / sampled[_GREEN][inked], 85)))
         if share > _PALEST_CHANNEL:

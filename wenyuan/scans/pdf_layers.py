@@ -14,6 +14,8 @@ import pypdfium2 as pdfium
 _PRINT_SCALE = 300 / 72
 # Images that cover less of the page than this are a logo or a stamp, not the scan.
 _LEAST_COVER = 0.05
+# Those that cover more than this are the page, within wide margins.
+_FULL_COVER = 0.4
 # A layered scan keeps its text in a mask that is up to this many times as sharp as the paper behind it.
 _SHARPEST_MASK = 6.5
 # A watermark repeats itself. Text with this many different characters is the page's own.
@@ -42,7 +44,8 @@ def find_layers(page: pdfium.PdfPage, alone: bytes) -> Layers:
             step = step if math.isclose(scales.get(step, 0), scale, rel_tol=0.05) else len(scales)
             scales.setdefault(step, scale)
             covers[step] = covers.get(step, 0) + area / math.prod(page.get_size())
-            bilevel |= {step} if size in masks else set()
+            if size in masks:
+                bilevel.add(step)
     if max(covers.values(), default=0) < _LEAST_COVER:
         return Layers(_PRINT_SCALE, False)
     ground = max(covers, key=lambda step: covers[step])
@@ -52,7 +55,7 @@ def find_layers(page: pdfium.PdfPage, alone: bytes) -> Layers:
         if covers[step] > covers[ground] / 2
         or (step in bilevel and covers[step] > 4 * _LEAST_COVER and scale < _SHARPEST_MASK * scales[ground])
     )
-    is_covered = covers[ground] > 0.4
+    is_covered = covers[ground] > _FULL_COVER
     visible = len(_visible_characters(page))
     is_scan = is_covered and visible < _FEWEST_OF_A_TEXT and sharpest**2 * math.prod(page.get_size()) > _COARSEST_SCAN
     return Layers(sharpest if is_scan or not visible else max(sharpest, _PRINT_SCALE), is_covered)

@@ -84,7 +84,8 @@ def _characters(texts: pdfium.PdfTextPage) -> Iterator[_Drawn]:
             last = _Drawn(
                 character, texts.get_charbox(place, loose=True), em, math.degrees(math.atan2(matrix.b, matrix.a))
             )
-            yield from [last] if em > 0 else []
+            if em > 0:
+                yield last
 
 
 def _character(texts: pdfium.PdfTextPage, place: int) -> str:

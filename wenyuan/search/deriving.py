@@ -30,6 +30,8 @@ DOUBTFUL = 0.9
 _BESIDE_AN_ERROR = 3.0
 # The probability that unread ink is a missed character, which no glyph's own confidence shows.
 _MISSED = 0.02
+# Of 255, what complete doubt adds to how odd a glyph looks among those of its character.
+_ODDNESS_OF_DOUBT = 77
 
 
 def derive_page(database: sqlite3.Connection, page: IndexedPage, version: int) -> None:
@@ -130,7 +132,7 @@ def _attributes(text: Text, is_changed: np.ndarray, unread: Sequence[Box]) -> np
     )
     own["kind"][(glyphs["confidence"] < DOUBTFUL) & ~is_aside] |= attributes.DOUBTFUL
     own["doubt"] = np.searchsorted(attributes.DOUBTS[:-1], doubts)
-    own["oddness"] = (glyphs["oddness"] + 77 * (1 - glyphs["confidence"])).clip(0, 255)
+    own["oddness"] = (glyphs["oddness"] + _ODDNESS_OF_DOUBT * (1 - glyphs["confidence"])).clip(0, 255)
     return own
 
 
@@ -157,7 +159,9 @@ def _rows(text: Text) -> list[Row]:
 
 def _vouched(entries: Sequence[Entry]) -> tuple[str | None, str | None, str | None]:
     """Who checked a page, who confirmed it, and who last changed its glyphs. A later change needs confirming again."""
-    checked_by = confirmed_by = changed_by = None
+    checked_by = None
+    confirmed_by = None
+    changed_by = None
     for entry in entries:
         if any(edit.checked for edit in entry.edits):
             checked_by = entry.author

@@ -84,8 +84,8 @@ def _hit_answer(page_of: Callable[[int], IndexedPage], hit: PageHit | DocumentHi
         | {"boxes": page.text.glyphs["box"][places].tolist(), "chars": [page.text.chars[each] for each in places]}
         for page, places in pages
     ]
-    (first, first_places) = pages[0]
-    (last, last_places) = pages[-1]
+    first, first_places = pages[0]
+    last, last_places = pages[-1]
     near = range(first_places[0] - _CONTEXT, last_places[-1] + _CONTEXT + 1) if first is last else None
     decided = (own for page, _ in pages for place, own in page.text.editing.items() if near is None or place in near)
     return glyph_answer(first, first_places[0]) | {

@@ -20,6 +20,8 @@ from wenyuan.search.pages import IndexedPage
 
 # The attributes of so many glyphs stay in memory. A query on more reads the rest from disk.
 _CACHED_GLYPHS = 24_000_000
+# After more changes than this, a book's attributes are loaded afresh.
+_MOST_PATCHED = 20
 
 
 class Index:
@@ -38,8 +40,8 @@ class Index:
         self._connect()
         with self.current():
             self.refresh_labels()
-            for book in self._scope - self.books.keys():
-                raise InputError(f"the archive has no book named {book}: `wenyuan status` lists them")
+            if unknown := self._scope - self.books.keys():
+                raise InputError(f"the archive has no book named {min(unknown)}: `wenyuan status` lists them")
 
     @contextmanager
     def current(self) -> Iterator[None]:
@@ -93,7 +95,7 @@ class Index:
             return volume
         query = "SELECT id, attributes FROM pages JOIN attributes ON page = id"
         query += " WHERE book = ? AND NOT failed AND version > ?"
-        if volume is None or volume.arranged != book["arranged"] or book["version"] - volume.version > 20:
+        if volume is None or volume.arranged != book["arranged"] or book["version"] - volume.version > _MOST_PATCHED:
             pages = self.database.execute(f"{query} ORDER BY place", (name, -1)).fetchall()
             volume = Volume.of(name, book["version"], book["arranged"], pages)
         else:

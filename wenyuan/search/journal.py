@@ -19,7 +19,8 @@ def take_in(database: sqlite3.Connection, log: Log) -> set[str]:
         database.execute("DELETE FROM entries")
         database.execute("DELETE FROM edited")
         position = 0
-    for entry, position in log.since(position):  # noqa: B020
+    for entry, end in log.since(position):
+        position = end
         if entry:
             touched |= _list(database, entry, position)
     database.execute("INSERT OR REPLACE INTO progress VALUES ('log', ?)", (position,))

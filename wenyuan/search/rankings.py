@@ -56,13 +56,13 @@ def read_as(index: Index, point: int, wanted: range, book: str | None) -> tuple[
     for number, volume in enumerate(volumes):
         places = np.flatnonzero(volume.points == point)
         rank = 256 * (volume.kinds[places] & CHECKED > 0) + 255 - volume.oddness[places]
+        # One integer sorts by rank, then by volume, then by place.
         keys.append(rank << 52 | number << 32 | places)
     every = np.concatenate(keys)
     first = np.partition(every, wanted.stop)[: wanted.stop] if wanted.stop < len(every) else every
     listed = np.sort(first)[wanted.start : wanted.stop]
-    return [volumes[key >> 32 & 0xFFFFF].located(np.array([key & 0xFFFFFFFF]))[0] for key in listed.tolist()], len(
-        every
-    )
+    located = [volumes[key >> 32 & 0xFFFFF].located(np.array([key & 0xFFFFFFFF]))[0] for key in listed.tolist()]
+    return located, len(every)
 
 
 def characters(index: Index, book: str | None) -> list[tuple[str, int, int, int]]:

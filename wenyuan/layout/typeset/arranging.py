@@ -105,7 +105,8 @@ def _without_tables(
         owners = np.where(is_free, grid.cells_of(boxes), -1)
         cells = [(cell, [phrases[row] for row in np.flatnonzero(owners == own)]) for own, cell in enumerate(grid.cells)]
         lines = [line._replace(cell=cell) for cell, own in cells for line in rows_of(own)]
-        found += [Passage("table", lines)] if lines else []
+        if lines:
+            found.append(Passage("table", lines))
         is_free &= owners < 0
     free = [phrases[row] for row in np.flatnonzero(is_free)]
     return free, found, np.array([grid.box for grid in grids]).reshape(-1, 4)
@@ -149,7 +150,8 @@ def _blocks(rows: list[Row], breaks: list[float], sheet: _Sheet) -> Iterator[Pas
         else:
             block.append(rows[place])
         place += len(columns) or 1
-    yield from [Passage("text", block)] if block else ()
+    if block:
+        yield Passage("text", block)
 
 
 def _cells(rows: list[Row], columns: list[np.ndarray]) -> Iterator[Row]:

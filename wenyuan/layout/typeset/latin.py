@@ -30,7 +30,8 @@ def _count_letters(darkness: np.ndarray, glyphs: Detections, turns: int) -> int:
     to_turned = affine.rotation(90 * turns)
     seeds = glyphs.moved(to_turned)._replace(horizontal=np.ones(len(glyphs.scores)))
     cutter = StripCutter(darkness, np.linalg.inv(to_turned), shipped_line_reader())
-    letters = signs = 0
+    letters = 0
+    signs = 0
     for track in find_tracks(seeds, horizontal=True)[:_LINES]:
         items = cutter.read(track)
         items = items.take(items.scores > 0.5)

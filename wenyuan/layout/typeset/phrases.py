@@ -109,7 +109,8 @@ def without_foreign(phrases: list[Phrase]) -> tuple[list[Phrase], np.ndarray]:
     for phrase in phrases:
         is_foreign = np.array([each == FOREIGN for each in phrase.characters])
         boxes.append(phrase.boxes[is_foreign])
-        kept += [] if is_foreign.all() else [phrase.take(np.flatnonzero(~is_foreign))]
+        if not is_foreign.all():
+            kept.append(phrase.take(np.flatnonzero(~is_foreign)))
     return kept, np.vstack(boxes)
 
 
@@ -150,7 +151,9 @@ def _are_joined(items: Items, is_kept: np.ndarray, is_free: np.ndarray) -> np.nd
     is_joined = np.zeros(len(is_kept), bool)
     kept = np.flatnonzero(is_kept)
     gaps = _gaps(items)
-    for place, step in ((kept[0], -1), (kept[-1], 1)) if len(kept) else ():
+    if not len(kept):
+        return is_joined
+    for place, step in ((kept[0], -1), (kept[-1], 1)):
         while (
             0 <= place + step < len(is_free) and is_free[place + step] and gaps[min(place, place + step)] < _STRAY_GAP
         ):
@@ -185,10 +188,11 @@ def _phrases(items: Items, ink: np.ndarray) -> Iterator[Phrase]:
         place + 1 for place in np.flatnonzero(_gaps(items) > _WIDE_GAP).tolist() if not has_leader(items, place, ink)
     ]
     em = items.measured()[0]
-    for rows in np.split(np.arange(len(written)), ends) if len(written) else ():
-        # A few glyphs show their size badly, so that of their line counts too.
-        own = items.take(rows).measured()[0] if ends else em
-        yield replace(line.take(written[rows]), em=em + (own - em) * len(rows) / (len(rows) + _FEW))
+    if len(written):
+        for rows in np.split(np.arange(len(written)), ends):
+            # A few glyphs show their size badly, so that of their line counts too.
+            own = items.take(rows).measured()[0] if ends else em
+            yield replace(line.take(written[rows]), em=em + (own - em) * len(rows) / (len(rows) + _FEW))
 
 
 def _presence(scores: np.ndarray) -> np.ndarray:

@@ -95,8 +95,9 @@ def remove(bench: Bench, lead: Lead, book: str) -> Answer:
 
 @router.post("/api/restore")
 def restore(bench: Bench, lead: Lead, step: int) -> Answer:
-    for removal in (each for each in shelf.removed_books(bench.index) if each["step"] == step):
-        return {"id": bench.jobs.add(Job("restore", removal["book"], lead, [f"--step={step}"])).id}
+    for removal in shelf.removed_books(bench.index):
+        if removal["step"] == step:
+            return {"id": bench.jobs.add(Job("restore", removal["book"], lead, [f"--step={step}"])).id}
     raise InputError("that removal has already been undone")
 
 

@@ -53,7 +53,9 @@ class Compositor:
         self.body[1] = self.body[0] * rng.uniform(0.92, 1.1)
         self.advance = self.body[0] * pick((rng.uniform(1.03, 1.2), rng.uniform(0.95, 1.5)), rng)
         self.pitch = self.body[0] * rng.uniform(1.25, 2.3)
-        self.note_share = self.marks = self.packing = 0
+        self.note_share = 0
+        self.marks = 0
+        self.packing = 0
         self.gaps = pick((0, 0, 0.02), rng)
         self.stops = pick((0.08, 0.14, 0.2), rng)
         self.letters = pick((0, 0.02, 0.08), rng)
@@ -148,7 +150,7 @@ class Compositor:
 
     def _upright_sort(self, sheet: Sheet, sort: Sort, x: float, y: float, role: Role) -> None:
         ink = sort.ink
-        (width, height) = (1.1 * self.body[0] * (sort.box[2:] - sort.box[:2])).tolist()
+        width, height = (1.1 * self.body[0] * (sort.box[2:] - sort.box[:2])).tolist()
         if role == Role.PUNCTUATION and height > 0.55 * self.body[0] and self.rng.random() < 0.6:
             ink, width, height = np.ascontiguousarray(np.rot90(ink, -1)), height, width
         elif role == Role.PUNCTUATION and not self.centred_stops:

@@ -146,7 +146,7 @@ def _moved(corners: np.ndarray, hurry: float) -> np.ndarray:
     for move in range(len(moves)):
         start, end = ends[move - 1] if move else 2, ends[move]
         arrival = corners[move + 1, 2]
-        (dx, dy) = moves[move]
+        dx, dy = moves[move]
         span = (end - start) * (1.1 + inertia * np.random.uniform(0.2, 1.3))
         bulge = np.random.normal(0, 0.02 + 0.04 * hurry) + (curl if arrival != ALONG else 0.3 * curl)
         for step in range(max(0, int((start + end - span) / 2)), len(path)):

@@ -72,7 +72,7 @@ def _dirt(glyph: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         pixels[noise > rng.uniform(-1.5, 1.3)] = 255
         return pixels
     for _ in range(rng.integers(1, 4)):
-        (x, y) = (rng.random(2) * (width, height)).astype(int)
+        x, y = (rng.random(2) * (width, height)).astype(int)
         thickness = int(rng.choice((1, 1, 1, 2, 2, 3, 6)))
         ends = ((x, 0), (x + rng.integers(-1, 2), height)) if rng.random() < 0.6 else ((0, y), (width, y))
         cv2.line(pixels, *ends, 255, thickness)

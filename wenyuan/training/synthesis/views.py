@@ -34,7 +34,7 @@ def view(page: LabelledPage, side: int, scale: float, rng: np.random.Generator) 
 def turned(page: LabelledPage) -> LabelledPage:
     """A square view, turned a quarter anticlockwise."""
     side = len(page.darkness)
-    (left, top, right, bottom) = page.boxes.T
+    left, top, right, bottom = page.boxes.T
     return page._replace(
         darkness=np.ascontiguousarray(np.rot90(page.darkness)),
         boxes=np.c_[top, side - right, bottom, side - left],

@@ -152,8 +152,9 @@ def _add_squares(line: SetLine, rng: np.random.Generator) -> None:
     for border in {round(middle + side * (reach - apart)) for middle in wide for side in (-1, 1)}:
         if not any(left - 2 < border < right + 2 for left, _, right, _ in line.boxes):
             cv2.line(line.ink, (border, top), (border, bottom), shade, thickness)
-    for y in (top, bottom) if wide else ():
-        cv2.line(line.ink, (round(wide[0] - reach), y), (round(wide[-1] + reach), y), shade, thickness)
+    if wide:
+        for y in (top, bottom):
+            cv2.line(line.ink, (round(wide[0] - reach), y), (round(wide[-1] + reach), y), shade, thickness)
 
 
 def _add_rules(line: SetLine, rng: np.random.Generator) -> None:
