@@ -4,6 +4,7 @@ import zipfile
 from dataclasses import replace
 
 import docx
+import pyarrow.parquet as pq
 import pytest
 from conftest import digitize_here, shared
 from editions import edition_of_pages, labels, outline, page
@@ -12,10 +13,9 @@ from lxml import etree
 from wenyuan.archive.reader import Archive
 from wenyuan.edition.book import Edition
 from wenyuan.edition.record import Record
-from wenyuan.export import word
+from wenyuan.export import glyph_table, mandoku, reading_edition, tei, text, word
 from wenyuan.export.delivery import Delivery, Options
 from wenyuan.export.destination import Destination
-from wenyuan.export.tei import tei
 
 FULL = "子曰學而時習之不亦說乎有朋自遠方來"
 TEXT = page(*[FULL] * 10)
@@ -54,6 +54,24 @@ def test_a_list_of_contents_opens_no_juan(contents):
     edition = edition_of_pages(*contents, opening("歌曲卷第一"), TEXT, opening("歌曲卷第二"))
     assert labels(edition) == ["", "", "[卷一 1a]", "[卷一 1b]", "[卷二 1a]"]
     assert [text for kind, text in outline(edition) if kind == "juan"] == ["歌曲卷第一", "歌曲卷第二"]
+
+
+@pytest.mark.parametrize("writer", [text, mandoku, reading_edition, word, tei, glyph_table])
+def test_contents_and_a_closing_title_are_in_every_edition(writer, tmp_path):
+    contents = page("歌曲目錄", ".卷之一", "..琴曲一首", ".卷之二", "..越九歌十首")
+    edition = edition_of_pages(contents, opening("歌曲卷第一"), page(FULL, FULL, "歌曲卷第一終"))
+    assert {("entry", "越九歌十首"), ("entry", "歌曲卷第一終")} <= set(outline(edition))
+    writer.write(Delivery(edition, Destination(tmp_path), Options(), []))
+    written = "".join(written_text(file) for file in tmp_path.rglob("*") if file.is_file())
+    assert "越九歌十首" in written and "歌曲卷第一終" in written
+
+
+def written_text(file):
+    if file.suffix == ".docx":
+        return "".join(paragraph.text for paragraph in docx.Document(file).paragraphs)
+    if file.suffix == ".parquet":
+        return "".join(pq.read_table(file)["char"].to_pylist())
+    return file.read_text("utf-8")
 
 
 def test_no_label_is_better_than_a_false_one():
@@ -141,7 +159,7 @@ def test_print_keeps_its_own_paragraphs_and_marks_and_its_footnotes_are_notes(tm
     lines = ["".join(letter.text for letter in line) for line in next(edition.columns())[1]]
     assert lines == MODERN[0].text.split()
     assert "维他命" not in str(outline(edition_of_pages(*MODERN, layers="main")))
-    assert etree.fromstring("".join(tei(edition)).encode()).find(".//{*}p/{*}note").get("place") == "foot"
+    assert etree.fromstring("".join(tei.tei(edition)).encode()).find(".//{*}p/{*}note").get("place") == "foot"
     word.write(Delivery(edition, Destination(tmp_path), Options(), []))
     assert "维生素①，是每" in docx.Document(tmp_path / "書.docx").paragraphs[3].text
     assert "即维他命" in zipfile.ZipFile(tmp_path / "書.docx").read("word/footnotes.xml").decode()

@@ -15,6 +15,7 @@ _TAGS = {
     "juan": "head",
     "heading": "head",
     "paragraph": "p",
+    "entry": 'ab type="entry"',
     "caption": 'ab type="caption"',
 }
 # The level of the text before the first heading, which any heading closes.
