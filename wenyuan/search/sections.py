@@ -89,12 +89,12 @@ def remove_section(database: sqlite3.Connection, section: str, kept: set[str]) -
 def _list_page(database: sqlite3.Connection, row: PageRow) -> int:
     book = """
         INSERT INTO books (name, origin) VALUES (?, ?)
-        ON CONFLICT DO UPDATE SET arranged = NULL, origin = excluded.origin
+        ON CONFLICT (name) DO UPDATE SET arranged = NULL, origin = excluded.origin
     """
     database.execute(book, (row.book, row.origin))
     page = """
         INSERT INTO pages (lasting_id, book, name, section, failed, aspect) VALUES (?, ?, ?, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET (book, name, section, failed, aspect) = (
+        ON CONFLICT (lasting_id) DO UPDATE SET (book, name, section, failed, aspect) = (
             excluded.book, excluded.name, excluded.section, excluded.failed, excluded.aspect
         )
     """
