@@ -1,6 +1,8 @@
 import json
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from conftest import SAMPLE_CORPUS, shared, wenyuan
 from lxml import html
@@ -62,6 +64,12 @@ def test_html_is_parsed_and_labels_are_not(tmp_path):
     )
     (tmp_path / "a.jsonl").write_text(json.dumps({"label": "<b>&\"x'", "text": "甲"}))
     assert read(tmp_path) == [("<b>&\"x'", "甲")]
+
+
+def test_labels_that_are_long_numbers_stay_apart(tmp_path):
+    labels = [11010501.0, 11010502.0, 2.5, float("nan")]
+    pq.write_table(pa.table({"text": list("甲乙丙丁"), "label": labels}), tmp_path / "codes.parquet")
+    assert [each.label for each in read_documents([tmp_path])] == ["11010501", "11010502", "2.5", None]
 
 
 def test_a_changed_label_is_taken_and_other_columns_are_kept(tmp_path):

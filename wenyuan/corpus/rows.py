@@ -1,5 +1,6 @@
 """Which of a table's columns are the text, the label, the id and the date."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -101,7 +102,7 @@ def row_document(row: Mapping[str, Any], number: int, source: str, layout: Layou
 
 def label_of(value: Any) -> str:
     if isinstance(value, float):
-        value = None if value != value else f"{value:g}"
+        value = None if math.isnan(value) else str(value).removesuffix(".0")
     return "" if value is None else without_controls(str(value)).strip()
 
 
