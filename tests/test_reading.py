@@ -1,15 +1,18 @@
 import json
+import shutil
 
 import cv2
 import numpy as np
 import pytest
-from conftest import ROOT, SAMPLE_BOOK, sample, wenyuan
+from conftest import ROOT, SAMPLE_BOOK, digitize_here, sample, wenyuan
 from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
 from wenyuan import api
 from wenyuan.edition.book import Letter
 from wenyuan.export.text import column_text
+from wenyuan.pipeline.evaluation import compare, find_readings
+from wenyuan.records.errors import InputError
 from wenyuan.training.synthesis.pages import horizontal_page, sample_pen, vertical_page
 
 PAGE, TEXT = sample(4)
@@ -336,3 +339,15 @@ def test_read_writes_text_and_overlays_and_goes_on_past_a_bad_page(tmp_path):
     alone = wenyuan("read", SAMPLE_BOOK, "--workers", 1).stdout
     assert alone == "".join((tmp_path / "a" / f"page-{number}.txt").read_text("utf-8") + "\n" for number in range(1, 5))
     assert json.loads(wenyuan("evaluate", SAMPLE_BOOK, tmp_path / "a", "--json").stdout)["accuracy"] >= 0.98
+
+
+def test_a_transcription_is_not_compared_with_its_namesake_in_another_book(tmp_path):
+    for book, number in (("甲", 1), ("乙", 2)):
+        (tmp_path / "scans" / book).mkdir(parents=True)
+        shutil.copy(SAMPLE_BOOK / f"page-{number}.png", tmp_path / "scans" / book / "1.png")
+    digitize_here(tmp_path / "archive", tmp_path / "scans")
+    truths = {"1": sample(1)[1]}
+    with pytest.raises(InputError, match="both have a page named 1"):
+        find_readings(truths, tmp_path / "truth", tmp_path / "archive", "auto")
+    readings = find_readings(truths, tmp_path / "甲", tmp_path / "archive", "auto")
+    assert compare(truths, readings)["accuracy"] > 0.95

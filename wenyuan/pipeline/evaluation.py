@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rapidfuzz.distance import Levenshtein
 
@@ -12,6 +12,9 @@ from wenyuan.io.files import read_text
 from wenyuan.language.variants import fold
 from wenyuan.records.errors import InputError
 from wenyuan.records.han import HAN, UNENCODED
+
+if TYPE_CHECKING:
+    from wenyuan.archive.reader import Archive
 
 _NOT_COUNTED = re.compile(f"[^{HAN}{UNENCODED}]")
 
@@ -38,14 +41,24 @@ def find_readings(truths: Mapping[str, str], folder: Path, readings: Path | None
         pages = zip(scans, read_book(scans, Readers(model)), strict=True)
         found = {scan.stem: page.text for scan, page in pages if not isinstance(page, Failure)}
     elif is_archive(readings):
-        archive = Archive(readings)
-        book = folder.resolve().name
-        found = {each.name: each.page.text for each in archive.readings([book] if book in archive.books else None)}
+        found = _archived(truths, Archive(readings), folder.resolve().name)
     else:
         found = {name: read_text(readings / f"{name}.txt") for name in truths if (readings / f"{name}.txt").exists()}
     if found.keys().isdisjoint(truths):
         raise InputError(f"no page in {readings or folder} is named as the transcriptions are")
     return found
+
+
+def _archived(names: Container[str], archive: "Archive", book: str) -> dict[str, str]:
+    """The pages of these names: in this book if the archive has it, and else in whichever has them."""
+    books = [book] if book in archive.books else archive.books
+    homes = dict[str, str]()
+    for each in books:
+        for name in archive.page_names(each):
+            if name in names and homes.setdefault(name, each) != each:
+                remedy = "give the folder of transcriptions the name of its book"
+                raise InputError(f"{homes[name]} and {each} both have a page named {name}: {remedy}")
+    return {name: archive.reading(home, name).page.text for name, home in homes.items()}
 
 
 def compare(truths: Mapping[str, str], readings: Mapping[str, str]) -> dict[str, Any]:
