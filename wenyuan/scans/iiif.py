@@ -16,6 +16,7 @@ from PIL import Image
 
 from wenyuan.io import progress, web
 from wenyuan.io.files import clear_partials, replacing
+from wenyuan.io.portable import portable_name
 from wenyuan.records.errors import InputError
 from wenyuan.scans.decoding import naming_the_cause
 from wenyuan.scans.iiif_images import Picture, fetch_picture
@@ -104,7 +105,7 @@ def _book_folder(home: Path, title: str) -> Path:
     name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', " ", title).strip(" .") or "book"
     if len(name) > _LONGEST_NAME:
         name = f"{name[: _LONGEST_NAME - _NAME_ENDING - 1]}…{name[-_NAME_ENDING:]}"
-    book = next((each for each in home.glob("*") if each.is_dir()), home / name)
+    book = next((each for each in home.glob("*") if each.is_dir()), home / portable_name(name))
     clear_partials(book)
     book.mkdir(parents=True, exist_ok=True)
     return book

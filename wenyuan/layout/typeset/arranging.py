@@ -18,7 +18,7 @@ from wenyuan.layout.typeset.gutters import Pieces, find_parts
 from wenyuan.layout.typeset.outputs import CIRCLED, HAN
 from wenyuan.layout.typeset.parting import at_corridors, at_rules
 from wenyuan.layout.typeset.phrases import Phrase
-from wenyuan.layout.typeset.rows import Passage, Row, clusters, rows_of
+from wenyuan.layout.typeset.rows import Row, RowBlock, clusters, rows_of
 from wenyuan.records.page import BlockKind, Cell
 
 # A line begins another block if its size differs by this factor, or if it is so many ems further off than is usual.
@@ -52,7 +52,7 @@ class _Sheet(NamedTuple):
         return in_frame(box[None], self.body.horizontal)[0]
 
 
-def arrange(phrases: list[Phrase], graphics: Graphics, shape: tuple[int, ...], horizontal: bool) -> list[Passage]:
+def arrange(phrases: list[Phrase], graphics: Graphics, shape: tuple[int, ...], horizontal: bool) -> list[RowBlock]:
     """The text, then the footnotes, then what is not the page's text."""
     body = _body(phrases, horizontal)
     rules = [in_frame(each, horizontal) for each in (graphics.level_rules, graphics.upright_rules)]
@@ -70,9 +70,9 @@ def arrange(phrases: list[Phrase], graphics: Graphics, shape: tuple[int, ...], h
 
     lines = [phrase for phrase in phrases if phrase.horizontal == horizontal]
     crossing = [phrase for phrase in phrases if phrase.horizontal != horizontal]
-    wholes = ruled + [Passage("text", rows_of(group)) for group in clusters(crossing, _CROSSING_GAP)]
-    text = list[Passage]()
-    footnotes = list[Passage]()
+    wholes = ruled + [RowBlock("text", rows_of(group)) for group in clusters(crossing, _CROSSING_GAP)]
+    text = list[RowBlock]()
+    footnotes = list[RowBlock]()
     for part in find_parts(_pieces(lines, wholes, pictures, sheet), across):
         own_lines = [lines[row] for row in part if row < len(lines)]
         own_wholes = [wholes[row - len(lines)] for row in part if 0 <= row - len(lines) < len(wholes)]
@@ -95,24 +95,24 @@ def _body(phrases: list[Phrase], horizontal: bool) -> Body:
 
 def _without_tables(
     phrases: list[Phrase], along: np.ndarray, across: np.ndarray, body: Body
-) -> tuple[list[Phrase], list[Passage], np.ndarray]:
+) -> tuple[list[Phrase], list[RowBlock], np.ndarray]:
     """The phrases that are in no ruled table, those tables, and their boxes [T, 4] in the frame."""
     boxes = in_frame(np.array([phrase.box for phrase in phrases]).reshape(-1, 4), body.horizontal)
     grids = tables.find_grids(along, across, boxes, body.em)
     is_free = np.ones(len(phrases), bool)
-    found = list[Passage]()
+    found = list[RowBlock]()
     for grid in grids:
         owners = np.where(is_free, grid.cells_of(boxes), -1)
         cells = [(cell, [phrases[row] for row in np.flatnonzero(owners == own)]) for own, cell in enumerate(grid.cells)]
         lines = [line._replace(cell=cell) for cell, own in cells for line in rows_of(own)]
         if lines:
-            found.append(Passage("table", lines))
+            found.append(RowBlock("table", lines))
         is_free &= owners < 0
     free = [phrases[row] for row in np.flatnonzero(is_free)]
     return free, found, np.array([grid.box for grid in grids]).reshape(-1, 4)
 
 
-def _pieces(lines: list[Phrase], wholes: list[Passage], pictures: np.ndarray, sheet: _Sheet) -> Pieces:
+def _pieces(lines: list[Phrase], wholes: list[RowBlock], pictures: np.ndarray, sheet: _Sheet) -> Pieces:
     em = sheet.body.em
     rules = sheet.along[geometry.sides(sheet.along)[:, 0] > _LONG_RULE * em]
     boxes = [line.box for line in lines] + [whole.box for whole in wholes]
@@ -126,7 +126,7 @@ def _pieces(lines: list[Phrase], wholes: list[Passage], pictures: np.ndarray, sh
     )
 
 
-def _part_blocks(lines: list[Phrase], wholes: list[Passage], sheet: _Sheet) -> list[Passage]:
+def _part_blocks(lines: list[Phrase], wholes: list[RowBlock], sheet: _Sheet) -> list[RowBlock]:
     """The blocks of one part, from its top. One that crosses the lines comes before those that it stands beside."""
     blocks = list(_blocks(rows_of(lines), [sheet.framed(whole.box)[1] for whole in wholes], sheet))
     head = min((sheet.framed(line.box)[0] for line in lines), default=None)
@@ -135,7 +135,7 @@ def _part_blocks(lines: list[Phrase], wholes: list[Passage], sheet: _Sheet) -> l
     return [every[place] for place in np.argsort(tops, kind="stable")]
 
 
-def _blocks(rows: list[Row], breaks: list[float], sheet: _Sheet) -> Iterator[Passage]:
+def _blocks(rows: list[Row], breaks: list[float], sheet: _Sheet) -> Iterator[RowBlock]:
     """`breaks` are the heights at which other blocks begin."""
     spans = [in_frame(np.array([phrase.box for phrase in row.phrases]), sheet.body.horizontal) for row in rows]
     block = list[Row]()
@@ -143,15 +143,15 @@ def _blocks(rows: list[Row], breaks: list[float], sheet: _Sheet) -> Iterator[Pas
     while place < len(rows):
         columns = tables.aligned_table(spans[place:])
         if block and (columns or _begins_block(block, rows[place], breaks, sheet)):
-            yield Passage("text", block)
+            yield RowBlock("text", block)
             block = []
         if columns:
-            yield Passage("table", list(_cells(rows[place : place + len(columns)], columns)))
+            yield RowBlock("table", list(_cells(rows[place : place + len(columns)], columns)))
         else:
             block.append(rows[place])
         place += len(columns) or 1
     if block:
-        yield Passage("text", block)
+        yield RowBlock("text", block)
 
 
 def _cells(rows: list[Row], columns: list[np.ndarray]) -> Iterator[Row]:
@@ -164,7 +164,7 @@ def _cells(rows: list[Row], columns: list[np.ndarray]) -> Iterator[Row]:
 
 
 def _begins_block(block: list[Row], row: Row, breaks: list[float], sheet: _Sheet) -> bool:
-    em = Passage("text", block[-3:]).em
+    em = RowBlock("text", block[-3:]).em
     last = sheet.framed(block[-1].box)
     box = sheet.framed(row.box)
     # A few glyphs show their size badly.
@@ -187,14 +187,14 @@ def _has_rule_before(box: np.ndarray, after: float, sheet: _Sheet) -> bool:
     return bool((is_long & (heights > after) & (heights < box[1]) & (starts < box[2]) & (ends > box[0])).any())
 
 
-def _with_kinds(blocks: list[Passage], sheet: _Sheet) -> list[Passage]:
-    named = list[Passage]()
+def _with_kinds(blocks: list[RowBlock], sheet: _Sheet) -> list[RowBlock]:
+    named = list[RowBlock]()
     for block in blocks:
         named.append(block._replace(kind=_kind(block, named[-1].kind if named else None, len(blocks) > 1, sheet)))
     return named
 
 
-def _kind(block: Passage, previous: BlockKind | None, has_neighbours: bool, sheet: _Sheet) -> BlockKind:
+def _kind(block: RowBlock, previous: BlockKind | None, has_neighbours: bool, sheet: _Sheet) -> BlockKind:
     if block.kind != "text":
         return block.kind
     em = sheet.body.em

@@ -7,7 +7,7 @@ import numpy as np
 from wenyuan.layout import boxes as geometry
 from wenyuan.layout.typeset.outputs import HAN
 from wenyuan.layout.typeset.phrases import Phrase
-from wenyuan.layout.typeset.rows import Passage, enclosing, rows_of
+from wenyuan.layout.typeset.rows import RowBlock, enclosing, rows_of
 from wenyuan.layout.typeset.tables import aligned_table
 
 CAPTION_START = re.compile(rf"({HAN}{{1,2}}|Fig\w*\.?|Table) ?[A-Z]?\d[^：。]*$")
@@ -50,7 +50,7 @@ def charts(phrases: list[Phrase], em: float) -> np.ndarray:
     return np.vstack(found)
 
 
-def without_labels(phrases: list[Phrase], pictures: np.ndarray, em: float) -> tuple[list[Phrase], list[Passage]]:
+def without_labels(phrases: list[Phrase], pictures: np.ndarray, em: float) -> tuple[list[Phrase], list[RowBlock]]:
     """The phrases that are no part of a picture, and a block for each picture's own."""
     figures = []
     for picture in pictures:
@@ -59,7 +59,7 @@ def without_labels(phrases: list[Phrase], pictures: np.ndarray, em: float) -> tu
         labels = [each for each in near if each.box[3] < min(captions, default=np.inf) and _is_label(each, picture, em)]
         phrases = [phrase for phrase in phrases if phrase not in labels]
         if legible := [label for label in labels if label.scores.mean() > _LEAST_SCORE]:
-            figures.append(Passage("figure", rows_of(legible)))
+            figures.append(RowBlock("figure", rows_of(legible)))
     return phrases, figures
 
 

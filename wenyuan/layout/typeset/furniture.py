@@ -11,7 +11,7 @@ from wenyuan.layout.frames import in_frame
 from wenyuan.layout.typeset.graphics import Graphics
 from wenyuan.layout.typeset.outputs import CIRCLED, HAN
 from wenyuan.layout.typeset.phrases import Phrase
-from wenyuan.layout.typeset.rows import Passage, clusters, enclosing, rows_of
+from wenyuan.layout.typeset.rows import RowBlock, clusters, enclosing, rows_of
 
 # Furniture lies within this share of the page from an edge, and is no larger than this beside the text.
 _OUTER_SHARE = 0.2
@@ -58,15 +58,15 @@ class _Band(NamedTuple):
 
 def without_furniture(
     phrases: list[Phrase], tables: list[np.ndarray], graphics: Graphics, shape: tuple[int, ...], body: Body
-) -> tuple[list[Phrase], list[Passage]]:
+) -> tuple[list[Phrase], list[RowBlock]]:
     """The phrases of the text, and the running heads and page numbers at the page's four edges."""
-    furniture = list[Passage]()
+    furniture = list[RowBlock]()
     # A stain may lie further out than a page number, so each edge is looked at twice.
     for is_level, is_far in 2 * list(product((True, False), (False, True))):
         rules = graphics.level_rules if is_level else graphics.upright_rules
         band = _band(phrases, tables, rules, shape[0 if is_level else 1], is_level, is_far)
         if band and _is_stray(band, body):
-            furniture.append(Passage("margin", rows_of(band.phrases)))
+            furniture.append(RowBlock("margin", rows_of(band.phrases)))
             phrases = band.others
         elif band and _is_furniture(band, body):
             furniture += _as_blocks(band.phrases)
@@ -149,9 +149,9 @@ def _continues_text(number: Phrase, others: list[Phrase], body: Body) -> bool:
     )
 
 
-def _as_blocks(band: list[Phrase]) -> list[Passage]:
+def _as_blocks(band: list[Phrase]) -> list[RowBlock]:
     numbers = [phrase for phrase in band if _is_number(phrase)]
     words = [phrase for phrase in band if not _is_number(phrase)]
-    blocks = [Passage("running head", rows_of(head)) for head in clusters(words, _HEADS_APART)]
-    blocks += [Passage("page number", rows_of([number])) for number in numbers]
+    blocks = [RowBlock("running head", rows_of(head)) for head in clusters(words, _HEADS_APART)]
+    blocks += [RowBlock("page number", rows_of([number])) for number in numbers]
     return sorted(blocks, key=lambda block: block.box[:2].sum())

@@ -21,7 +21,7 @@ from wenyuan.layout.typeset.large import with_large_glyphs
 from wenyuan.layout.typeset.outputs import HAN
 from wenyuan.layout.typeset.phrases import Claims, Phrase, read_tracks, with_spaces, without_foreign
 from wenyuan.layout.typeset.reader import shipped_line_reader
-from wenyuan.layout.typeset.rows import Passage
+from wenyuan.layout.typeset.rows import RowBlock
 from wenyuan.layout.typeset.ruby import without_ruby
 from wenyuan.layout.typeset.strips import StripCutter
 from wenyuan.layout.views import WORKING_SIZE, View, upright
@@ -138,7 +138,7 @@ def _are_among(boxes: np.ndarray, text: np.ndarray, em: float) -> np.ndarray:
     return geometry.distance(boxes[:, None], text).min(1, initial=np.inf) < 1.5 * em
 
 
-def _as_arrays(blocks: Sequence[Passage]) -> tuple[Detections, Lines]:
+def _as_arrays(blocks: Sequence[RowBlock]) -> tuple[Detections, Lines]:
     """The glyphs of all blocks, surest first, and their order."""
     phrases = list[Phrase]()
     parts = list[Lines]()

@@ -42,7 +42,7 @@ class Row(NamedTuple):
         return " ".join(phrase.text for phrase in self.phrases)
 
 
-class Passage(NamedTuple):
+class RowBlock(NamedTuple):
     """The rows of one block."""
 
     kind: BlockKind
