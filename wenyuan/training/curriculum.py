@@ -11,7 +11,6 @@ from wenyuan.training.synthesis.scribe import Scribe
 
 # The share of drawn samples given to each kind of non-character: part, half, stacked, abreast, dirt.
 _NON_CHARACTER_SHARES = (0.02, 0.012, 0.025, 0.008, 0.012)
-_REAL_SHARE = 0.28
 # A character with n real glyphs in a book is shown in proportion to this power of n, and a book to this of its size.
 _CHARACTER_POWER = 0.55
 _BOOK_POWER = 0.5
@@ -24,13 +23,18 @@ class Batch(NamedTuple):
 
 
 class Curriculum:
-    """`priors` says how often each class is drawn, and `real_priors` how often it is shown as a real glyph."""
+    """`priors` says how often each class is drawn, and `real_priors` how often it is shown as a real glyph.
+
+    Transcribers seldom keep a book's own forms, so a real glyph may be any form of its label. Forms share `names`.
+    """
 
     def __init__(self, scribe: Scribe, counts: np.ndarray, books: Iterable[Iterable[tuple[str, np.ndarray]]]) -> None:
         self.scribe = scribe
         # Common characters are drawn more often, but none never.
         weights = (counts / counts.sum() + 3e-7) ** 0.42
         self.priors = np.r_[weights / weights.sum() * (1 - sum(_NON_CHARACTER_SHARES)), _NON_CHARACTER_SHARES]
+        standard = [*map(fold, scribe.characters), *(f"kind {kind}" for kind in range(len(_NON_CHARACTER_SHARES)))]
+        self.names = np.unique(standard, return_inverse=True)[1]
         number = {character: label for label, character in enumerate(scribe.characters)}
         self._real = list[np.ndarray]()
         labels = [np.empty(0, int)]
@@ -44,12 +48,14 @@ class Curriculum:
         self._real_labels = np.concatenate(labels)
         shares = np.concatenate(probabilities)
         self._real_odds = shares.cumsum() / shares.sum() if self._real else shares
-        shown = np.bincount(self._real_labels, np.diff(self._real_odds, prepend=0), len(self.priors))
+        by_name = np.bincount(self.names[self._real_labels], np.diff(self._real_odds, prepend=0), len(self.names))
+        shown = by_name[self.names] * self.priors / np.bincount(self.names, self.priors)[self.names]
         self.real_priors = 0.98 * shown + 0.02 * self.priors
 
     def batch(self, size: int, rng: np.random.Generator) -> Batch:
         known = len(self.scribe.characters)
-        real = round(size * _REAL_SHARE) if self._real else 0
+        recipe = self.scribe.recipe
+        real = round(size * recipe.real_share) if self._real else 0
         labels = np.sort(rng.choice(len(self.priors), size - real, p=self.priors))
         glyphs = self.scribe.glyphs(labels[labels < known], rng)
         # Wrong cuts come from running text, where common characters are commoner still.
@@ -57,8 +63,8 @@ class Curriculum:
         pairs = rng.choice(known, (len(labels) - len(glyphs), 2), p=running / running.sum())
         for kind, (first, second) in zip(labels[len(glyphs) :] - known, pairs, strict=True):
             glyphs.append(self.scribe.non_character(kind, first, second, rng))
-        small = self.scribe.recipe.small_scans
-        glyphs = [rescanned(glyph, glyphs[index - 1], small, rng) for index, glyph in enumerate(glyphs)]
+        if recipe.is_rescanned:
+            glyphs = [rescanned(each, glyphs[index - 1], recipe.small_scans, rng) for index, each in enumerate(glyphs)]
         rows = np.searchsorted(self._real_odds[:-1], rng.random(real))
         glyphs += [jostled(self._real[row], rng) for row in rows]
         return Batch(glyphs, np.r_[labels, self._real_labels[rows]], np.arange(size) >= len(labels))

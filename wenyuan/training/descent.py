@@ -8,7 +8,7 @@ import torch
 
 from wenyuan.glyphs.features import PLANES, STEPS, FeatureKind, describe, extract_each
 from wenyuan.glyphs.neural import NeuralRecognizer
-from wenyuan.training.accelerator import DEVICE
+from wenyuan.training.accelerator import DEVICE, on_device
 from wenyuan.training.curriculum import Curriculum
 from wenyuan.training.graph import from_graph
 from wenyuan.training.network import Network
@@ -42,6 +42,7 @@ def train(
     # and looking real is no evidence against a character that has no real sample.
     log_priors = torch.tensor(np.log([curriculum.priors, curriculum.real_priors]), dtype=torch.float32, device=DEVICE)
     rival_probabilities = (_RIVALS * log_priors.amax(0).exp()).clamp(max=1)
+    names = on_device(curriculum.names)
     fresh = math.ceil(_DRAW_FACTOR * (samples / SHOWINGS) ** 0.5)
     steps = max(1, samples // (SHOWINGS * fresh))
 
@@ -51,13 +52,14 @@ def train(
 
     def losses(_step: int) -> list[torch.Tensor]:
         features, labels, domains = supply.batch()
-        is_compared = torch.rand_like(rival_probabilities) < rival_probabilities
-        classes = is_compared.index_fill(0, labels, True).nonzero()[:, 0]
-        targets = torch.searchsorted(classes, labels)
+        is_named = torch.zeros_like(names, dtype=torch.bool).index_fill(0, names[labels], True)[names]
+        is_compared = is_named | (torch.rand_like(rival_probabilities) < rival_probabilities)
+        classes = is_compared.nonzero()[:, 0]
+        is_form = names[labels, None] == names[classes]
+        is_right = (labels[:, None] == classes) | (is_form & domains[:, None].bool())
         # A rival that is seldom drawn stands for those that were not.
-        biases = (log_priors[:, classes] - rival_probabilities[classes].log())[domains]
-        biases.scatter_(1, targets[:, None], log_priors[domains, labels, None])
-        return [network.loss(features * STEPS[kind], classes, targets, biases)]
+        biases = log_priors[:, classes][domains] - rival_probabilities[classes].log() * ~is_form
+        return [network.loss(features * STEPS[kind], classes, is_right, biases)]
 
     descent = Descent(network, matrices, _RATES if start is None else _RATES_AFTER_START, checkpoint)
     supply = Supply(draw, _KEPT_GLYPHS, descent.done)

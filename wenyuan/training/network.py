@@ -41,12 +41,12 @@ class Network(nn.Module):
         return functional.normalize(self.standardize(embeddings.float()))
 
     def loss(
-        self, features: torch.Tensor, classes: torch.Tensor, targets: torch.Tensor, biases: torch.Tensor
+        self, features: torch.Tensor, classes: torch.Tensor, is_right: torch.Tensor, biases: torch.Tensor
     ) -> torch.Tensor:
-        """Cross-entropy among some classes [K]. `targets` [N] are places in them, and `biases` [N, K] log priors."""
-        biases.scatter_(1, targets[:, None], -COSINE_SCALE * MARGIN, reduce="add")
+        """Cross-entropy among some classes [K], with log priors `biases` [N, K]. Any class that `is_right` will do."""
         prototypes = functional.normalize(self.prototypes.index_select(0, classes))
-        return functional.cross_entropy(torch.addmm(biases, self(features) * COSINE_SCALE, prototypes.T), targets)
+        logits = torch.addmm(biases - COSINE_SCALE * MARGIN * is_right, self(features) * COSINE_SCALE, prototypes.T)
+        return -(logits.softmax(1) * is_right).sum(1).clamp(min=1e-30).log().mean()
 
     @torch.no_grad()
     def start_from(self, layers: Sequence[Layer], prototypes: torch.Tensor, features: torch.Tensor) -> None:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from wenyuan.glyphs.cutting import CUT_SIDE
-from wenyuan.glyphs.features import FeatureKind, describe
+from wenyuan.glyphs.cutting import CUT_SIDE, FINE_SIDE
+from wenyuan.glyphs.features import describe
 from wenyuan.glyphs.neural import NeuralRecognizer, unit
 from wenyuan.glyphs.products import ByteVectors
 from wenyuan.language import ngrams
@@ -29,7 +29,6 @@ from wenyuan.training.typesetting.strips import Compositor
 # How many glyphs a network is shown: from nothing, and on from another.
 SAMPLES_FROM_NOTHING = 6_400_000
 FURTHER_SAMPLES = {"classical": 4_000_000, "modern": 2_000_000, "modern-print": 1_600_000}
-_FEATURES: FeatureKind = "maps+pixels"
 PUNCTUATOR_PASSES = 3.0
 _CONTEXT_PASSES = 1.2
 LINE_STEPS = 17_000
@@ -119,20 +118,21 @@ def _trained(build: Build, samples: int, start: NeuralRecognizer | None) -> Neur
     from wenyuan.training import descent, graph, network
 
     scribe, counts = scribe_for(build)
+    recipe = scribe.recipe
     curriculum = Curriculum(scribe, counts, map(read_glyphs, build.glyphs))
     checkpoint = build.work / f"{build.name}{'-further' if start else ''}.checkpoint"
-    trained = descent.train(_FEATURES, curriculum, samples, checkpoint, start)
+    trained = descent.train(recipe.features, curriculum, samples, checkpoint, start)
     prototypes = unit(trained.prototypes.detach().numpy())
     log_priors = np.log(curriculum.priors).astype(np.float32)
     known = len(counts)
-    typical = describe(curriculum.batch(1500, np.random.default_rng(0)).glyphs, _FEATURES)
+    typical = describe(curriculum.batch(1500, np.random.default_rng(0)).glyphs, recipe.features)
     return NeuralRecognizer(
         characters=scribe.characters,
-        features=_FEATURES,
+        features=recipe.features,
         normalization="nonlinear",
         log_priors=log_priors[:known],
         extents=scribe.extents().astype(np.float16),
-        cut_side=CUT_SIDE,
+        cut_side=CUT_SIDE if recipe.is_rescanned else FINE_SIDE,
         graph=graph.to_graph(trained.layers(), typical),
         prototypes=ByteVectors.of(prototypes[:known]),
         rejects=prototypes[known:],

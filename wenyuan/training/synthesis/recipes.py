@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from string import ascii_letters, digits
 
+from wenyuan.glyphs.features import FeatureKind
 from wenyuan.language.variants import is_traditional
 from wenyuan.records.errors import InputError
 from wenyuan.records.han import is_han
@@ -34,6 +35,10 @@ class Recipe:
     brush: Range
     torn: float  # the share of glyphs that have lost a side
     small_scans: Range = (12, 32)  # pixels
+    # Whether glyphs are put on a page, worn, and cut out again. A running hand is then too often illegible to teach.
+    is_rescanned: bool = True
+    features: FeatureKind = "maps+pixels"
+    real_share: float = 0.28  # of the glyphs that are shown, where there are real books
 
 
 def _web(name: str, subset: str = "chinese-simplified", pen: bool = False) -> tuple[Font, ...]:
@@ -103,6 +108,9 @@ MODERN = Recipe(
     wear=(-0.3, 0.5),
     brush=(0.0, 0.25),
     torn=0.02,
+    is_rescanned=False,
+    features="maps",
+    real_share=0.08,
 )
 
 _LIGHT = (-0.1, 0.75)
