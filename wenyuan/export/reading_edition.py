@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from importlib import resources
 from urllib.parse import quote
 
-from wenyuan.edition.book import AUTOMATIC, DOUBTFUL, GAP, Edition, reliable_asides
+from wenyuan.edition.book import DOUBTFUL, GAP, Edition, reliable_asides
 from wenyuan.edition.passages import Letter, PageBreak, Passage, Span
 from wenyuan.edition.tables import FilledCell, table_rows
 from wenyuan.export.delivery import Delivery
 from wenyuan.export.destination import name_of
-from wenyuan.export.markup import alternatives, software_version, xml
+from wenyuan.export.legend import legend
+from wenyuan.export.markup import alternatives, xml
 from wenyuan.language.variants import folding_of_all_forms
 
 _SWITCHES = {"vertical": "直排 Vertical", "notes": "注 Notes", "leaves": "葉 Leaves", "doubts": "疑 Doubts"}
@@ -66,13 +67,8 @@ def _navigation(edition: Edition, contents: list[str], is_vertical: bool) -> Ite
     yield "</details><dl>"
     described = edition.record.described()
     yield from (f"<dt>{field}</dt><dd>{xml(value)}</dd>" for field, value in described.items() if field != "title")
-    notices = [
-        f"Read from scans by Wenyuan {software_version()}. Doubtful characters are underlined.",
-        *edition.notices,
-    ]
-    if edition.punctuation_notice == AUTOMATIC:
-        notices.append("Automatic marks are red, and checked ones black.")
-    yield f"</dl><small>{' '.join(notices)} A leaf's mark opens its scan. Copies come with their citation.</small>"
+    notices = " ".join(legend(edition))
+    yield f"</dl><small>{notices} A leaf's mark opens its scan. Copies come with their citation.</small>"
 
 
 def _forms(text: list[str]) -> str:

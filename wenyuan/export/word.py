@@ -11,11 +11,12 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
-from wenyuan.edition.book import AUTOMATIC, DOUBTFUL, GAP, Edition
+from wenyuan.edition.book import DOUBTFUL, GAP, Edition
 from wenyuan.edition.passages import Letter, PageBreak, Span
 from wenyuan.edition.tables import FilledCell, table_rows
 from wenyuan.export.delivery import Delivery
-from wenyuan.export.markup import software_version, storable
+from wenyuan.export.legend import legend
+from wenyuan.export.markup import storable
 from wenyuan.export.word_footnotes import Footnotes
 
 _PARAGRAPHS = {"paragraph": "Normal", "entry": "Normal", "caption": "Caption"}
@@ -103,10 +104,7 @@ def _front_matter(document: Any, edition: Edition) -> None:
     properties.created = properties.modified = datetime.now(UTC)
     document.add_heading(storable(record.pop("title")), 0)
     lines = [f"{field.title()}: {value}" for field, value in record.items()]
-    lines.append(f"Read from scans by Wenyuan {software_version()}. Doubtful characters are underlined.")
-    lines += edition.notices
-    if edition.punctuation_notice == AUTOMATIC:
-        lines.append("Automatic marks are red, and checked ones black.")
+    lines += legend(edition)
     document.add_paragraph().add_run(storable("\n".join(lines)), "Leaf")
 
 

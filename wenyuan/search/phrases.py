@@ -78,20 +78,19 @@ def _find(
         for start, number, stream in listed(matches).tolist():
             hits.append(PageHit(_glyphs(volume, phrases[number], start, _STREAMS[layer][stream])))
         total += len(matches)
-    if with_documents:
-        for documents in _document_parts(index.store):
-            points = np.frombuffer(documents.text.encode("utf-32-le"), np.uint32).copy()
-            kinds = np.zeros(len(points), np.uint8)
-            streams = np.array([_MAIN])
-            found = [
-                _scan(points, kinds, folding(), each.spelled, number, streams) for number, each in enumerate(phrases)
-            ]
-            matches = _joined(found, phrases, documents.starts)
-            for start, number, _ in listed(matches).tolist():
-                places = np.empty(len(phrases[number].spelled), np.int64)
-                _follow(points, kinds, folding(), phrases[number].spelled, start, *_MAIN, places)
-                hits.append(_document_hit(documents, start, int(places[-1]) + 1))
-            total += len(matches)
+    if not with_documents:
+        return Found(hits, total)
+    for documents in _document_parts(index.store):
+        points = np.frombuffer(documents.text.encode("utf-32-le"), np.uint32).copy()
+        kinds = np.zeros(len(points), np.uint8)
+        streams = np.array([_MAIN])
+        found = [_scan(points, kinds, folding(), each.spelled, number, streams) for number, each in enumerate(phrases)]
+        matches = _joined(found, phrases, documents.starts)
+        for start, number, _ in listed(matches).tolist():
+            places = np.empty(len(phrases[number].spelled), np.int64)
+            _follow(points, kinds, folding(), phrases[number].spelled, start, *_MAIN, places)
+            hits.append(_document_hit(documents, start, int(places[-1]) + 1))
+        total += len(matches)
     return Found(hits, total)
 
 

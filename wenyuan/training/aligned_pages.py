@@ -69,15 +69,16 @@ def _labels(reading: PageReading, text: str) -> dict[int, str]:
     read = reading.candidates[:, 0]
     rows = [row for row in np.flatnonzero(reading.draft.cuts.region == 0).tolist() if is_han(read[row])]
     alignment = Aligner(re.sub(f"[^{HAN}{UNENCODED}]", "", text)).align("".join(read[rows]))
+    if not alignment:
+        return {}
     labels = {}
-    if alignment:
-        for place, label in alignment.labels.items():
-            row = rows[place]
-            if fold(read[row]) == fold(label):
-                # The transcriber may have written the standard form for a variant.
-                labels[row] = read[row]
-            elif reading.confidence[row] < _SURE:
-                labels[row] = label
+    for place, label in alignment.labels.items():
+        row = rows[place]
+        if fold(read[row]) == fold(label):
+            # The transcriber may have written the standard form for a variant.
+            labels[row] = read[row]
+        elif reading.confidence[row] < _SURE:
+            labels[row] = label
     return labels
 
 

@@ -188,11 +188,12 @@ def _phrases(items: Items, ink: np.ndarray) -> Iterator[Phrase]:
         place + 1 for place in np.flatnonzero(_gaps(items) > _WIDE_GAP).tolist() if not has_leader(items, place, ink)
     ]
     em = items.measured()[0]
-    if len(written):
-        for rows in np.split(np.arange(len(written)), ends):
-            # A few glyphs show their size badly, so that of their line counts too.
-            own = items.take(rows).measured()[0] if ends else em
-            yield replace(line.take(written[rows]), em=em + (own - em) * len(rows) / (len(rows) + _FEW))
+    if not len(written):
+        return
+    for rows in np.split(np.arange(len(written)), ends):
+        # A few glyphs show their size badly, so that of their line counts too.
+        own = items.take(rows).measured()[0] if ends else em
+        yield replace(line.take(written[rows]), em=em + (own - em) * len(rows) / (len(rows) + _FEW))
 
 
 def _presence(scores: np.ndarray) -> np.ndarray:
