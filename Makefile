@@ -44,21 +44,59 @@ benchmarks: .venv/benchmark.installed
 # have boxes. It then labels those that have only page texts, and learns on from them all.
 BOXED := dvsktt learn
 ALIGNED := guangyun yongle-north yongle-south
-tables = $(foreach book,$(1),--glyphs $(WORK)/$(book).parquet)
-models: .venv/train.installed
+tables = $(patsubst %,$(WORK)/%.parquet,$(1))
+glyphs = $(addprefix --glyphs ,$(call tables,$(1)))
+
+models: $(addprefix $(WORK)/,modern-print.done modern.done mqdf.done line-reader.done punctuator.done)
+
+$(WORK)/sources.done: | .venv/train.installed
 	scripts/fetch-sources build/sources
+	mkdir -p $(WORK) && touch $@
+
+$(WORK)/detector.done: $(WORK)/sources.done
 	$(GLYPHS) build-detector $(BUILD) --book $(SHARED)/training/dvsktt.parquet --book $(SHARED)/pages/siku/learn
-	$(GLYPHS) build-line-reader $(SHARED)/text/wikipedia --sources build/sources --work $(WORK) --out data/models
-	$(GLYPHS) cut $(SHARED)/training/dvsktt.parquet --detector $(WORK)/labeller.npz --out $(WORK)/dvsktt.parquet
-	$(GLYPHS) cut $(SHARED)/pages/siku/learn --detector $(WORK)/labeller.npz --out $(WORK)/learn.parquet
-	$(GLYPHS) build classical $(BUILD) $(CLASSICAL) $(call tables,$(BOXED)) --part language --part context --part network
-	cp -n data/models/classical-network.npz $(WORK)/first.npz || true
-	for book in $(ALIGNED); do $(GLYPHS) cut $(SHARED)/training/$$book.parquet --out $(WORK)/$$book.parquet || exit; done
-	$(GLYPHS) build classical $(BUILD) $(CLASSICAL) $(call tables,$(BOXED) $(ALIGNED)) --part mqdf --part network \
-	  --start $(WORK)/first.npz
-	$(GLYPHS) build modern $(BUILD) $(MODERN) $(call tables,learn yongle-north yongle-south)
+	touch $@
+
+$(WORK)/dvsktt.parquet: $(WORK)/detector.done
+	$(GLYPHS) cut $(SHARED)/training/dvsktt.parquet --detector $(WORK)/labeller.npz --out $@
+
+$(WORK)/learn.parquet: $(WORK)/detector.done
+	$(GLYPHS) cut $(SHARED)/pages/siku/learn --detector $(WORK)/labeller.npz --out $@
+
+$(WORK)/language.done: $(WORK)/sources.done
+	$(GLYPHS) build classical $(BUILD) $(CLASSICAL) --part language --part context
+	touch $@
+
+$(WORK)/first.npz: $(call tables,$(BOXED))
+	$(GLYPHS) build classical $(BUILD) $(CLASSICAL) $(call glyphs,$(BOXED)) --part network
+	cp data/models/classical-network.npz $@
+
+$(call tables,$(ALIGNED)): $(WORK)/first.npz $(WORK)/language.done
+	$(GLYPHS) cut $(SHARED)/training/$(@F) --out $@
+
+$(WORK)/classical.done: $(call tables,$(ALIGNED))
+	$(GLYPHS) build classical $(BUILD) $(CLASSICAL) $(call glyphs,$(BOXED) $(ALIGNED)) --part network --start $(WORK)/first.npz
+	touch $@
+
+$(WORK)/mqdf.done: $(call tables,$(ALIGNED))
+	$(GLYPHS) build classical $(BUILD) $(CLASSICAL) $(call glyphs,$(BOXED) $(ALIGNED)) --part mqdf
+	touch $@
+
+$(WORK)/modern.done: $(call tables,$(ALIGNED))
+	$(GLYPHS) build modern $(BUILD) $(MODERN) $(call glyphs,learn yongle-north yongle-south)
+	touch $@
+
+$(WORK)/modern-print.done: $(WORK)/classical.done
 	$(GLYPHS) build modern-print $(BUILD) $(MODERN) --start data/models/classical-network.npz
+	touch $@
+
+$(WORK)/line-reader.done: $(WORK)/sources.done
+	$(GLYPHS) build-line-reader $(SHARED)/text/wikipedia --sources build/sources --work $(WORK) --out data/models
+	touch $@
+
+$(WORK)/punctuator.done: $(WORK)/sources.done
 	$(GLYPHS) build-punctuator $(SHARED)/text/punctuated/train --work $(WORK) --out data/models
+	touch $@
 
 node_modules: package.json
 	npm install --silent

@@ -43,10 +43,15 @@ class Network(nn.Module):
     def loss(
         self, features: torch.Tensor, classes: torch.Tensor, is_right: torch.Tensor, biases: torch.Tensor
     ) -> torch.Tensor:
-        """Cross-entropy among some classes [K], with log priors `biases` [N, K]. Any class that `is_right` will do."""
+        """Cross-entropy among some classes [K], with log priors `biases` [N, K].
+
+        Of the classes that may be right, the likeliest is taught, so that a glyph is not shared among its forms.
+        """
         prototypes = functional.normalize(self.prototypes.index_select(0, classes))
-        logits = torch.addmm(biases - COSINE_SCALE * MARGIN * is_right, self(features) * COSINE_SCALE, prototypes.T)
-        return -(logits.softmax(1) * is_right).sum(1).clamp(min=1e-30).log().mean()
+        logits = torch.addmm(biases, self(features) * COSINE_SCALE, prototypes.T)
+        taught = logits.detach().masked_fill(~is_right, -torch.inf).argmax(1)
+        margins = torch.zeros_like(logits).scatter_(1, taught[:, None], COSINE_SCALE * MARGIN)
+        return functional.cross_entropy(logits - margins, taught)
 
     @torch.no_grad()
     def start_from(self, layers: Sequence[Layer], prototypes: torch.Tensor, features: torch.Tensor) -> None:
