@@ -70,16 +70,12 @@ def added_marks(characters: Sequence[str], dotted: Collection[int] = ()) -> list
     is_bare = _bare(is_printed, is_dotted)
     is_break = is_dotted | (is_bare & (breaks > _LIKELY) & ~_in_numbers(text))
     is_break[-1] |= is_bare[-1]
-    if "《" not in characters:
-        for first, last in _titles(titles):
-            if (
-                is_bare[first : last + 1].all()
-                and places[last] - places[first] == last - first
-                and not is_dotted[first:last].any()
-            ):
-                is_break[first:last] = False
-                added[places[first]] = Added("《")
-                added[places[last]] = added[places[last]]._replace(mark="》")
+    for first, last in [] if "《" in characters else _titles(titles):
+        is_unbroken = places[last] - places[first] == last - first and not is_dotted[first:last].any()
+        if is_unbroken and is_bare[first : last + 1].all():
+            is_break[first:last] = False
+            added[places[first]] = Added("《")
+            added[places[last]] = added[places[last]]._replace(mark="》")
     for number in np.flatnonzero(is_break).tolist():
         end = ends[number]
         if _has_room(characters, end):

@@ -49,14 +49,16 @@ document.addEventListener("keydown", (event) => {
 
 /** @param {Range} range How far it lies past the edge at which reading begins. */
 function distanceOf(range) {
-  const [box, frame] = [range.getBoundingClientRect(), main.getBoundingClientRect()];
+  const box = range.getBoundingClientRect();
+  const frame = main.getBoundingClientRect();
   return isVertical() ? frame.right - box.right : box.top - frame.top;
 }
 
 /** The first character in sight, which stays in sight when a switch changes the layout. */
 function firstInSight() {
   const { characters } = streams()[1];
-  let [low, high] = [0, characters.length - 1];
+  let low = 0;
+  let high = characters.length - 1;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (distanceOf(rangeOf(characters[middle])) < 0) low = middle + 1;
@@ -113,7 +115,8 @@ function streams() {
     const own = node.parentElement?.closest(".note") ? [whole] : [whole, body];
     let start = 0;
     for (const char of node.data) {
-      const [form, character] = [folded(char), { node, start, end: start + char.length }];
+      const form = folded(char);
+      const character = { node, start, end: start + char.length };
       for (const stream of own) {
         stream.text += form;
         for (let unit = 0; unit < form.length; unit++) stream.characters.push(character);

@@ -14,7 +14,7 @@ from wenyuan.training.accelerator import half_precision
 from wenyuan.training.graph import exported, quantized
 from wenyuan.training.optimizer import Descent
 from wenyuan.training.supply import Supply
-from wenyuan.training.typesetting.strips import Compositor, LabelledStrip
+from wenyuan.training.typesetting.strips import LabelledStrip, StripSetter
 
 _NEW_STRIPS = 12
 _KEPT_STRIPS = 40_000
@@ -98,7 +98,7 @@ def targets_of(strip: LabelledStrip) -> Targets:
     return Targets(claim.astype(np.float32), weight.astype(np.float32), box.astype(np.float32), labels[owner])
 
 
-def train(compositor: Compositor, steps: int, checkpoint: Path) -> bytes:
+def train(setter: StripSetter, steps: int, checkpoint: Path) -> bytes:
     """Train from the checkpoint, if there is one. Returns the graph, from `strips` to `frames`."""
     torch.manual_seed(0)
     network = LineNetwork().to(memory_format=torch.channels_last)
@@ -106,7 +106,7 @@ def train(compositor: Compositor, steps: int, checkpoint: Path) -> bytes:
     matrices = [each for each in network.parameters() if each.ndim > 1 and all(each is not end for end in ends)]
 
     def draw(rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-        strips = [compositor.strip(rng) for _ in range(_NEW_STRIPS)]
+        strips = [setter.strip(rng) for _ in range(_NEW_STRIPS)]
         return _planes(strips), *map(np.stack, zip(*map(targets_of, strips), strict=True))
 
     descent = Descent(network, matrices, _RATES, checkpoint)

@@ -24,7 +24,7 @@ from wenyuan.training.punctuation_texts import read_punctuated
 from wenyuan.training.rare import rare_inventory, with_rare_characters
 from wenyuan.training.synthesis.recipes import RARE, RECIPES, inventory
 from wenyuan.training.synthesis.scribe import Scribe
-from wenyuan.training.typesetting.strips import Compositor
+from wenyuan.training.typesetting.strips import StripSetter
 
 # How many glyphs a network is shown: from nothing, and on from another.
 SAMPLES_FROM_NOTHING = 6_400_000
@@ -152,5 +152,5 @@ def build_line_reader(prose: Path, sources: Path, work: Path, out: Path, steps: 
     """Train the line reader on lines set from a folder of modern prose, going on from its checkpoint."""
     from wenyuan.training import line_reader
 
-    compositor = Compositor(texts.modern_prose(prose), sources, work / "fields")
-    LineReader(line_reader.train(compositor, steps, work / "lines.checkpoint")).save(out / "line-reader.npz")
+    setter = StripSetter(texts.modern_prose(prose), sources, work / "fields")
+    LineReader(line_reader.train(setter, steps, work / "lines.checkpoint")).save(out / "line-reader.npz")

@@ -46,7 +46,8 @@ export function table(heads, rows) {
 export function isInSight(node) {
   const { left, top, width, height } = node.getBoundingClientRect();
   const frame = (node.closest(".scrolls") ?? document.body).getBoundingClientRect();
-  const [x, y] = [left + width / 2, top + height / 2];
+  const x = left + width / 2;
+  const y = top + height / 2;
   return node.isConnected && width > 0 && frame.left <= x && x <= frame.right && frame.top <= y && y <= frame.bottom;
 }
 

@@ -15,7 +15,8 @@ export const longerSide = (box) => Math.max(box[2] - box[0], box[3] - box[1]);
 export function around(box, across, down = across) {
   const side = Math.max(longerSide(box), 24);
   const [x, y] = centre(box);
-  const [width, height] = [side * (0.5 + across), side * (0.5 + down)];
+  const width = side * (0.5 + across);
+  const height = side * (0.5 + down);
   return [Math.max(0, x - width), Math.max(0, y - height), x + width, y + height].map(Math.round);
 }
 

@@ -74,7 +74,8 @@ export class Selection {
     const isFirst = !this.#chosen.size;
     this.moveTo(index);
     if (!extend || isFirst) this.#anchor = this.cursor;
-    const [first, last] = [Math.min(this.#anchor, this.cursor), Math.max(this.#anchor, this.cursor)];
+    const first = Math.min(this.#anchor, this.cursor);
+    const last = Math.max(this.#anchor, this.cursor);
     this.choose(this.items.slice(first, last + 1));
   }
 
@@ -86,7 +87,8 @@ export class Selection {
   /** @param {number} index */
   toggle(index) {
     this.moveTo(index);
-    const [item, chosen] = [this.items[this.cursor], this.chosen];
+    const item = this.items[this.cursor];
+    const chosen = this.chosen;
     this.#anchor = this.cursor;
     if (item) this.choose(chosen.includes(item) ? chosen.filter((each) => each !== item) : [...chosen, item]);
   }

@@ -37,16 +37,14 @@ function describe({ kind, places }) {
 
 /** @param {Step["places"][number]} place */
 function isShown(place) {
-  const nodes = [...document.querySelectorAll("#view [data-key]")];
-  const keys = new Set(nodes.filter(isInSight).map((node) => node.getAttribute("data-key")));
   const isOpen = find("#view > *")?.dataset.page === `${place.book}/${place.name}`;
+  if (!place.boxes.length) return isOpen;
+  const keys = place.boxes.map((each) => keyOf({ ...place, box: each }));
+  const nodes = [...document.querySelectorAll("#view [data-key]")];
   // A glyph that was deleted is shown nowhere, so its page must do.
-  if (
-    !place.boxes.length ||
-    (isOpen && !nodes.some((node) => node.getAttribute("data-key") === keyOf({ ...place, box: place.boxes[0] })))
-  )
-    return isOpen;
-  return place.boxes.every((each) => keys.has(keyOf({ ...place, box: each })));
+  if (!nodes.some((node) => node.getAttribute("data-key") === keys[0])) return isOpen;
+  const inSight = new Set(nodes.filter(isInSight).map((node) => node.getAttribute("data-key")));
+  return keys.every((key) => inSight.has(key));
 }
 
 /** @param {Step} step @param {"undo" | "redo"} direction */

@@ -35,7 +35,7 @@ class LabelledStrip(NamedTuple):
     classes: np.ndarray  # [N], into signs.CLASSES
 
 
-class Compositor:
+class StripSetter:
     def __init__(self, texts: Sequence[str], sources: Path, cache: Path) -> None:
         self._copy = Copywriter(texts)
         self._han = [FontFace(font, sources) for font in faces.HAN_FONTS]

@@ -83,7 +83,9 @@ function leadButtons(book) {
 
 /** @param {Query} query @returns {Promise<View>} */
 export async function bookView({ book = "" }) {
-  const [figures, jobs, record] = [box("figures"), box("lists"), box("")];
+  const figures = box("figures");
+  const jobs = box("lists");
+  const record = box("");
   const format = choice(t("Format"), formats());
   const views = Object.entries({ doubt: t("Proofread"), edition: t("Edition"), sample: t("Sample") }).map(
     ([view, label]) => element("a", { href: link(view), className: "button", onclick: () => chooseBook(book) }, label),

@@ -22,16 +22,15 @@ async function listedCharacters(book) {
 
 /** @param {Query} query @returns {Promise<View>} */
 export async function characterView({ char: asked, offset = "0" }) {
-  const [book, first] = [chosenBook(), Number(offset)];
+  const book = chosenBook();
+  const first = Number(offset);
   const characters = await listedCharacters(book);
   const char = asked ?? characters[0]?.[0] ?? "〓";
   /** @type {Glyphs} */
   const { glyphs, total } = await ask("character", { char, offset, book });
   const view = grid(t("{0}: {1} glyphs, odd ones first", char, total), glyphs);
-  if (glyphs.length)
-    view.node
-      .querySelector("h2")
-      ?.prepend(...[written(char, glyphs[0], glyphs[0].box)].filter((each) => each !== char));
+  const pictured = glyphs.length ? written(char, glyphs[0], glyphs[0].box) : char;
+  if (pictured !== char) view.node.querySelector("h2")?.prepend(pictured);
 
   // Glyphs that were checked or relabelled have left their places, so the next batch begins that much sooner.
   function showMore() {

@@ -5,7 +5,8 @@ import { centre, longerSide, union, upright, uprightSize } from "../geometry.js"
 import { pictureAddress, standingOf, written } from "../pictures.js";
 
 // A glyph of the text is shown at between so many pixels, whatever the size of the leaf.
-const [SMALLEST, LARGEST] = [24, 46];
+const SMALLEST = 24;
+const LARGEST = 46;
 // Letters stand at least this share of their size apart.
 const PITCH = 0.7;
 
@@ -23,7 +24,9 @@ export function glyphSizes(glyphs) {
  * @param {PageGlyph[]} line @param {number[]} wanted @param {number[]} pitches
  */
 function inOrder(line, wanted, pitches) {
-  let [reached, noteStart, free] = [Number.NEGATIVE_INFINITY, Number.NEGATIVE_INFINITY, Number.NEGATIVE_INFINITY];
+  let reached = Number.NEGATIVE_INFINITY;
+  let noteStart = Number.NEGATIVE_INFINITY;
+  let free = Number.NEGATIVE_INFINITY;
   return line.map(({ half }, index) => {
     const before = line[index - 1]?.half ?? 0;
     if (half !== before) {

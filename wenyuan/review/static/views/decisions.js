@@ -36,6 +36,9 @@ export const isPrinted = ({ char }) => /^\p{P}$/u.test(char);
 /** @param {Letter} letter @param {Field} field @param {string | null} value @returns {Decision} */
 export const decide = (letter, field, value) => ({ box: letter.box, field, value, was: letter.editing[field] });
 
+/** Unicode puts each closing mark right after its opening one. @param {string} opening */
+const closerOf = (opening) => String.fromCodePoint(opening.charCodeAt(0) + 1);
+
 /** A break takes the place of another. @param {string} marks @param {string} added */
 function withMark(marks, added) {
   const old = [...marks].find((mark) => BREAKS.includes(mark));
@@ -49,13 +52,16 @@ function withMark(marks, added) {
 
 /** An opening mark goes before the letters, and any other after them. Around several, a mark closes itself. @param {Letter[]} letters @param {string} typed */
 export function punctuating(letters, typed) {
-  const [first, last] = [letters[0], letters[letters.length - 1]];
-  let [opening, mark] = [first.opening, last.mark];
-  let [opens, closes] = [false, false];
+  const first = letters[0];
+  const last = letters[letters.length - 1];
+  let opening = first.opening;
+  let mark = last.mark;
+  let opens = false;
+  let closes = false;
   for (const added of typed) {
     const isOpening = OPENING.includes(added);
     if (isOpening && !opening.includes(added)) opening = added === "《" ? opening + added : added + opening;
-    if (isOpening && first !== last) mark = withMark(mark, String.fromCodePoint(added.charCodeAt(0) + 1));
+    if (isOpening && first !== last) mark = withMark(mark, closerOf(added));
     if (!isOpening) mark = withMark(mark, added);
     opens ||= isOpening;
     closes ||= !isOpening || first !== last;
@@ -91,7 +97,8 @@ export function breaking(passages, letter) {
 
 /** Several letters become a passage of their own. One stands for its whole passage. @param {Passage[]} passages @param {Letter[]} letters @param {string} kind */
 export function setting(passages, letters, kind) {
-  const [first, last] = [letters[0], letters[letters.length - 1]];
+  const first = letters[0];
+  const last = letters[letters.length - 1];
   if (first === last) {
     const own = passages.find((passage) => passage.letters.includes(first));
     return [decide(own?.letters[0] ?? first, "begins", kind)];

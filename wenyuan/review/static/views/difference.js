@@ -73,7 +73,8 @@ export async function differenceView({ kind = "" }) {
 
   /** @param {KeyboardEvent} event */
   function key({ key }) {
-    const [step, difference] = [stepOf(key), current];
+    const step = stepOf(key);
+    const difference = current;
     if (step) {
       place = Math.max(0, place + step);
       question.leave();
@@ -91,8 +92,8 @@ export async function differenceView({ kind = "" }) {
     if (accept && !scan) {
       return question.answer(() => correct([{ ...accept, glyphs: chars.map((char) => [char, boxes[0]]) }]));
     }
-    if (chars.length > 1 || boxes.length > 1) throw new Refusal(t("Press @ to correct this on its page."));
-    if (!scan) throw new Refusal(t("Press @ to correct this on its page."));
+    const isOneForOne = scan && chars.length === 1 && boxes.length <= 1;
+    if (!isOneForOne) throw new Refusal(t("Press @ to correct this on its page."));
     return question.answer(() => correct([relabelled(difference, chars[0])]));
   }
 

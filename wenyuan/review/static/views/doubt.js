@@ -6,10 +6,10 @@ import { t } from "../language.js";
 import { Refusal, tell } from "../notices.js";
 import { written } from "../pictures.js";
 import { keyOf } from "../selection.js";
-import { ask, send } from "../server.js";
+import { ask } from "../server.js";
 import { chosenBook } from "../session.js";
 import { readings } from "../typing.js";
-import { examplesOf, shapeLink } from "./grid.js";
+import { lookAlikesNotice, shapeLink } from "./links.js";
 import { Question, stepOf } from "./question.js";
 
 const MOST_SKIPPED = 1000;
@@ -47,15 +47,15 @@ export async function doubtView() {
 
   /** @param {Glyph} glyph @param {string} char */
   async function offerLookAlikes(glyph, char) {
-    const asked = { examples: examplesOf([glyph]), other_than: char, within: chosenBook() };
-    const { total } = await send("similar", asked).catch(() => ({}));
-    lookAlikes = total ? shapeLink([glyph], char) : "";
-    if (total) tell(t("{0} look-alikes of {1} are read otherwise: press =", total, char));
+    const notice = await lookAlikesNotice([glyph], char).catch(() => "");
+    lookAlikes = notice && shapeLink([glyph], char);
+    if (notice) tell(notice);
   }
 
   /** @param {KeyboardEvent} event */
   function key({ key }) {
-    const [glyph, step] = [question.asked?.glyph, stepOf(key)];
+    const glyph = question.asked?.glyph;
+    const step = stepOf(key);
     if (key === "=" && lookAlikes) return location.assign(lookAlikes);
     if (step) {
       if (step < 0) skipped.pop();

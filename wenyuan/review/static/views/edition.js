@@ -4,12 +4,12 @@ import { correct, relabelled, save } from "../actions.js";
 import { box, button, choice, element, refill } from "../dom.js";
 import { t, translated } from "../language.js";
 import { Refusal } from "../notices.js";
-import { standingOf, written } from "../pictures.js";
 import { keyOf, Selection } from "../selection.js";
 import { ask, named, send } from "../server.js";
 import { readings } from "../typing.js";
 import { breaking, classing, isPrinted, marksOf, punctuating, setting, settling, unpunctuating } from "./decisions.js";
 import { paging } from "./paging.js";
+import { runningText } from "./running-text.js";
 import { Scan } from "./scan.js";
 
 /** @typedef {Letter & Named} Own */
@@ -18,43 +18,14 @@ import { Scan } from "./scan.js";
 const LEVELS = { 0: "paragraph", 1: "heading 1", 2: "heading 2", 3: "heading 3", 9: "juan" };
 const KINDS = ["text", "heading", "footnote", "caption", "running head", "page number", "strip", "margin"];
 
-/** @param {Own} letter @param {string[] | undefined} offered the e-text's marks for it, if that has any for the page */
-function letterNode(letter, offered) {
-  /** @param {"opening" | "mark"} field */
-  const added = (field) => element("i", { className: letter.editing[field] === null ? "" : "checked" }, letter[field]);
-  const glyph = element(
-    "span",
-    { className: `letter ${standingOf(letter)}` },
-    written(letter.char, letter, letter.box),
-  );
-  const differs = offered && letter.editing.mark === null && offered.join("") !== letter.opening + letter.mark;
-  const offer = differs
-    ? [element("ins", { title: t("The e-text has: {0}", offered.join("") || t("nothing")) }, offered.join("") || "∅")]
-    : [];
-  const whole = element(
-    "span",
-    { className: letter.is_note ? "note" : "" },
-    letter.space,
-    added("opening"),
-    glyph,
-    added("mark"),
-    ...offer,
-  );
-  return { glyph, whole };
-}
-
-/** @param {Passage} passage */
-function nameOf({ kind, level, goes_on }) {
-  if (goes_on) return "…";
-  return kind === "heading" ? t("heading {0}", level) : kind === "paragraph" ? "¶" : translated(kind);
-}
-
 /** @param {Query} query @returns {Promise<View>} */
 export async function editionView(query) {
   const pages = await paging("edition", query);
   /** @type {Selection<Own>} */
   const selection = new Selection();
-  const [scan, pane, offers] = [new Scan(), box("running scrolls"), box("tools")];
+  const scan = new Scan();
+  const pane = box("running scrolls");
+  const offers = box("tools");
   const label = element("input", {
     ariaLabel: t("Leaf"),
     size: 14,
@@ -65,41 +36,20 @@ export async function editionView(query) {
   /** @type {Page} */
   let page;
 
+  /** @param {number} index @param {MouseEvent} event */
+  const select = (index, event) => selection.select(index, event.shiftKey);
+
   async function refresh() {
     [text, page] = await Promise.all([ask("edition", pages.page), ask("page", { ...pages.page, glyphs: false })]);
-    const offered = new Map(text.offered.map(([each, ...marks]) => [String(each), marks]));
-    /** @type {[Own, HTMLElement][]} */
-    const shown = [];
-    /** @param {Letter[]} letters @param {string} className @param {string} name */
-    function paragraph(letters, className, name) {
-      const nodes = letters.map((each) => {
-        const letter = Object.assign(each, pages.page);
-        const { glyph, whole } = letterNode(
-          letter,
-          offered.size && className !== "aside" ? (offered.get(String(each.box)) ?? []) : undefined,
-        );
-        const index = shown.push([letter, glyph]) - 1;
-        whole.onclick = (event) => selection.select(index, event.shiftKey);
-        return whole;
-      });
-      return element("p", { className }, element("small", {}, name), ...nodes);
-    }
-    const passages = text.passages.map((each) => paragraph(each.letters, each.kind, nameOf(each)));
-    const asides = text.asides.map((letters) => paragraph(letters, "aside", translated(letters[0].kind)));
+    const { paragraphs, letters, nodes } = runningText(text, pages.page, select);
     pane.classList.toggle("vertical", page.vertical);
-    refill(pane, ...passages, ...asides);
-    const letters = shown.map(([letter]) => letter);
-    selection.show(
-      letters,
-      shown.map(([, node]) => node),
-      scan.show(
-        page,
-        letters.map((each) => [each.box, "plain"]),
-      ),
-    );
+    refill(pane, ...paragraphs);
+    /** @type {[Box, string][]} */
+    const boxes = letters.map((each) => [each.box, "plain"]);
+    selection.show(letters, nodes, scan.show(page, boxes));
     label.placeholder = text.label;
     label.defaultValue = text.own_label;
-    offers.replaceChildren(...(offered.size ? [button(t("Take the e-text's marks (+)"), takeOffered)] : []));
+    offers.replaceChildren(...(text.offered.length ? [button(t("Take the e-text's marks (+)"), takeOffered)] : []));
   }
 
   /** The letters are those chosen now. What they have is looked up when the step's turn comes. @param {Own[]} targets @param {(letters: Own[]) => Decision[]} decisions */
@@ -125,8 +75,7 @@ export async function editionView(query) {
   /** @param {string} typedText */
   function typed(typedText) {
     const marks = marksOf(typedText);
-    if (!marks) return false;
-    if (!selection.chosen.length) return false;
+    if (!marks || !selection.chosen.length) return false;
     const targets = selection.targets();
     if (targets.length === 1 && isPrinted(targets[0]) && marks.length === 1) correct([relabelled(targets[0], marks)]);
     else decideOn(targets, (letters) => punctuating(letters, marks));
@@ -209,7 +158,7 @@ export async function editionView(query) {
     label.blur();
     save(() => send("edition", { ...named(page), label: value, label_was: text.own_label }));
   };
-  scan.onGlyph = (index, event) => selection.select(index, event.shiftKey);
+  scan.onGlyph = select;
   await refresh();
   /** @type {[string, string][]} */
   const levels = Object.entries(LEVELS).map(([digit, kind]) => [kind, `${translated(kind)} (${digit})`]);

@@ -7,20 +7,11 @@ import { t } from "../language.js";
 import { Refusal } from "../notices.js";
 import { picture, standingOf, written, writtenContext } from "../pictures.js";
 import { keyOf, Selection } from "../selection.js";
-import { link, named, send } from "../server.js";
-import { chosenBook } from "../session.js";
+import { send } from "../server.js";
 import { readings } from "../typing.js";
+import { examplesOf, lookAlikesNotice, pageLink, shapeLink } from "./links.js";
 
 /** @typedef {Glyph & { isDeleted?: boolean }} Tile */
-
-/** @param {Boxed[]} glyphs */
-export const examplesOf = (glyphs) => glyphs.map((glyph) => ({ ...named(glyph), box: glyph.box }));
-
-/** @param {Boxed[]} glyphs @param {string} [otherThan] */
-export const shapeLink = (glyphs, otherThan) => link("shape", { like: JSON.stringify(examplesOf(glyphs)), otherThan });
-
-/** @param {Boxed} glyph */
-export const pageLink = (glyph) => link("page", { ...named(glyph), select: glyph.box });
 
 /** @param {Tile} glyph */
 function caption(glyph) {
@@ -73,13 +64,8 @@ export function grid(title, glyphs, proposed) {
 
   /** @param {Tile[]} corrected @param {string} char */
   async function offerLookAlikes(corrected, char) {
-    const { total } = await send("similar", {
-      examples: examplesOf(corrected),
-      other_than: char,
-      within: chosenBook(),
-    });
+    offer.textContent = await lookAlikesNotice(corrected, char);
     offer.href = shapeLink(corrected, char);
-    offer.textContent = total ? t("{0} look-alikes of {1} are read otherwise: press =", total, char) : "";
   }
 
   /** One reading goes to every chosen glyph, and several go to one each. @param {string} typed */

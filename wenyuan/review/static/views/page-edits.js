@@ -49,9 +49,11 @@ export class PageEdits {
   insertAfter() {
     const { page } = this;
     const [{ box, half }] = this.selection.targets().slice(-1);
-    const [axis, own] = [Number(page.vertical), upright(box, page)];
+    const axis = Number(page.vertical);
+    const own = upright(box, page);
     const reach = Math.ceil(glyphSizes(page.glyphs)[Math.sign(half)] / 4);
-    const [start, end] = [Math.max(0, own[axis + 2] - reach), Math.min(uprightSize(page)[axis], own[axis + 2] + reach)];
+    const start = Math.max(0, own[axis + 2] - reach);
+    const end = Math.min(uprightSize(page)[axis], own[axis + 2] + reach);
     this.#draw({ box: own.with(axis, start).with(axis + 2, end), after: box });
     tell(t("Type what is missing here."));
   }
@@ -129,7 +131,8 @@ export class PageEdits {
   }
 
   #takeBox() {
-    const [drawn, node] = [this.#drawn, this.scan.drawnBox];
+    const drawn = this.#drawn;
+    const node = this.scan.drawnBox;
     if (!drawn || !node) throw new Refusal(t("Drag a box on the scan first."));
     if (isInSight(node)) return drawn;
     node.scrollIntoView({ block: "center", inline: "center" });
@@ -150,7 +153,9 @@ export class PageEdits {
 
   /** The box is used once. It returns if the step fails, unless something else has been chosen. @param {Promise<boolean>} saving */
   async #whileDrawn(saving) {
-    const [tool, drawn, version] = [this.#tool, this.#drawn, this.selection.version];
+    const tool = this.#tool;
+    const drawn = this.#drawn;
+    const version = this.selection.version;
     this.cancel();
     const isSaved = await saving;
     if (!isSaved && drawn && version === this.selection.version) {

@@ -8,7 +8,7 @@ import { Selection } from "../selection.js";
 import { ask } from "../server.js";
 import { session } from "../session.js";
 import { columns } from "./columns.js";
-import { shapeLink } from "./grid.js";
+import { shapeLink } from "./links.js";
 import { PageEdits } from "./page-edits.js";
 import { paging } from "./paging.js";
 import { Scan } from "./scan.js";
@@ -87,7 +87,10 @@ export async function pageView(query) {
   const edits = new PageEdits(await ask("page", pages.page), selection, scan);
   const found = new Set(JSON.parse(query.found ?? "{}")[pages.page.name] ?? []);
   const text = box("columns scrolls");
-  const [status, hint, region, vouching] = [box("status"), box("hint"), box("tools"), box("tools")];
+  const status = box("status");
+  const hint = box("hint");
+  const region = box("tools");
+  const vouching = box("tools");
 
   /** @param {number} index @param {{ shiftKey: boolean }} event */
   function select(index, { shiftKey }) {

@@ -5,7 +5,7 @@ import { around, upright, within } from "../geometry.js";
 import { mark, picture, writtenContext } from "../pictures.js";
 import { keyOf } from "../selection.js";
 import { ask, named } from "../server.js";
-import { pageLink, shapeLink } from "./grid.js";
+import { pageLink, shapeLink } from "./links.js";
 
 // Nobody has looked at a glyph that has been shown for fewer milliseconds than this.
 const LOOKING_TIME = 300;
@@ -24,7 +24,8 @@ async function surroundings(glyph, boxes) {
   /** @type {Page} */
   const page = await ask("page", { ...named(glyph), glyphs: false });
   const region = within(page.turns % 2 ? around(glyph.box, 3.5, 2) : around(glyph.box, 2, 3.5), page);
-  const [frame, image] = [upright(region, page), picture(glyph, region)];
+  const frame = upright(region, page);
+  const image = picture(glyph, region);
   image.loading = "eager";
   await image.decode().catch(() => {});
   const own = boxes.map((each) => {

@@ -32,7 +32,9 @@ export async function sampleView(query) {
   /** @type {Selection<PageGlyph & Named>} The characters that are wrong. */
   const wrong = new Selection();
   const missing = element("input", { type: "number", min: "0", max: "200", value: "0", id: "missing" });
-  const [pane, result, place] = [box("columns scrolls"), element("p", { id: "estimate" }), element("a")];
+  const pane = box("columns scrolls");
+  const result = element("p", { id: "estimate" });
+  const place = element("a");
   /** @type {{ page: Sheet | null, line: number, estimate: Estimate | null }} */
   let due;
   let shownAt = 0;

@@ -57,7 +57,9 @@ export class Scan {
 
   /** @param {number} factor */
   magnify(factor, [x, y] = [this.node.clientWidth / 2, this.node.clientHeight / 2]) {
-    const [before, left, top] = [zoom, this.node.scrollLeft, this.node.scrollTop];
+    const before = zoom;
+    const left = this.node.scrollLeft;
+    const top = this.node.scrollTop;
     zoom = Math.max(0.25, Math.min(12, zoom * factor));
     this.#sheet.style.height = `${100 * zoom}%`;
     this.node.scrollTo(((left + x) * zoom) / before - x, ((top + y) * zoom) / before - y);

@@ -73,11 +73,12 @@ function scansAmong(given) {
 export async function upload(given) {
   const scans = scansAmong(given);
   const tops = [...new Set(scans.map(([path]) => path.split("/")[0]))];
-  const title =
-    tops.length > 1 ? `${tops[0].replace(/\.[^.]*$/, "")} +${tops.length - 1}` : tops[0].replace(/\.[^.]*$/, "");
+  const stem = tops[0].replace(SCAN, "");
+  const title = tops.length > 1 ? `${stem} +${tops.length - 1}` : stem;
   const { id } = await send("uploads", null, { title: title.slice(0, 100) || "_" });
   const request = new XMLHttpRequest();
-  let [sent, isCancelled] = [0, false];
+  let sent = 0;
+  let isCancelled = false;
   const total = Math.ceil(scans.reduce((sum, [, file]) => sum + file.size, 0) / MEGABYTE);
   const cancel = () => {
     isCancelled = true;
