@@ -16,6 +16,7 @@ from wenyuan.edition.record import Record
 from wenyuan.export import glyph_table, mandoku, reading_edition, tei, text, word
 from wenyuan.export.delivery import Delivery, Options
 from wenyuan.export.destination import Destination
+from wenyuan.records.page import Box
 
 FULL = "子曰學而時習之不亦說乎有朋自遠方來"
 TEXT = page(*[FULL] * 10)
@@ -120,6 +121,20 @@ def test_a_heading_is_like_the_others_of_its_book():
 def test_a_note_and_its_paragraph_run_over_columns_and_pages():
     pages = page("文" * 8, "文文文文文文(注注注注)"), page(), page("(注注注注)文文文文文文", "文" * 8)
     assert outline(edition_of_pages(*pages)) == [("paragraph", f"{'文' * 14}({'注' * 8}){'文' * 14}")]
+
+
+def test_a_page_is_full_though_its_neighbours_have_smaller_glyphs_or_more_pixels():
+    def scaled(whole, factor):
+        def resized(glyph):
+            return replace(glyph, box=Box(*(round(side * factor) for side in glyph.box)))
+
+        return replace(
+            whole, lines=tuple(replace(line, glyphs=tuple(map(resized, line.glyphs))) for line in whole.lines)
+        )
+
+    for neighbour in scaled(page(*[FULL * 2] * 10), 0.5), scaled(TEXT, 2):
+        assert len(outline(edition_of_pages(neighbour, neighbour, TEXT))) == 1
+    assert len(outline(edition_of_pages(TEXT, TEXT, page("學而時習之", "有朋自遠方")))) == 2
 
 
 def test_a_heading_keeps_its_gap_and_a_raised_column_goes_on_from_the_page_before():

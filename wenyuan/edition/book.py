@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Literal
 
 from wenyuan.archive.book_files import read_book_file
@@ -86,16 +86,15 @@ class Edition:
         """Each page with the columns of its body, but for those of which nothing is wanted."""
         page = None
         lines = defaultdict[int, list[Letter]](list)
-        for item in (item for passage in self.passages() for item in passage.items):
+        items = (item for passage in self.passages() for item in passage.items)
+        for item in chain(items, [None]):  # None ends the last page.
             if isinstance(item, Letter):
                 lines[item.line].append(item)
-            elif isinstance(item, PageBreak):
+            elif isinstance(item, PageBreak | None):
                 if page:
-                    yield (page, [lines[each] for each in sorted(lines)])
+                    yield page, [lines[each] for each in sorted(lines)]
                 page = item
                 lines = defaultdict(list)
-        if page:
-            yield (page, [lines[each] for each in sorted(lines)])
 
     def passages(self, readings: Iterable[Reading] | None = None) -> Iterator[Passage]:
         """The headings, paragraphs and tables in order: of the book, or of some of its pages."""

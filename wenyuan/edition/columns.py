@@ -48,7 +48,7 @@ class Measured(NamedTuple):
 
     sheet: Sheet
     columns: Sequence[Column] = ()
-    longest: float = 0.0  # of its tiers
+    longest: tuple[float, float] = (0.0, 0.0)  # of its tiers: in its larger glyphs, and in pixels
     is_typeset: bool = False  # with its punctuation
     has_checked_marks: bool = False
     is_gap: bool = False
@@ -66,7 +66,7 @@ def measure(reading: Reading) -> Measured:
     body = [(block, line, row) for (block, line), row in zip(lines, rows, strict=True) if line.region == "body"]
     if not body:
         return Measured(sheet, is_gap=reading.is_gap)
-    starts, ends = _extents(upright(page))
+    starts, ends, size = _extents(upright(page))
     heads, feet = _tiers(starts, ends, [block for block, _, _ in body])
     sizes = {id(block): block.glyph_size for block in page.blocks}
     own = [line for _, line, _ in body]
@@ -87,7 +87,8 @@ def measure(reading: Reading) -> Measured:
         for number, (block, line, row) in enumerate(body)
     ]
     has_checked_marks = any(glyph.editing.mark or glyph.editing.opening for line in own for glyph in line.glyphs)
-    return Measured(sheet, columns, float((feet - heads).max()), is_typeset(page), has_checked_marks)
+    longest = float((feet - heads).max())
+    return Measured(sheet, columns, (longest, longest * size), is_typeset(page), has_checked_marks)
 
 
 def is_typeset(page: Page) -> bool:
@@ -124,11 +125,11 @@ def _tiers(starts: np.ndarray, ends: np.ndarray, blocks: Sequence[Block]) -> tup
     return np.where(is_beside, starts, np.inf).min(1), np.where(is_beside, ends, -np.inf).max(1)
 
 
-def _extents(page: Page) -> tuple[np.ndarray, np.ndarray]:
-    """Where each line of the body begins and ends, in the page's larger glyphs, with its skew taken out."""
+def _extents(page: Page) -> tuple[np.ndarray, np.ndarray, float]:
+    """Where each line of the body begins and ends, without the skew, in the page's larger glyphs; and their size."""
     lines = [np.array([glyph.box for glyph in line.glyphs]) for line in page.lines if line.region == "body"]
     every = np.concatenate(lines)
-    size = np.percentile((every[:, 2:] - every[:, :2]).max(1), 85)
+    size = float(np.percentile((every[:, 2:] - every[:, :2]).max(1), 85))
     lean = np.tan(np.radians(page.skew))
     spans = [
         boxes[:, [1, 3]] - lean * boxes[:, :1]
@@ -136,4 +137,4 @@ def _extents(page: Page) -> tuple[np.ndarray, np.ndarray]:
         else boxes[:, [0, 2]] + lean * boxes[:, 1:2]
         for boxes in lines
     ]
-    return np.array([each.min() for each in spans]) / size, np.array([each.max() for each in spans]) / size
+    return np.array([each.min() for each in spans]) / size, np.array([each.max() for each in spans]) / size, size

@@ -3,14 +3,16 @@
 import re
 from collections import deque
 from collections.abc import Container, Iterable, Iterator
-from statistics import median
 from typing import NamedTuple
+
+import numpy as np
 
 from wenyuan.edition.columns import Column, Measured
 
 # A column that ends this many glyphs above the foot of its tier ends a paragraph.
 _SHORT_BY = 1.3
-# A page whose longest column has less than this share of the usual length has no full one.
+# A page whose longest column has less than this share of the usual length has no full one. It must be so in glyphs
+# and in pixels, as notes change the one measure, and another scanner the other.
 _FULL_SHARE = 0.8
 _REMEMBERED_PAGES = 9
 # In type, a paragraph's first line is indented by more than this.
@@ -50,14 +52,14 @@ def find_stretches(pages: Iterable[Measured], titles: Container[int]) -> Iterato
 
 def _lines(pages: Iterable[Measured]) -> Iterator[BookLine | None]:
     """None stands for a page that could not be read."""
-    lengths = deque[float](maxlen=_REMEMBERED_PAGES)
+    lengths = deque[tuple[float, float]](maxlen=_REMEMBERED_PAGES)
     count = 0
     for number, page in enumerate(pages):
         if page.is_gap:
             yield None
         if page.columns:
             lengths.append(page.longest)
-        has_no_full_line = len(page.columns) <= 1 or page.longest < _FULL_SHARE * median(lengths)
+        has_no_full_line = len(page.columns) <= 1 or all(page.longest < _FULL_SHARE * np.median(lengths, axis=0))
         for column in page.columns:
             yield BookLine(number, count, column, column.foot > _SHORT_BY or has_no_full_line, page.is_typeset)
             count += 1
