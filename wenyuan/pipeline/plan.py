@@ -22,7 +22,8 @@ class Plan:
         self.readers: dict[str, Readers] = {}  # of each book that is to be read
         self._counts: Counter[Action] = Counter()
         self._unwritten: dict[str, list[PageJob]] = defaultdict(list)
-        self._folder = TemporaryDirectory(prefix="wenyuan-plan-")
+        self._folder: TemporaryDirectory[str] | None = None  # only a large plan needs one
+        self._files: dict[str, Path] = {}
 
     def add(self, section: str, page: PageJob) -> None:
         self.sections[section] = None
@@ -42,9 +43,8 @@ class Plan:
         return self._counts[action]
 
     def job(self, section: str) -> SectionJob:
-        file = Path(self._folder.name) / section
         pages = []
-        if file.exists():
+        if file := self._files.get(section):
             for line in file.read_text().splitlines():
                 page_id, book, page, origin, scan, action, readers, *rest = json.loads(line)
                 pages.append(PageJob(page_id, book, page, origin, Scan(*scan), action, Readers(*readers), *rest))
@@ -52,7 +52,9 @@ class Plan:
         return SectionJob(section, list({page.id: page for page in pages + self._unwritten.get(section, [])}.values()))
 
     def _write(self) -> None:
+        self._folder = self._folder or TemporaryDirectory(prefix="wenyuan-plan-")
         for section, pages in self._unwritten.items():
-            with (Path(self._folder.name) / section).open("a") as file:
+            self._files[section] = Path(self._folder.name) / section
+            with self._files[section].open("a") as file:
                 file.writelines(json.dumps(astuple(page)) + "\n" for page in pages)
         self._unwritten.clear()
