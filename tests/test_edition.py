@@ -122,6 +122,7 @@ def test_iiif_and_mets_name_only_files_that_are_there(described, tmp_path):
     export(described, "mets", tmp_path / "b")
     mets = etree.parse(tmp_path / "b" / "鈔書" / "mets.xml")
     files = mets.xpath("//*[local-name()='FLocat']/@*[local-name()='href']")
+    assert mets.findtext(".//{*}identifier[@type='urn']").startswith("urn:uuid:")
     assert len(files) == 8 and all((tmp_path / "b" / "鈔書" / name).is_file() for name in files)
     assert read_transcript(tmp_path / "b" / "鈔書" / "mets.xml").text[:12] == TRUTH[:12]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import NamedTuple
+from uuid import NAMESPACE_URL, uuid5
 
 from wenyuan.edition.leaves import Leaf
 from wenyuan.edition.record import Record
@@ -39,18 +40,21 @@ class _Page(NamedTuple):
 def write(delivery: Delivery) -> None:
     edition = delivery.edition
     pages = []
+    page_ids = []
     for reading, leaf in edition.pages():
         stem = f"{reading.book}/{reading.name}"
         image = (delivery.write_image(stem, reading) or "").rpartition("/")[2]
         # No page's file may take the name of the METS file.
         layout = delivery.write_text(stem, ".alto.xml", alto(reading, image)).rpartition("/")[2]
-        pages.append(
-            _Page(reading.number, reading.name, leaf, ({"DEFAULT": image} if image else {}) | {"FULLTEXT": layout})
-        )
-    delivery.write_text(f"{edition.book}/mets", ".xml", _mets(edition.record, pages))
+        files = ({"DEFAULT": image} if image else {}) | {"FULLTEXT": layout}
+        pages.append(_Page(reading.number, reading.name, leaf, files))
+        page_ids.append(reading.id)
+    # OCR-D asks for a unique identifier. This one outlasts corrections and renaming.
+    urn = uuid5(NAMESPACE_URL, " ".join(sorted(page_ids))).urn
+    delivery.write_text(f"{edition.book}/mets", ".xml", _mets(edition.record, urn, pages))
 
 
-def _mets(record: Record, pages: Sequence[_Page]) -> Iterator[str]:
+def _mets(record: Record, urn: str, pages: Sequence[_Page]) -> Iterator[str]:
     yield f'{markup.DECLARATION}<mets:mets {_NAMESPACES} LABEL="{xml(record.title)}">\n'
     yield f'<mets:metsHdr CREATEDATE="{datetime.now(UTC).isoformat(timespec="seconds")}">'
     yield '<mets:agent ROLE="CREATOR" TYPE="OTHER" OTHERTYPE="SOFTWARE">'
@@ -58,6 +62,7 @@ def _mets(record: Record, pages: Sequence[_Page]) -> Iterator[str]:
     yield '<mets:dmdSec ID="record"><mets:mdWrap MDTYPE="MODS"><mets:xmlData><mods:mods>\n'
     yield from (_MODS[field].format(xml(value)) + "\n" for field, value in record.described().items())
     yield f'<mods:identifier type="local">{xml(record.shelfmark or record.title)}</mods:identifier>'
+    yield f'<mods:identifier type="urn">{urn}</mods:identifier>'
     yield "</mods:mods></mets:xmlData></mets:mdWrap></mets:dmdSec>\n<mets:fileSec>"
     for group in ("DEFAULT", "FULLTEXT"):
         yield f'<mets:fileGrp USE="{group}">\n'
