@@ -91,8 +91,8 @@ def test_the_context_network_is_trusted_in_prose_and_not_in_a_list():
         assert not is_prose or (gains[::9, 0] > gains[::9, 1]).mean() > 0.7
 
 
-def test_a_form_that_a_book_repeats_becomes_likelier():
+def test_a_form_that_a_book_repeats_becomes_likelier_but_not_the_word_of_one_passage():
     language = load_model("classical").language
-    own = adapted(language, "東𣈆" * 200 + "燕")
+    own = adapted(language, "東𣈆" * 300 + "燕" * 20)
     assert own.cost("西𣈆") < language.cost("西𣈆") - 5
     assert own.cost("燕") == pytest.approx(language.cost("燕"))

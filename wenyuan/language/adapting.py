@@ -8,8 +8,10 @@ import numpy as np
 from wenyuan.language.ngrams import STEP, LanguageModel, code_points
 
 # The book's own frequencies have up to this share of the mixture, and half of that with so many characters.
-_BOOK_SHARE = 0.7
+_BOOK_SHARE = 0.22
 _TRUSTED_LENGTH = 500
+# A passage of so many characters repeats its own words, as a dictionary's entry does its headword.
+_PASSAGE = 300
 
 
 def adapted(language: LanguageModel, text: str) -> LanguageModel:
@@ -22,8 +24,9 @@ def adapted(language: LanguageModel, text: str) -> LanguageModel:
     tokens, form_costs = language.encode(characters)
     usual = np.exp(-STEP * language.tables.unigram_costs[tokens] - form_costs)
     share = _BOOK_SHARE * len(text) / (len(text) + _TRUSTED_LENGTH)
-    # One occurrence may be a wrong label, and says little of the next page.
-    own = (np.array(list(counts.values())) - 1) / len(text)
+    # Only what recurs from passage to passage says much of the next page, so one passage's share is left out.
+    passages = Counter(each for start in range(0, len(text), _PASSAGE) for each in set(text[start : start + _PASSAGE]))
+    own = np.array([count - count / passages[each] for each, count in counts.items()]) / len(text)
     gains = np.log1p(share / (1 - share) * own / usual)
 
     forms, places = np.unique(np.r_[code_points(characters), language.forms], return_index=True)
