@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
@@ -70,12 +70,10 @@ def added_marks(characters: Sequence[str], dotted: Collection[int] = ()) -> list
     is_bare = _bare(is_printed, is_dotted)
     is_break = is_dotted | (is_bare & (breaks > _LIKELY) & ~_in_numbers(text))
     is_break[-1] |= is_bare[-1]
-    for first, last in [] if "《" in characters else _titles(titles):
-        is_unbroken = places[last] - places[first] == last - first and not is_dotted[first:last].any()
-        if is_unbroken and is_bare[first : last + 1].all():
-            is_break[first:last] = False
-            added[places[first]] = Added("《")
-            added[places[last]] = added[places[last]]._replace(mark="》")
+    for first, last in [] if "《" in characters else _whole_titles(titles, places, is_dotted, is_bare):
+        is_break[first:last] = False
+        added[places[first]] = Added("《")
+        added[places[last]] = added[places[last]]._replace(mark="》")
     for number in np.flatnonzero(is_break).tolist():
         end = ends[number]
         if _has_room(characters, end):
@@ -117,6 +115,16 @@ def _in_numbers(text: str) -> np.ndarray:
         if re.search("[〇○]", number[0]) or text[number.end() :].startswith("年"):
             is_inside[number.start() : number.end() - (text[number.end() : number.end() + 1] not in "年月日")] = True
     return is_inside
+
+
+def _whole_titles(
+    probabilities: np.ndarray, places: Sequence[int], is_dotted: np.ndarray, is_bare: np.ndarray
+) -> Iterator[tuple[int, int]]:
+    """The titles that stand in bare text, and that no sign or dot interrupts."""
+    for first, last in _titles(probabilities):
+        is_unbroken = places[last] - places[first] == last - first and not is_dotted[first:last].any()
+        if is_unbroken and is_bare[first : last + 1].all():
+            yield first, last
 
 
 def _titles(probabilities: np.ndarray) -> list[tuple[int, int]]:
