@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -15,8 +16,9 @@ from rapidfuzz.distance import Levenshtein
 
 from wenyuan import read
 from wenyuan.language.ngrams import code_points
+from wenyuan.models.reading import load_model
 from wenyuan.reading.quality import NEEDS_SECOND_READER
-from wenyuan.reading.second_opinion import second_log_probs
+from wenyuan.reading.second_opinion import familiar, second_log_probs
 from wenyuan.records.drafts import SecondReadings
 
 HUB_PATH = "/PaddlePaddle/PP-OCRv6_small_rec_onnx/resolve/b8f84f0b80c529de40b4fbb3544b84fa7233a513"
@@ -63,6 +65,11 @@ def test_a_character_that_it_lacks_or_would_simplify_is_not_lost():
     assert seen.argsort().tolist() == [3, 2, 1, 0]
     assert seen[1] > 0.4
     assert unseen.tolist() == [1, 1, 1, 1]
+
+
+def test_it_is_not_trusted_to_know_a_rare_character_of_its_alphabet():
+    reader = SimpleNamespace(points=code_points("濃穠"))
+    assert familiar(reader, load_model("classical")).tolist() == [ord("濃")]
 
 
 def test_it_is_fetched_once_and_only_when_asked_for(tmp_path, website, stubborn):

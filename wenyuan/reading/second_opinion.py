@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from wenyuan.language.ngrams import code_points
+from wenyuan.language.ngrams import STEP, code_points
 from wenyuan.language.variants import fold, fold_for_search
 from wenyuan.models.reading import Model
+from wenyuan.models.second_reader import SecondReader
 from wenyuan.records.drafts import SecondReadings
 
 # So many of its characters are added to those that the first reader offers.
@@ -15,7 +16,9 @@ _ADDED = 3
 _OTHER_SCRIPT = 0.5
 # No character is less likely than this by its account. One that it does not know is taken to be this likely.
 _FLOOR = 5e-3
-_UNKNOWN = 0.03
+_UNKNOWN = 0.15
+# It has seldom seen a character that costs the language more nats than this, and gives a commoner look-alike for it.
+_RARE = 11.0
 
 
 def with_their_classes(offered: np.ndarray, second: SecondReadings, model: Model) -> np.ndarray:
@@ -27,6 +30,14 @@ def with_their_classes(offered: np.ndarray, second: SecondReadings, model: Model
         is_new = (theirs >= 0) & (offered[seen] != theirs[:, None]).all(1)
         offered[seen[is_new], -1 - rank] = theirs[is_new]
     return offered
+
+
+def familiar(reader: SecondReader, model: Model) -> np.ndarray:
+    """The code points that the second reader can be trusted to name when it sees them."""
+    if model.language is None:
+        return reader.points
+    is_common = STEP * model.language.tables.unigram_costs[model.encoding.tokens] < _RARE
+    return np.intersect1d(reader.points, model.points[is_common])
 
 
 def second_log_probs(points: np.ndarray, second: SecondReadings, known: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from wenyuan.reading import proportions
 from wenyuan.reading.confidence import calibrated
 from wenyuan.reading.neighbours import Neighbours, blended, context_gains, find_neighbours, votes
 from wenyuan.reading.prose import as_prose
-from wenyuan.reading.second_opinion import second_log_probs, with_their_classes
+from wenyuan.reading.second_opinion import familiar, second_log_probs, with_their_classes
 from wenyuan.reading.stops import SMALL_GLYPH, with_stops
 from wenyuan.records.drafts import Cuts, SecondReadings
 from wenyuan.runtime.compiled import compiled
@@ -37,7 +37,7 @@ _PROSE_WEIGHT = 0.7
 _SURELY_PROSE = 0.6
 _SHAPE_IN_LISTS = 2.5
 # That of a second reader, which is at home in the lines of modern pages.
-_SECOND_WEIGHT = 1.15
+_SECOND_WEIGHT = 0.9
 _SECOND_WEIGHT_IN_LINES = 3.0
 # Where shape prefers a variant form by less than this, the standard form is written.
 _VARIANT_COST = 6.0
@@ -105,8 +105,9 @@ def read_together(
     classes = shapes.classes.astype(np.int64)
     scores = _by_shape(shapes, extents, model)
     if second and second_reader:
+        known = familiar(second_reader, model)
         weights = np.where(is_typeset, _SECOND_WEIGHT_IN_LINES, _SECOND_WEIGHT)[:, None]
-        scores += weights * second_log_probs(model.points[classes], second, second_reader.points)
+        scores += weights * second_log_probs(model.points[classes], second, known)
     is_given = given > 0
     classes[is_given, 0] = labels[is_given]
     scores[is_given] = np.where(np.arange(scores.shape[1]) == 0, 0, _MERGED)
@@ -120,9 +121,9 @@ def read_together(
         confidence = np.minimum(1, probabilities[:, 0] * np.exp(log_sum(shapes.log_probs)[:, 0]))
     else:
         support = None
-        if second and second_reader:
+        if second:
             chosen = np.pad(model.points, (0, len(alphabet.names) - len(model.points)))[classes[:, :1]]
-            support = np.where(second.are_seen, second_log_probs(chosen, second, second_reader.points)[:, 0], np.nan)
+            support = np.where(second.are_seen, second_log_probs(chosen, second, known)[:, 0], np.nan)
         confidence = calibrated(probabilities[:, 0], classes[:, 0], shapes, neighbours, alphabet.names, support)
         probabilities = np.sqrt(probabilities) / np.sqrt(probabilities).sum(1, keepdims=True)
     confidence[is_given] = probabilities[is_given, 0] = cuts.given_probability[order][is_given]
