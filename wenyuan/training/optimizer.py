@@ -3,7 +3,8 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -23,6 +24,16 @@ _ROUNDS = 5
 logger = logging.getLogger(__name__)
 
 
+@contextmanager
+def _flushing_denormals() -> Iterator[None]:
+    """Tiny gradients slow a processor many times over. The setting is the whole thread's, so it is undone."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
 class Descent:
     """Muon for the `matrices` and AdamW for the other weights. It goes on from the checkpoint if there is one.
 
@@ -32,7 +43,6 @@ class Descent:
     def __init__(
         self, network: nn.Module, matrices: Sequence[torch.Tensor], rates: tuple[float, float], checkpoint: Path
     ) -> None:
-        torch.set_flush_denormal(True)
         self.network = network.to(DEVICE)
         self.checkpoint = checkpoint
         self.done = 0
@@ -53,6 +63,7 @@ class Descent:
             self.done = saved["step"]
         network.cpu().eval()
 
+    @_flushing_denormals()
     def run(self, losses: Callable[[int], Sequence[torch.Tensor]], until: int, steps: int) -> None:
         """Take the steps up to `until` of a schedule of `steps`. `losses` gives the terms of a step's loss."""
         self.network.to(DEVICE).train()
