@@ -34,6 +34,7 @@ class Recipe:
     wear: Range
     brush: Range
     torn: float  # the share of glyphs that have lost a side
+    badly_cut: float = 0  # the share that are given a fault of cutting, which rescanned glyphs get by themselves
     small_scans: Range = (12, 32)  # pixels
     # Whether glyphs are put on a page, worn, and cut out again. A running hand is then too often illegible to teach.
     is_rescanned: bool = True
@@ -108,6 +109,7 @@ MODERN = Recipe(
     wear=(-0.3, 0.5),
     brush=(0.0, 0.25),
     torn=0.02,
+    badly_cut=0.2,
     is_rescanned=False,
     features="maps",
     real_share=0.08,

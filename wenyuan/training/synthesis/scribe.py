@@ -57,9 +57,12 @@ class Scribe:
         return inked(np.array(shape, order="C"), em, looseness, weight, wear, rng, rng.uniform(*hand.rise))
 
     def glyphs(self, labels: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
-        """A glyph for each label. Some have lost a side."""
+        """A glyph for each label. Some have lost a side, and some are badly cut."""
         glyphs = [self.glyph(label, rng) for label in labels]
-        return [surroundings.torn(glyph, rng) if rng.random() < self.recipe.torn else glyph for glyph in glyphs]
+        glyphs = [surroundings.torn(glyph, rng) if rng.random() < self.recipe.torn else glyph for glyph in glyphs]
+        for index in rng.permutation(len(glyphs))[: round(self.recipe.badly_cut * len(glyphs))]:
+            glyphs[index] = surroundings.badly_cut(glyphs[index], glyphs[index - 1], rng)
+        return glyphs
 
     def non_character(self, kind: int, first: int, second: int, rng: np.random.Generator) -> np.ndarray:
         """A wrong cut of the two labelled characters, or dirt."""

@@ -1,4 +1,4 @@
-"""What cutting a page gives beside whole glyphs: torn ones, and things that are no character."""
+"""What cutting a page gives beside whole glyphs: torn and badly cut ones, and things that are no character."""
 
 import cv2
 import numpy as np
@@ -14,6 +14,24 @@ def torn(glyph: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if glyph.shape[1] - lost < 0.3 * len(glyph) or lost == glyph.shape[1]:
         return glyph
     return crop(np.ascontiguousarray(glyph[:, lost:] if rng.random() < 0.5 else glyph[:, :-lost]))
+
+
+def badly_cut(glyph: np.ndarray, neighbour: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A glyph that can still be read, but has lost an edge, or gained that of its neighbour, or specks."""
+    # The fault is made at the top, so the glyphs are turned to give it to any side.
+    turns = rng.integers(4)
+    glyph = np.rot90(glyph, turns)
+    size = max(glyph.shape)
+    fault = rng.random()
+    if fault < 0.3:
+        glyph = glyph[int(len(glyph) * rng.uniform(0.03, 0.11)) :]
+    elif fault < 0.7:
+        depth = max(1, int(size * rng.uniform(0.04, 0.14)))
+        glyph = _stack(np.rot90(neighbour, turns)[-depth:], glyph, rng.uniform(-0.1, 0.1), rng)
+    else:
+        padded = np.pad(glyph, int(size * rng.uniform(0, 0.2)))
+        glyph = _speckled(padded, int(40 ** rng.random()), size / 30, rng)
+    return crop(np.ascontiguousarray(np.rot90(glyph, -turns)))
 
 
 def non_character(kind: int, first: np.ndarray, second: np.ndarray, rng: np.random.Generator) -> np.ndarray:
