@@ -1,10 +1,11 @@
 """From the line reader's classes to the characters of a line: whole words, true spaces, and narrow or wide marks."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 
-from wenyuan.layout.typeset.outputs import CLASSES, HAN
+from wenyuan.layout.typeset.outputs import CLASSES, CLOSING, HAN, OPENING
 
 # Within a word, it costs so many nats to go from a digit, a small letter or a capital (rows) to each (columns).
 _CHANGE_COSTS = np.array([[0, 2, 2], [2.5, 0, 3], [1.5, 0.3, 0]])
@@ -18,7 +19,11 @@ _SURE = 0.98
 _TWINS = [CLASSES.index(each.swapcase() if each in "cosvwxzCOSVWXZ" else each) for each in CLASSES]
 _OTHER_CASE = 0.3
 _DASH = CLASSES.index("—")
-_HALF_DASH = 0.02
+_BRACKETS = [
+    (CLASSES.index(opening), CLASSES.index(closing)) for opening, closing in zip(OPENING, CLOSING, strict=True)
+]
+# What looks like a Han glyph is the other half of a dash, or of a pair of brackets, if that is so probable.
+_OTHER_HALF = 0.02
 _WIDE = dict(zip(",:;!?()~", "，：；！？（）～", strict=True))
 # A mark is narrow inside Latin text, and a stop also inside a number.
 _NARROW_STOP = re.compile(r"(?<=[A-Za-z.)\]])[,:;!?](?=[ 0-9A-Za-z])|(?<=\d)[,:](?=\d)")
@@ -36,7 +41,8 @@ def spell(probabilities: np.ndarray) -> tuple[list[str], np.ndarray]:
     # Half of a dash looks like 一, but stands beside its other half.
     for pair in re.finditer(f"(?<!—)—({HAN})|({HAN})—(?!—)", _text(labels)):
         place = pair.start(pair.lastindex or 0)
-        labels[place] = _DASH if probabilities[place, _DASH] > _HALF_DASH else labels[place]
+        labels[place] = _DASH if probabilities[place, _DASH] > _OTHER_HALF else labels[place]
+    _pair_brackets(labels, probabilities)
     text = _text(labels)
     characters = _in_their_widths(text)
     spaces = {space.start() for space in _SPACE.finditer(text)}
@@ -47,6 +53,20 @@ def spell(probabilities: np.ndarray) -> tuple[list[str], np.ndarray]:
 
 def _text(labels: np.ndarray) -> str:
     return "".join(CLASSES[label] for label in labels.tolist())
+
+
+def _pair_brackets(labels: np.ndarray, probabilities: np.ndarray) -> None:
+    """Give each lone bracket its other half, if one of the Han glyphs on that side may be it."""
+    for opening, closing in _BRACKETS:
+        places = np.flatnonzero((labels == opening) | (labels == closing)).tolist()
+        for before, after in pairwise([-1, *places, len(labels)]):
+            is_opened = before >= 0 and labels[before] == opening
+            is_closed = after < len(labels) and labels[after] == closing
+            lacking = closing if is_opened else opening
+            between = slice(before + 1, after)
+            chances = probabilities[between, lacking] * (labels[between] == CLASSES.index(HAN))
+            if is_opened != is_closed and chances.max(initial=0) > _OTHER_HALF:
+                labels[between.start + chances.argmax()] = lacking
 
 
 def _likeliest_word(probabilities: np.ndarray) -> list[int]:
