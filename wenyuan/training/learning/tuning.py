@@ -27,7 +27,7 @@ _PART = 32
 # Adam's step, as a share of the size of the weights that it moves.
 _RATE = 0.018
 # The weights are then taken this far back toward where they began, for the sake of the characters not seen.
-_RETURN = 0.33
+_RETURN = 0.5
 _TORN = 0.2
 _JITTER = 0.07
 # A glyph is told from this many of its likeliest rivals, and from those of all the other glyphs.
