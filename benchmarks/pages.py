@@ -123,7 +123,7 @@ def _news() -> str:
     return "".join(re.sub(f"[^{HAN}，。、：；“”（）《》0-9A-Za-z%]", "", article)[:144] for article in articles)
 
 
-def _handwritten(work: Path) -> Path:
+def handwritten_pages(work: Path) -> Path:
     written = {str(sample.char): sample.glyph() for sample in read_set(SHARED / "glyphs/one-writer-3747.parquet")}
     known = "".join(character for character in _news()[:3000] if character in written)
     return _generated(work / "handwritten", known, pages.sample_pen(written), False, em=64, spacing=0.12)
@@ -135,7 +135,7 @@ def second_reader(work: Path) -> Rows:
     for file in (SHARED / "pages/modern/mixed").glob("note_12.*"):
         shutil.copy(file, work / "notebook")
     measure(*WENYUAN, "read", scans(SIKU)[0])
-    folders = *SETS, _handwritten(work), work / "notebook"
+    folders = *SETS, handwritten_pages(work), work / "notebook"
     return [_row(folder, work, reader) for folder in folders for reader in ("auto", "seconded")]
 
 
@@ -148,7 +148,7 @@ def modern(work: Path) -> Rows:
         own = text[2400 * index :]
         folders.append(_generated(work / f"{font[:-4]}-horizontal", own, pen, False, em=40))
         folders.append(_generated(work / f"{font[:-4]}-vertical", re.sub(f"[^{HAN}，。、]", "", own[1200:]), pen, True))
-    folders.append(_handwritten(work))
+    folders.append(handwritten_pages(work))
     return [_row(folder, work, reader) for folder in folders for reader in ("auto", "rapidocr")]
 
 

@@ -14,7 +14,8 @@ from conftest import SAMPLE_BOOK, digitize_here, free_port, reprocess_here, samp
 from onnx import TensorProto, helper, numpy_helper
 from rapidfuzz.distance import Levenshtein
 
-from wenyuan import read
+from benchmarks.pages import handwritten_pages
+from wenyuan import read, read_book
 from wenyuan.language.ngrams import code_points
 from wenyuan.models.reading import load_model
 from wenyuan.reading.quality import NEEDS_SECOND_READER
@@ -115,10 +116,20 @@ def test_a_folder_without_one_is_refused(tmp_path):
 
 def test_handwriting_is_flagged_without_it_and_read_with_it(ppocr):
     scan = shared("pages/modern/mixed/note_12.jpg")
-    assert NEEDS_SECOND_READER in read(scan).flags
+    alone = read(scan)
+    assert NEEDS_SECOND_READER in alone.flags
+    assert alone.model == "modern"
     page = read(scan, second_reader=ppocr)
     assert NEEDS_SECOND_READER not in page.flags
     assert "个地方短时间里阴晴" in page.text and "100~200" in page.text
+
+
+def test_without_it_the_language_mends_much_of_a_running_hand(tmp_path):
+    shared("glyphs/one-writer-3747.parquet")
+    scans = sorted(handwritten_pages(tmp_path).glob("*.jpg"))
+    truth = "".join(scan.with_suffix(".gt.txt").read_text("utf-8") for scan in scans)
+    text = "".join(page.text for page in read_book(scans))
+    assert Levenshtein.normalized_similarity("".join(text.split()), "".join(truth.split())) > 0.865
 
 
 def test_it_mends_a_worn_page_and_keeps_its_traditional_forms(ppocr):

@@ -27,9 +27,10 @@ def _read(drafts: Sequence[Draft], model: Model) -> Iterator[PageReading]:
     embedding_id = drafts[0].embedding_id
     reader = model.member(embedding_id)
     cuts = joined([_without_line_elements(draft.cuts) for draft in drafts])
-    are_modern = np.array([draft.cuts.given.any() or draft.is_handwritten for draft in drafts])
-    is_typeset = np.repeat(are_modern, [len(draft.cuts.line) for draft in drafts])
-    decisions = read_together(cuts, is_typeset, reader, embedding_id, model.second_reader)
+    counts = [len(draft.cuts.line) for draft in drafts]
+    is_handwritten = np.repeat([draft.is_handwritten for draft in drafts], counts)
+    is_typeset = is_handwritten | np.repeat([draft.cuts.given.any() for draft in drafts], counts)
+    decisions = read_together(cuts, is_typeset, is_handwritten, reader, embedding_id, model.second_reader)
     end = 0
     for draft in drafts:
         rows = slice(end, end + len(draft.cuts.line))

@@ -16,6 +16,7 @@ from wenyuan.layout.typeset.reader import shipped_line_reader
 from wenyuan.layout.typeset.strips import StripCutter
 from wenyuan.models.reading import Model
 from wenyuan.models.second_reader import FRAME, SecondReader
+from wenyuan.reading.direction import gains_after
 from wenyuan.reading.legibility import legibilities
 from wenyuan.reading.orientation import sample_glyphs
 from wenyuan.reading.pages import Classified, PageInks
@@ -37,6 +38,8 @@ _SAME_PLACE = 0.35
 # A line of so many glyphs may lean.
 _LEANING = 6
 _COMPARED_GLYPHS = 32
+_FLUENT_GLYPHS = 200
+_JUMBLES = 8
 
 
 class _Line(NamedTuple):
@@ -99,6 +102,26 @@ def agreeing_model(segmentation: Segmentation, models: Model) -> Model:
         return float((np.exp(scores.log_probs / 4) * (model.drafting.points[scores.classes] == theirs)).sum())
 
     return max(models.members, key=agreement)
+
+
+def fluent_model(page: PageInks[Classified]) -> Model:
+    """The one that finds most words in the first lines. Of so unclear a hand, legibility tells little."""
+    assert page.main
+    segmentation = page.main.segmentation
+    assert segmentation.order is not None
+    found = segmentation.detected.glyphs
+    rows = segmentation.order.lines.detection
+    rows = rows[found.are_characters[rows]][:_FLUENT_GLYPHS]
+    glyphs = page.main.candidates.glyphs.glyphs.take(rows).glyphs()
+
+    def fluency(model: Model) -> float:
+        reader = model.drafting
+        classes = reader.recognizer.score(reader.recognizer.embed_glyphs(glyphs), 1).classes[:, 0]
+        # Each language finds some words in any jumble, and the larger it is the more.
+        jumbled = np.random.default_rng(0).permutation(np.tile(classes, _JUMBLES))
+        return float(gains_after(classes, reader).sum() - gains_after(jumbled, reader).sum() / _JUMBLES)
+
+    return max([page.model, *page.request.model.members], key=fluency)
 
 
 def _read_line(rows: np.ndarray, lines: Lines, glyphs: Detections, cutter: StripCutter, reader: SecondReader) -> _Line:

@@ -8,6 +8,7 @@ from typing import Any
 from wenyuan.glyphs.features import extract
 from wenyuan.layout.outputs import Role
 from wenyuan.layout.segmentation import Ink, Segmentation
+from wenyuan.models.reading import Model
 from wenyuan.models.second_reader import SecondReader
 from wenyuan.reading import candidates, checks, handwriting
 from wenyuan.reading.assembly import assemble
@@ -66,14 +67,15 @@ def decode(page: PageInks[Classified]) -> Draft:
         page = _classified(segment_alone(page.request, trusting_text=False))
     if not checks.fits_survey(page):
         page = _classified(segment_alone(page.request))
-    if (model := checks.model_for_script(page)) is not page.model:
-        page = _classified(replace(page, model=model).each(lambda ink: ink.segmentation))
+    page = _read_by(checks.model_for_script(page), page)
     if page.text is None:
         page = _without_show_through(_in_better_direction(page))
     is_handwritten = handwriting.is_handwritten(page)
     second_reader = page.request.model.second_reader
     if is_handwritten and second_reader:
         page = _with_lines_read(page, second_reader)
+    elif is_handwritten:
+        page = _read_by(handwriting.fluent_model(page), page)
     decoded = page.each(lambda ink: decode_ink(ink, page.model.drafting, page.request.direction))
     if second_reader:
         decoded = decoded.each(partial(with_doubts_read, reader=second_reader))
@@ -90,6 +92,10 @@ def draft_page(request: PageRequest) -> Draft:
 
 def _classified(page: PageInks[Segmentation]) -> PageInks[Classified]:
     return classify(features(normalize(page)))
+
+
+def _read_by(model: Model, page: PageInks[Classified]) -> PageInks[Classified]:
+    return page if model is page.model else _classified(replace(page, model=model).each(lambda ink: ink.segmentation))
 
 
 def _with_lines_read(page: PageInks[Classified], reader: SecondReader) -> PageInks[Classified]:

@@ -28,6 +28,8 @@ _WITHIN = 11.0
 # So many are kept for each glyph.
 CANDIDATES = 5
 _SHAPE_WEIGHT = 1.9
+# A network is far too sure of a running hand, of which it has seen only imitations. There shape keeps this share.
+_SHAPE_IN_HANDWRITING = 0.5
 _SIZE_WEIGHT = 0.7
 _PRIOR_WEIGHT = 0.4
 _LANGUAGE_WEIGHT = 0.9
@@ -86,12 +88,17 @@ class _Glyphs(NamedTuple):
 
 
 def read_together(
-    cuts: Cuts, is_typeset: np.ndarray, model: Model, embedding_id: str, second_reader: SecondReader | None = None
+    cuts: Cuts,
+    is_typeset: np.ndarray,
+    is_handwritten: np.ndarray,
+    model: Model,
+    embedding_id: str,
+    second_reader: SecondReader | None = None,
 ) -> Decisions:
     """Decide the characters of consecutive pages of one book, from their embeddings or their stored ink.
 
-    `is_typeset` [N] tells the glyphs of modern pages. The cuts hold the embeddings of the network `embedding_id`,
-    and the readings of `second_reader`.
+    `is_typeset` [N] tells the glyphs of modern pages, and `is_handwritten` [N] those of them in a running hand.
+    The cuts hold the embeddings of the network `embedding_id`, and the readings of `second_reader`.
     """
     # The body, the notes and each other region are read as texts of their own, one after another.
     texts = np.where(cuts.region == 0, cuts.note > 0, 1 + cuts.region)
@@ -104,6 +111,7 @@ def read_together(
     alphabet, labels = _alphabet(model, given)
     classes = shapes.classes.astype(np.int64)
     scores = _by_shape(shapes, extents, model)
+    scores[is_handwritten[order]] *= _SHAPE_IN_HANDWRITING
     if second and second_reader:
         known = familiar(second_reader, model)
         weights = np.where(is_typeset, _SECOND_WEIGHT_IN_LINES, _SECOND_WEIGHT)[:, None]
