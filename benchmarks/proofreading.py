@@ -97,7 +97,7 @@ def proofreader(work: Path) -> Rows:
 
 
 def learning(work: Path) -> Rows:
-    """`learn` on every other page of a book that no model has seen, measured on the rest"""
+    """`learn` on every other page of a book, measured on the rest"""
     rows = []
     with prefect_server():
         for name in ("koreana", "guangyun", "songs-zhang"):

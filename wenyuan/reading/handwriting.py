@@ -121,7 +121,9 @@ def fluent_model(page: PageInks[Classified]) -> Model:
         jumbled = np.random.default_rng(0).permutation(np.tile(classes, _JUMBLES))
         return float(gains_after(classes, reader).sum() - gains_after(jumbled, reader).sum() / _JUMBLES)
 
-    return max([page.model, *page.request.model.members], key=fluency)
+    # The page keeps its model against a lead that chance could give.
+    by_chance = len(glyphs) ** 0.5
+    return max(page.request.model.members, key=lambda model: fluency(model) + by_chance * (model is page.model))
 
 
 def _read_line(rows: np.ndarray, lines: Lines, glyphs: Detections, cutter: StripCutter, reader: SecondReader) -> _Line:

@@ -19,7 +19,7 @@ def torn(glyph: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def badly_cut(glyph: np.ndarray, neighbour: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A glyph that can still be read, but has lost an edge, or gained that of its neighbour, or specks."""
     # The fault is made at the top, so the glyphs are turned to give it to any side.
-    turns = rng.integers(4)
+    turns = int(rng.integers(4))
     glyph = np.rot90(glyph, turns)
     size = max(glyph.shape)
     fault = rng.random()
