@@ -112,6 +112,8 @@ def fluent_model(page: PageInks[Classified]) -> Model:
     found = segmentation.detected.glyphs
     rows = segmentation.order.lines.detection
     rows = rows[found.are_characters[rows]][:_FLUENT_GLYPHS]
+    if len(rows) < _FEWEST_GLYPHS:
+        return page.model
     glyphs = page.main.candidates.glyphs.glyphs.take(rows).glyphs()
 
     def fluency(model: Model) -> float:
