@@ -38,6 +38,7 @@ _SAME_PLACE = 0.35
 # A line of so many glyphs may lean.
 _LEANING = 6
 _COMPARED_GLYPHS = 32
+# Each model reads so many glyphs, and its reading is compared with so many jumbles of itself.
 _FLUENT_GLYPHS = 200
 _JUMBLES = 8
 
@@ -106,6 +107,9 @@ def agreeing_model(segmentation: Segmentation, models: Model) -> Model:
 
 def fluent_model(page: PageInks[Classified]) -> Model:
     """The one that finds most words in the first lines. Of so unclear a hand, legibility tells little."""
+    models = page.request.model
+    if models.load_alternatives is None:
+        return page.model
     assert page.main
     segmentation = page.main.segmentation
     assert segmentation.order is not None
@@ -125,7 +129,7 @@ def fluent_model(page: PageInks[Classified]) -> Model:
 
     # The page keeps its model against a lead that chance could give.
     by_chance = len(glyphs) ** 0.5
-    return max(page.request.model.members, key=lambda model: fluency(model) + by_chance * (model is page.model))
+    return max(models.members, key=lambda model: fluency(model) + by_chance * (model is page.model))
 
 
 def _read_line(rows: np.ndarray, lines: Lines, glyphs: Detections, cutter: StripCutter, reader: SecondReader) -> _Line:

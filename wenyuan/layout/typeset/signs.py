@@ -62,11 +62,13 @@ def _pair_brackets(labels: np.ndarray, probabilities: np.ndarray) -> None:
         for before, after in pairwise([-1, *places, len(labels)]):
             is_opened = before >= 0 and labels[before] == opening
             is_closed = after < len(labels) and labels[after] == closing
+            if is_opened == is_closed:
+                continue
             lacking = closing if is_opened else opening
             between = slice(before + 1, after)
-            chances = probabilities[between, lacking] * (labels[between] == CLASSES.index(HAN))
-            if is_opened != is_closed and chances.max(initial=0) > _OTHER_HALF:
-                labels[between.start + chances.argmax()] = lacking
+            as_bracket = probabilities[between, lacking] * (labels[between] == CLASSES.index(HAN))
+            if as_bracket.max(initial=0) > _OTHER_HALF:
+                labels[between.start + as_bracket.argmax()] = lacking
 
 
 def _likeliest_word(probabilities: np.ndarray) -> list[int]:
