@@ -38,7 +38,7 @@ def inked():
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=12), fill=st.nothing()))
 def test_runs_are_joined_as_opencv_joins_pixels(ink):
     runs = np.empty((ink.size, 4), int)
-    runs = runs[: components.find_runs(255 * ink, *ink.shape, runs)]
+    runs = runs[: components.find_runs(255 * ink, *ink.shape, np.empty(13, int), runs)]
     count, labels = cv2.connectedComponents(ink.astype(np.uint8))
     pairs = {(label, labels[row, x]) for row, start, end, label in runs for x in range(start, end)}
     assert len(pairs) == len(set(runs[:, components.LABEL])) == count - 1

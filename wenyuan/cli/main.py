@@ -46,7 +46,7 @@ app.add_typer(corpus.app, name="corpus")
 def main() -> None:
     # Imports and readings make many objects that stay. Searching them for cycles at the usual rate, and at exit, is
     # time lost.
-    gc.set_threshold(100_000)
+    gc.set_threshold(250_000)
     atexit.register(gc.freeze)
     heed_interrupts()
     for name, value in ONE_THREAD.items():

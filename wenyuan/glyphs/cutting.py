@@ -8,7 +8,7 @@ import numpy as np
 from wenyuan.glyphs import components
 from wenyuan.glyphs.components import END, LABEL, ROW, START
 from wenyuan.glyphs.ink import INKED
-from wenyuan.glyphs.resampling import Taps, resample, sampling_taps
+from wenyuan.glyphs.resampling import Taps, as_byte, resample, sampling_taps
 from wenyuan.glyphs.stacks import GlyphStack, in_lanes
 from wenyuan.runtime.compiled import compiled, compiled_step
 
@@ -42,10 +42,11 @@ class _Margins(NamedTuple):
 class _Buffers(NamedTuple):
     window: np.ndarray
     own: np.ndarray
-    line: np.ndarray
+    lines: np.ndarray
     row_taps: Taps
     column_taps: Taps
     histogram: np.ndarray
+    edges: np.ndarray
     runs: np.ndarray
     tallies: np.ndarray
 
@@ -61,10 +62,11 @@ def cut_glyphs(darkness: np.ndarray, boxes: np.ndarray, em: float, side: int = C
     buffers = _Buffers(
         window=np.empty((window_side, window_side), np.uint8),
         own=np.empty((window_side, window_side), np.uint8),
-        line=np.empty(darkness.shape[1], np.float32),
+        lines=np.empty((window_side, darkness.shape[1]), np.float32),
         row_taps=Taps.empty(window_side),
         column_taps=Taps.empty(window_side),
         histogram=np.empty(256, np.int64),
+        edges=np.empty(window_side + 1, np.int64),
         runs=np.empty((window_side**2 // 2, 4), np.int64),
         tallies=np.empty((window_side**2 // 2, 4), np.int64),
     )
@@ -94,14 +96,14 @@ def _cut_all(
     buffers: _Buffers,
     stack: GlyphStack,
 ) -> None:
-    window, own, line, row_taps, column_taps, histogram, runs, tallies = buffers
+    window, own, lines, row_taps, column_taps, histogram, edges, runs, tallies = buffers
     for number in range(len(steps)):
         height, width = shapes[number, 0], shapes[number, 1]
         sampling_taps(corners[number, 1], steps[number], height, page.shape[0], row_taps)
         sampling_taps(corners[number, 0], steps[number], width, page.shape[1], column_taps)
-        resample(page, row_taps, height, column_taps, width, line, window)
+        resample(page, row_taps, height, column_taps, width, lines, window)
         _stretch_contrast(window, height, width, margins.border, histogram)
-        count = components.find_runs(window, height, width, runs)
+        count = components.find_runs(window, height, width, edges, runs)
         _tally(runs, count, height, width, margins, tallies)
         _copy_own_ink(window, height, width, margins, runs[:count], tallies, own)
         _crop(own, height, width, stack.pixels[number], stack.shapes[number])
@@ -132,8 +134,7 @@ def _stretch_contrast(window: np.ndarray, height: int, width: int, border: int, 
     gain = np.float32(255 / max(_LEAST_CONTRAST, ink - paper))
     for y in range(height):
         for x in range(window.shape[1]):
-            stretched = (np.float32(window[y, x]) - np.float32(paper)) * gain
-            window[y, x] = np.int32(min(np.float32(255), max(np.float32(0), stretched)))
+            window[y, x] = as_byte((np.float32(window[y, x]) - np.float32(paper)) * gain)
 
 
 @compiled_step
@@ -172,19 +173,19 @@ def _copy_own_ink(
     """
     margin = margins.border - margins.slack
     for y in range(height):
+        is_kept = margin <= y < height - margin
+        end = width - margin if is_kept else 0
         for x in range(own.shape[1]):
-            own[y, x] = 0
-        if margin <= y < height - margin:
-            for x in range(margin, width - margin):
-                own[y, x] = window[y, x]
+            own[y, x] = window[y, x] * ((margin <= x) & (x < end))
     for run in range(len(runs)):
         y = runs[run, ROW]
         start = runs[run, START]
         end = runs[run, END]
         tally = tallies[runs[run, LABEL]]
         if tally[_TOUCHING] and not tally[_STRAYING]:
-            for x in range(start, end):
-                own[y, x] = window[y, x]
+            if min(y, height - 1 - y, start, width - end) < margin:
+                for x in range(start, end):
+                    own[y, x] = window[y, x]
         elif tally[_BALANCE] < 0 and tally[_DEEP] > 2 * margins.border:
             is_outer_row = min(y, height - 1 - y) < margins.border
             for x in range(start, end):

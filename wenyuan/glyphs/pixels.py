@@ -21,9 +21,9 @@ def pixel_planes(glyphs: GlyphStack) -> np.ndarray:
     """
     shapes = (_SIDE * kept_aspects(glyphs.shapes)).round().clip(1).astype(np.int64)
     planes = np.zeros((len(shapes), PIXEL_PLANES, MAP_CELLS, MAP_CELLS), np.uint8)
-    line = np.empty(glyphs.side, np.float32)
+    lines = np.empty((_SIDE, glyphs.side), np.float32)
     scaled = np.empty((_SIDE, _SIDE), np.uint8)
-    _scale_all(glyphs, shapes, Taps.empty(_SIDE), Taps.empty(_SIDE), line, scaled, planes)
+    _scale_all(glyphs, shapes, Taps.empty(_SIDE), Taps.empty(_SIDE), lines, scaled, planes)
     return planes
 
 
@@ -33,7 +33,7 @@ def _scale_all(
     shapes: np.ndarray,
     rows: Taps,
     columns: Taps,
-    line: np.ndarray,
+    lines: np.ndarray,
     scaled: np.ndarray,
     planes: np.ndarray,
 ) -> None:
@@ -41,7 +41,7 @@ def _scale_all(
         height, width = shapes[number, 0], shapes[number, 1]
         covering_taps(glyphs.shapes[number, 0], height, rows)
         covering_taps(glyphs.shapes[number, 1], width, columns)
-        resample(glyphs.pixels[number], rows, height, columns, width, line, scaled)
+        resample(glyphs.pixels[number], rows, height, columns, width, lines, scaled)
         for y in range(height):
             row = np.uint32(y + (_SIDE - height) // 2)
             for x in range(width):

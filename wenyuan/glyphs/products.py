@@ -16,6 +16,9 @@ _LEVELS = 63
 # The products of so many embeddings with so many vectors stay in the processor's cache.
 _EMBEDDINGS = 256
 _BLOCK = 1000
+# The search for a value that few products exceed takes so many steps, of which the first is this long.
+_HALVINGS = 7
+_FIRST_STEP = 16
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,12 @@ class _Block(NamedTuple):
     offsets: np.ndarray
 
 
+class _Room(NamedTuple):
+    values: np.ndarray  # [_BLOCK]
+    beats: np.ndarray  # 1 for each that may be among the best
+    beats_by_eight: np.ndarray  # the same bytes
+
+
 class Ranking:
     """Finds those of some vectors for which `gain` x product + offset is largest, by trying them all."""
 
@@ -76,13 +85,14 @@ class Ranking:
     def best(self, embeddings: ByteVectors, count: int) -> Best:
         best = Best.none_yet(len(embeddings.codes), count)
         beats = np.zeros(_BLOCK, np.uint8)
+        room = _Room(np.empty(_BLOCK, np.float32), beats, beats.view(np.uint64))
         for start in range(0, len(embeddings.codes), _EMBEDDINGS):
             rows = slice(start, start + _EMBEDDINGS)
             unsigned = embeddings.codes[rows].view(np.uint8) ^ 128
             own = Best(best.rows[rows], best.values[rows])
             for block in self._blocks:
                 (products,) = _multiplier().run(["product"], {"left": unsigned, "right": block.codes})
-                _keep_best(products, embeddings.scales[rows], block, beats, beats.view(np.uint64), own)
+                _keep_best(products, embeddings.scales[rows], block, room, own)
         return best
 
 
@@ -114,29 +124,40 @@ def _multiplier() -> Any:
 
 
 @compiled
-def _keep_best(
-    products: np.ndarray,
-    row_scales: np.ndarray,
-    block: _Block,
-    beats: np.ndarray,
-    beats_by_eight: np.ndarray,
-    best: Best,
-) -> None:
+def _keep_best(products: np.ndarray, row_scales: np.ndarray, block: _Block, room: _Room, best: Best) -> None:
     """Few products beat the best so far. Vector instructions mark those, and the rest are passed eight at a time."""
     _, vectors, scales, offsets = block
+    values = room.values[: len(vectors)]
     for number in range(len(products)):
-        own = products[number]
         scale = row_scales[number, 0]
         best_rows = best.rows[number]
         best_values = best.values[number]
-        least = best_values[-1]
-        for column in range(len(own)):
-            beats[column] = np.float32(own[column]) * scale * scales[column] + offsets[column] > least
-        for eight in range(len(beats_by_eight)):
-            if beats_by_eight[eight]:
-                for column in range(8 * eight, min(8 * eight + 8, len(own))):
-                    value = np.float32(own[column]) * scale * scales[column] + offsets[column]
-                    insert(best_rows, best_values, vectors[column], value)
+        for column in range(len(values)):
+            values[column] = np.float32(products[number, column]) * scale * scales[column] + offsets[column]
+        least = best_values[-1] if best_values[-1] > -np.inf else _exceeded_by(len(best_values), values)
+        for column in range(len(values)):
+            room.beats[column] = values[column] > least
+        for eight in range(len(room.beats_by_eight)):
+            if room.beats_by_eight[eight]:
+                for column in range(8 * eight, min(8 * eight + 8, len(values))):
+                    if room.beats[column]:
+                        insert(best_rows, best_values, vectors[column], values[column])
+
+
+@compiled_step
+def _exceeded_by(count: int, values: np.ndarray) -> np.float32:
+    """A value that so many exceed, and not many more. Minus infinity if none is found."""
+    found = np.float32(-np.inf)
+    tried = np.float32(0)
+    step = np.float32(_FIRST_STEP)
+    for _ in range(_HALVINGS):
+        above = np.int32(0)
+        for column in range(len(values)):
+            above = np.int32(above + (values[column] > tried))
+        found = tried if above >= count else found
+        tried += step if above >= count else -step
+        step *= np.float32(0.5)
+    return found
 
 
 @compiled

@@ -57,28 +57,37 @@ def covering_taps(length: int, count: int, taps: Taps) -> None:
 
 @compiled_step
 def resample(
-    image: np.ndarray, rows: Taps, height: int, columns: Taps, width: int, line: np.ndarray, out: np.ndarray
+    image: np.ndarray, rows: Taps, height: int, columns: Taps, width: int, lines: np.ndarray, out: np.ndarray
 ) -> None:
-    """Fill the top left [height, width] of `out` with bytes. `line` is room for one row of the image."""
+    """Fill the top left [height, width] of `out` with bytes. `lines` is room for `height` rows of the image."""
     left = np.int64(columns.pixels[0, 0])
     span = np.int64(columns.pixels[width - 1, TAPS - 1]) + 1 - left
-    blended = line[left:]
     for y in range(height):
         a = image[rows.pixels[y, 0], left:]
         b = image[rows.pixels[y, 1], left:]
         c = image[rows.pixels[y, 2], left:]
         d = image[rows.pixels[y, 3], left:]
-        of_a = rows.weights[y, 0]
-        of_b = rows.weights[y, 1]
-        of_c = rows.weights[y, 2]
-        of_d = rows.weights[y, 3]
+        of_a, of_b, of_c, of_d = _four(rows.weights, y)
+        blended = lines[y, left:]
         for x in range(span):
             blended[x] = of_a * a[x] + of_b * b[x] + of_c * c[x] + of_d * d[x]
-        for x in range(width):
-            shade = np.float32(0.5)
-            for tap in range(TAPS):
-                shade += columns.weights[x, tap] * line[columns.pixels[x, tap]]
-            out[y, x] = min(255, max(0, np.int32(shade)))
+    for x in range(width):
+        at_a, at_b, at_c, at_d = _four(columns.pixels, x)
+        of_a, of_b, of_c, of_d = _four(columns.weights, x)
+        for y in range(height):
+            shade = of_a * lines[y, at_a] + of_b * lines[y, at_b] + of_c * lines[y, at_c] + of_d * lines[y, at_d]
+            out[y, x] = as_byte(shade + np.float32(0.5))
+
+
+@compiled_step
+def as_byte(shade: np.float32) -> np.int32:
+    """It is bounded as a float, which takes no branch."""
+    return np.int32(min(np.float32(255), max(np.float32(0), shade)))
+
+
+@compiled_step
+def _four(table: np.ndarray, row: int) -> tuple:
+    return table[row, 0], table[row, 1], table[row, 2], table[row, 3]
 
 
 @compiled_step

@@ -38,12 +38,21 @@ def retried(attempt: Callable[[], Result]) -> Result:
 
 def once_closed(change: Callable[[], Result]) -> Result:
     """Rename, replace or delete a file. Windows refuses that while anyone has it open, as a virus scanner may."""
+    try:
+        return change()
+    except OSError as error:
+        if not _is_open(error):
+            raise
     import tenacity
 
-    is_open = tenacity.retry_if_exception(lambda error: getattr(error, "winerror", None) in _FILE_IS_OPEN)
+    is_open = tenacity.retry_if_exception(_is_open)
     pause = tenacity.wait_exponential(0.005, max=0.25)
     stop = tenacity.stop_after_delay(_CLOSING_SECONDS)
     return tenacity.Retrying(retry=is_open, stop=stop, wait=pause, reraise=True)(change)
+
+
+def _is_open(error: BaseException) -> bool:
+    return getattr(error, "winerror", None) in _FILE_IS_OPEN
 
 
 class GuardedStream(io.RawIOBase):

@@ -123,9 +123,13 @@ def _count_squares(patches: np.ndarray, count: int, glyph_size: float) -> np.nda
 def show_through_level(darkness: np.ndarray, glyph_size: float) -> float | None:
     """How dark the soft, pale marks beside a page's strokes are. None if it has few: thin strokes are sharp."""
     is_ink = (darkness > _SURELY_INK).view(np.uint8)
+    is_marked = darkness > _SURELY_PAPER
+    inked = np.count_nonzero(is_ink)
+    if np.count_nonzero(is_marked) - inked <= _MANY_PALE * inked:
+        return None
     reach = 2 * max(1, round(_STROKE_EDGE * glyph_size)) + 1
-    is_pale = (darkness > _SURELY_PAPER) & (cv2.dilate(is_ink, np.ones((reach, reach), np.uint8)) == 0)
-    if np.count_nonzero(is_pale) <= _MANY_PALE * np.count_nonzero(is_ink):
+    is_pale = is_marked & (cv2.dilate(is_ink, np.ones((reach, reach), np.uint8)) == 0)
+    if np.count_nonzero(is_pale) <= _MANY_PALE * inked:
         return None
     steepness = cv2.morphologyEx(darkness, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     return _percentile(_histogram(darkness[is_pale]), 85) if np.median(steepness[is_pale]) < _SOFT else None

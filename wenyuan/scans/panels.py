@@ -10,6 +10,8 @@ _PIXELS = 350_000
 # An enclosed light mark that is no larger than this may be a glyph or a part of one. A panel is at least this thick.
 _LARGEST_MARK = 70
 _THINNEST = 11
+# Paper is looked for in every so many rows and columns.
+_SEED_STEP = 4
 # A panel fills this share of the rectangle around it. It is this long for its thickness, or this thick, as no glyph is.
 _SOLID = 0.6
 _ELONGATED = 2.2
@@ -60,10 +62,7 @@ def _solid_patches(is_dark: np.ndarray) -> Iterator[np.ndarray]:
     # Half of a panel is dark, which little of a page of text is.
     if cv2.blur(is_dark * 255, (2 * _THINNEST, 2 * _THINNEST)).max() < 120:
         return
-    _, labels, statistics, _ = cv2.connectedComponentsWithStats(1 - is_dark, connectivity=4)
-    is_filled = statistics[:, 2:4].max(1) < _LARGEST_MARK
-    is_filled[0] = True
-    thick = cv2.morphologyEx(is_filled.view(np.uint8).take(labels), cv2.MORPH_OPEN, np.ones((_THINNEST,) * 2, np.uint8))
+    thick = cv2.morphologyEx(_with_marks_filled(is_dark), cv2.MORPH_OPEN, np.ones((_THINNEST,) * 2, np.uint8))
     outlines, family = cv2.findContours(thick, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     for outline, (_, _, hole, parent) in zip(outlines, family[0] if outlines else (), strict=True):
         shorter, longer = sorted(cv2.minAreaRect(outline)[1])
@@ -71,6 +70,19 @@ def _solid_patches(is_dark: np.ndarray) -> Iterator[np.ndarray]:
         # A scanner's bed has the page as a hole in it.
         if hole < 0 and parent < 0 and is_shaped and cv2.contourArea(outline) > _SOLID * shorter * longer:
             yield outline
+
+
+def _with_marks_filled(is_dark: np.ndarray) -> np.ndarray:
+    """1 everywhere but on the paper, which is whatever is joined to a straight, light stretch longer than any mark."""
+    is_unflooded = 1 - is_dark
+    stretch = np.ones((1, _LARGEST_MARK), np.uint8)
+    level = cv2.erode(is_unflooded[::_SEED_STEP], stretch, borderValue=0)[:, ::_SEED_STEP]
+    upright = cv2.erode(is_unflooded[:, ::_SEED_STEP], stretch.T, borderValue=0)[::_SEED_STEP]
+    is_seed = level | upright
+    while (left := is_seed & is_unflooded[::_SEED_STEP, ::_SEED_STEP]).any():
+        row, column = divmod(int(left.argmax()), left.shape[1])
+        cv2.floodFill(is_unflooded, None, (_SEED_STEP * column, _SEED_STEP * row), 0)
+    return is_dark | is_unflooded
 
 
 def _lengthened(outline: np.ndarray, grey: np.ndarray, paper: float) -> np.ndarray:
