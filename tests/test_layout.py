@@ -76,6 +76,11 @@ def test_a_narrow_column_within_the_strips_is_text():
     assert regions(page) == 12 * ["strip"] + 20 * ["body"]
 
 
+def test_a_single_glyph_amid_the_columns_is_no_strip():
+    page = detected(column(280, 50, 8) + column(240, 50, 1, role=Role.STRIP) + column(200, 50, 8))
+    assert regions(page) == 17 * ["body"]
+
+
 def test_small_columns_above_the_frame_are_a_note_in_the_margin():
     note = [(x, 20 + 18 * row, 16, Role.BODY) for x in (200, 178) for row in range(4)]
     page = detected(note + column(200, 130, 12) + column(160, 130, 12), rules=[100])

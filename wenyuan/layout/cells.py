@@ -9,19 +9,13 @@ from wenyuan.layout.columns import Columns
 from wenyuan.layout.detector import SURE, Detected, Detections
 from wenyuan.layout.lines import Lines
 from wenyuan.layout.outputs import STRIDE, Role
+from wenyuan.layout.strips import body_favours
 from wenyuan.records.page import BLOCK_KINDS, KIND_OF_REGION, NO_CELL, REGIONS
 
 # The roles that vote for the body, the strip and the margin, as in REGIONS. Last comes a seal, which is in no region.
 _VOTERS = (Role.BODY, Role.RIGHT, Role.LEFT, Role.PUNCTUATION), (Role.STRIP,), (Role.MARGIN,), (Role.SEAL,)
 _BALLOT = np.array([[role in voters for voters in _VOTERS] for role in Role], float)
 _NO_REGION = len(_VOTERS) - 1
-# Losing a line of the text is worse than keeping a line of a strip, so the body's votes count this much more.
-_BODY_FAVOUR = 1.3
-# But a column with a fishtail is more often a running title. So is an outermost one, the narrower it is: these are
-# the favours at these shares of the body's width.
-_FISHTAIL_FAVOUR = 0.25
-_TITLE_WIDTHS = (0.55, 0.8, 0.9)
-_TITLE_FAVOURS = (0.05, 0.2, _BODY_FAVOUR)
 _KINDS = np.array([BLOCK_KINDS.index(KIND_OF_REGION[region]) for region in REGIONS])
 # A table has so many bands, in each of which so many columns have text. A band is at least so many glyphs long.
 _FEWEST_BANDS = 3
@@ -44,8 +38,7 @@ def block_lines(block: Detected, columns: Columns, head: float) -> Lines:
     column = groups.numbered(columns.column[ranked])
     left, right = (groups.quantiles(glyphs.boxes[:, side], column, 0.5) for side in (0, 2))
     has_fishtail = ((block.fishtails[:, :1] < left) & (right < block.fishtails[:, 2:3])).any(0)
-    favour = np.exp(np.interp(_outer_widths(glyphs, column, place), _TITLE_WIDTHS, np.log(_TITLE_FAVOURS)))
-    favour[has_fishtail] = np.minimum(favour[has_fishtail], _FISHTAIL_FAVOUR)
+    favour = body_favours(glyphs, column, place, has_fishtail)
 
     rule_above = _rules_above(glyphs, column, left, right, block.rules)
     cell = groups.numbered(column, rule_above)
@@ -78,23 +71,6 @@ def _are_specks_in_notes(glyphs: Detections, column: np.ndarray, place: np.ndarr
     is_in_note &= (column[above] == column) & (column[below] == column)
     is_cramped = glyphs.boxes[below, 1] - glyphs.boxes[above, 3] < geometry.usual_size(glyphs.boxes[sure])
     return (glyphs.scores <= SURE) & (place == Role.BODY) & is_in_note & is_cramped
-
-
-def _outer_widths(glyphs: Detections, column: np.ndarray, place: np.ndarray) -> np.ndarray:
-    """How wide each outermost column's glyphs are beside the body's. Other columns, and notes, count as 1."""
-    widths = geometry.sides(glyphs.boxes)[:, 0]
-    is_body = (glyphs.scores > SURE) & (place == Role.BODY) & (glyphs.roles[:, Role.BODY] > 0.5)
-    shares = np.ones(column[-1] + 1)
-    if not is_body.any():
-        return shares
-    numbers = np.arange(len(shares))
-    for number in numbers[(numbers <= column[is_body][0]) | (numbers >= column[is_body][-1])]:
-        is_own = column == number
-        body, right, left = np.bincount(place[is_own], minlength=3)
-        is_note = right and left and body < right + left
-        if (is_body & ~is_own).any() and not is_note:
-            shares[number] = np.median(widths[is_own]) / np.median(widths[is_body & ~is_own])
-    return shares
 
 
 def _rules_above(
