@@ -65,6 +65,30 @@ def test_the_close_columns_of_an_unruled_manuscript_are_not_notes():
     assert not any(glyph.note for glyph in body)
 
 
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("siku-framed/v01_029.jpg", "以旁證非祖其"),
+        ("library/songs-lu/lu_057.png", "十六夜出"),
+    ],
+    ids=["half a note", "a heading beside a halved title"],
+)
+def test_a_first_column_is_not_taken_for_a_running_title(name, words):
+    assert words in wenyuan.read(shared(f"pages/{name}")).text.splitlines()[0]
+
+
+def test_a_halved_title_beside_a_table_is_no_note():
+    assert "七政" not in wenyuan.read(shared("pages/untranscribed/siku-tables/06054854.cn_page_112.png")).text
+
+
+def test_a_running_title_that_stands_far_out_is_no_column():
+    assert "影印" not in wenyuan.read(shared("pages/untranscribed/library/qisha_two_tier.jpg")).text
+
+
+def test_two_glyphs_abreast_in_a_tight_note_are_parted():
+    assert "所種" in wenyuan.read(shared("pages/library/songs-lu/lu_115.png")).text
+
+
 def signs_read(truth, page, folder):
     shutil.copy(truth, folder / "page.gt.txt")
     (folder / "page.txt").write_text(page.text, "utf-8")

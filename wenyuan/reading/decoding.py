@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wenyuan.glyphs.recognizer import Recognizer
 from wenyuan.layout import groups
 from wenyuan.layout.detector import Detections
 from wenyuan.layout.direction import likelier_direction
@@ -11,7 +12,7 @@ from wenyuan.layout.lines import Lines
 from wenyuan.layout.order import find_lines
 from wenyuan.layout.segmentation import Segmentation
 from wenyuan.models.reading import Model
-from wenyuan.reading import joining, lattice
+from wenyuan.reading import joining, lattice, parting
 from wenyuan.reading.candidates import Candidates, with_more
 from wenyuan.reading.continuity import order_doubts
 from wenyuan.reading.direction import headings_reversed
@@ -24,7 +25,7 @@ from wenyuan.records.page import Direction
 
 class DecodedInk(NamedTuple):
     segmentation: Segmentation
-    detections: Detections  # the detector's, then the pairs that were tried as one glyph
+    detections: Detections  # the detector's, then the pairs and halves that were tried
     candidates: Candidates
     direction: Direction
     chosen: np.ndarray  # [M]: the candidates that are read, in order
@@ -42,9 +43,7 @@ def decode_ink(ink: Classified, model: Model, forced: Direction | None) -> Decod
     detections = segmentation.detected.glyphs
     order = segmentation.order
     if order is None:
-        pairs = joining.propose_pairs(detections, segmentation.size)
-        candidates = with_more(candidates, pairs.boxes, segmentation, model.recognizer)
-        detections = joining.with_pairs(detections, pairs, candidates.scores)
+        detections, candidates = _joined_and_parted(ink, model.recognizer)
         order = find_lines(segmentation.detected._replace(glyphs=detections), forced or likelier_direction(detections))
 
     # What is given, and what a second reader has cut, is not cut again.
@@ -85,6 +84,19 @@ def decode_ink(ink: Classified, model: Model, forced: Direction | None) -> Decod
         if segmentation.order
         else order.doubt[lines.detection],
     )
+
+
+def _joined_and_parted(ink: Classified, recognizer: Recognizer) -> tuple[Detections, Candidates]:
+    """Settle which boxes are one glyph and which two abreast, since the columns and their notes are found from them."""
+    segmentation, candidates = ink
+    detections = segmentation.detected.glyphs
+    pairs = joining.propose_pairs(detections, segmentation.size)
+    candidates = with_more(candidates, pairs.boxes, segmentation, recognizer)
+    detections = joining.with_pairs(detections, pairs, candidates.scores)
+    wholes = parting.propose_wholes(detections, candidates.scores, segmentation.size)
+    halves = parting.halved(detections.boxes[wholes], segmentation)
+    candidates = with_more(candidates, halves, segmentation, recognizer)
+    return parting.with_halves(detections, wholes, halves, candidates.scores), candidates
 
 
 def _without_given(lines: Lines, is_given: np.ndarray) -> Lines:
