@@ -14,11 +14,8 @@ from wenyuan.layout.tracks import Track
 from wenyuan.layout.typeset.outputs import EM
 from wenyuan.layout.typeset.reader import shipped_line_reader
 from wenyuan.layout.typeset.strips import StripCutter
-from wenyuan.models.reading import Model
 from wenyuan.models.second_reader import FRAME, SecondReader
-from wenyuan.reading.direction import gains_after
 from wenyuan.reading.legibility import legibilities
-from wenyuan.reading.orientation import sample_glyphs
 from wenyuan.reading.pages import Classified, PageInks
 from wenyuan.reading.second_reading import likeliest
 from wenyuan.records.drafts import SecondReadings
@@ -37,10 +34,6 @@ _HALF_SIGN = 0.25
 _SAME_PLACE = 0.35
 # A line of so many glyphs may lean.
 _LEANING = 6
-_COMPARED_GLYPHS = 32
-# Each model reads so many glyphs, and its reading is compared with so many jumbles of itself.
-_FLUENT_GLYPHS = 200
-_JUMBLES = 8
 
 
 class _Line(NamedTuple):
@@ -86,50 +79,6 @@ def with_lines_read(segmentation: Segmentation, pixels: np.ndarray, reader: Seco
         order=segmentation.order._replace(lines=lines, doubt=np.zeros(len(rows))),
         second=readings,
     )
-
-
-def agreeing_model(segmentation: Segmentation, models: Model) -> Model:
-    """The one that reads most glyphs as the second reader does."""
-    rows = np.flatnonzero(segmentation.detected.glyphs.given == 0)
-    if segmentation.second is None or not len(rows):
-        return models
-    rows = rows[:: -(-len(rows) // _COMPARED_GLYPHS)]
-    glyphs = sample_glyphs(segmentation.ink.darkness, segmentation.in_ink(segmentation.detected.glyphs.boxes[rows]))
-    theirs = segmentation.second.points[rows, :1]
-
-    def agreement(model: Model) -> float:
-        recognizer = model.drafting.recognizer
-        scores = recognizer.score(recognizer.embed_glyphs(glyphs))
-        return float((np.exp(scores.log_probs / 4) * (model.drafting.points[scores.classes] == theirs)).sum())
-
-    return max(models.members, key=agreement)
-
-
-def fluent_model(page: PageInks[Classified]) -> Model:
-    """The one that finds most words in the first lines. Of so unclear a hand, legibility tells little."""
-    models = page.request.model
-    if models.load_alternatives is None:
-        return page.model
-    assert page.main
-    segmentation = page.main.segmentation
-    assert segmentation.order is not None
-    found = segmentation.detected.glyphs
-    rows = segmentation.order.lines.detection
-    rows = rows[found.are_characters[rows]][:_FLUENT_GLYPHS]
-    if len(rows) < _FEWEST_GLYPHS:
-        return page.model
-    glyphs = page.main.candidates.glyphs.glyphs.take(rows).glyphs()
-
-    def fluency(model: Model) -> float:
-        reader = model.drafting
-        classes = reader.recognizer.score(reader.recognizer.embed_glyphs(glyphs), 1).classes[:, 0]
-        # Each language finds some words in any jumble, and the larger it is the more.
-        jumbled = np.random.default_rng(0).permutation(np.tile(classes, _JUMBLES))
-        return float(gains_after(classes, reader).sum() - gains_after(jumbled, reader).sum() / _JUMBLES)
-
-    # The page keeps its model against a lead that chance could give.
-    by_chance = len(glyphs) ** 0.5
-    return max(models.members, key=lambda model: fluency(model) + by_chance * (model is page.model))
 
 
 def _read_line(rows: np.ndarray, lines: Lines, glyphs: Detections, cutter: StripCutter, reader: SecondReader) -> _Line:

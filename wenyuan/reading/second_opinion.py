@@ -1,6 +1,7 @@
 """How what a second reader made of a glyph counts for each of the first reader's candidates."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,24 @@ _FLOOR = 5e-3
 _UNKNOWN = 0.15
 # It has seldom seen a character that costs the language more nats than this, and gives a commoner look-alike for it.
 _RARE = 11.0
+# Its log-probabilities count so much beside the first reader's scores. It is at home in the lines of modern pages.
+_WEIGHT = 0.9
+_WEIGHT_IN_LINES = 3.0
+
+
+class SecondOpinion(NamedTuple):
+    readings: SecondReadings  # [N]
+    known: np.ndarray  # the code points that are `familiar`
+
+    def gains(self, points: np.ndarray, is_typeset: np.ndarray) -> np.ndarray:
+        """What it adds to the scores of candidates with these code points [N, K]."""
+        weights = np.where(is_typeset, _WEIGHT_IN_LINES, _WEIGHT)[:, None]
+        return weights * second_log_probs(points, self.readings, self.known)
+
+    def support(self, points: np.ndarray) -> np.ndarray:
+        """Its log-probability of one code point [N] for each glyph, or NaN where it did not see the glyph."""
+        log_probs = second_log_probs(points[:, None], self.readings, self.known)[:, 0]
+        return np.where(self.readings.are_seen, log_probs, np.nan)
 
 
 def with_their_classes(offered: np.ndarray, second: SecondReadings, model: Model) -> np.ndarray:

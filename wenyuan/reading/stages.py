@@ -14,6 +14,7 @@ from wenyuan.reading import candidates, checks, handwriting
 from wenyuan.reading.assembly import assemble
 from wenyuan.reading.decoding import decode_ink
 from wenyuan.reading.direction import better_direction
+from wenyuan.reading.hand_models import agreeing_model, fluent_model
 from wenyuan.reading.pages import Classified, PageInks, PageRequest, WithFeatures, WithGlyphs
 from wenyuan.reading.second_reading import with_doubts_read
 from wenyuan.reading.segmenting import segment_alone, segment_main_ink, segment_page, survey_alone
@@ -75,7 +76,7 @@ def decode(page: PageInks[Classified]) -> Draft:
     if is_handwritten and second_reader:
         page = _with_lines_read(page, second_reader)
     elif is_handwritten:
-        page = _read_by(handwriting.fluent_model(page), page)
+        page = _read_by(fluent_model(page), page)
     decoded = page.each(lambda ink: decode_ink(ink, page.model.drafting, page.request.direction))
     if second_reader:
         decoded = decoded.each(partial(with_doubts_read, reader=second_reader))
@@ -101,7 +102,7 @@ def _read_by(model: Model, page: PageInks[Classified]) -> PageInks[Classified]:
 def _with_lines_read(page: PageInks[Classified], reader: SecondReader) -> PageInks[Classified]:
     assert page.main
     main = handwriting.with_lines_read(page.main.segmentation, page.request.load(1).pixels, reader)
-    model = handwriting.agreeing_model(main, page.request.model)
+    model = agreeing_model(main, page.request.model)
     return _classified(replace(page.each(lambda ink: ink.segmentation), main=main, model=model))
 
 

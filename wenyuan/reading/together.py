@@ -16,7 +16,7 @@ from wenyuan.reading import proportions
 from wenyuan.reading.confidence import calibrated
 from wenyuan.reading.neighbours import Neighbours, blended, context_gains, find_neighbours, votes
 from wenyuan.reading.prose import as_prose
-from wenyuan.reading.second_opinion import familiar, second_log_probs, with_their_classes
+from wenyuan.reading.second_opinion import SecondOpinion, familiar, with_their_classes
 from wenyuan.reading.stops import SMALL_GLYPH, with_stops
 from wenyuan.records.drafts import Cuts, SecondReadings
 from wenyuan.runtime.compiled import compiled
@@ -38,9 +38,6 @@ _PROSE_WEIGHT = 0.7
 # In a text that is trusted less than this to be prose, shape counts for more: in a mere list, by this share.
 _SURELY_PROSE = 0.6
 _SHAPE_IN_LISTS = 2.5
-# That of a second reader, which is at home in the lines of modern pages.
-_SECOND_WEIGHT = 0.9
-_SECOND_WEIGHT_IN_LINES = 3.0
 # Where shape prefers a variant form by less than this, the standard form is written.
 _VARIANT_COST = 6.0
 # Type has its forms exactly, so there the language's habits count for this share. But its glyphs are nearer to those
@@ -69,6 +66,7 @@ class _Alphabet(NamedTuple):
     """What decoding needs to know of each class."""
 
     characters: np.ndarray
+    points: np.ndarray  # 0 for one that is given
     tokens: np.ndarray
     form_costs: np.ndarray
     names: np.ndarray  # equal for the forms of one character
@@ -106,16 +104,14 @@ def read_together(
     extents = cuts.extent[order]
     given = cuts.given[order]
     is_typeset = is_typeset[order]
-    second = SecondReadings(cuts.second_points, cuts.second_probabilities).take(order) if second_reader else None
+    second = _second_opinion(cuts, order, second_reader, model) if second_reader else None
     shapes, neighbours = _shapes(_embeddings(cuts, order, model, embedding_id), extents, second, model)
     alphabet, labels = _alphabet(model, given)
     classes = shapes.classes.astype(np.int64)
     scores = _by_shape(shapes, extents, model)
     scores[is_handwritten[order]] *= _SHAPE_IN_HANDWRITING
-    if second and second_reader:
-        known = familiar(second_reader, model)
-        weights = np.where(is_typeset, _SECOND_WEIGHT_IN_LINES, _SECOND_WEIGHT)[:, None]
-        scores += weights * second_log_probs(model.points[classes], second, known)
+    if second:
+        scores += second.gains(model.points[classes], is_typeset)
     is_given = given > 0
     classes[is_given, 0] = labels[is_given]
     scores[is_given] = np.where(np.arange(scores.shape[1]) == 0, 0, _MERGED)
@@ -128,10 +124,7 @@ def read_together(
     if model.language is None:
         confidence = np.minimum(1, probabilities[:, 0] * np.exp(log_sum(shapes.log_probs)[:, 0]))
     else:
-        support = None
-        if second:
-            chosen = np.pad(model.points, (0, len(alphabet.names) - len(model.points)))[classes[:, :1]]
-            support = np.where(second.are_seen, second_log_probs(chosen, second, known)[:, 0], np.nan)
+        support = second.support(alphabet.points[classes[:, 0]]) if second else None
         confidence = calibrated(probabilities[:, 0], classes[:, 0], shapes, neighbours, alphabet.names, support)
         probabilities = np.sqrt(probabilities) / np.sqrt(probabilities).sum(1, keepdims=True)
     confidence[is_given] = probabilities[is_given, 0] = cuts.given_probability[order][is_given]
@@ -141,6 +134,11 @@ def read_together(
     )
 
 
+def _second_opinion(cuts: Cuts, order: np.ndarray, reader: SecondReader, model: Model) -> SecondOpinion:
+    readings = SecondReadings(cuts.second_points, cuts.second_probabilities).take(order)
+    return SecondOpinion(readings, familiar(reader, model))
+
+
 def _alphabet(model: Model, given: np.ndarray) -> tuple[_Alphabet, np.ndarray]:
     """The recognizer's classes with one more for each `given` code point [N], and the class [N] of each of those."""
     points, labels = np.unique(given, return_inverse=True)
@@ -148,6 +146,7 @@ def _alphabet(model: Model, given: np.ndarray) -> tuple[_Alphabet, np.ndarray]:
     tokens, form_costs = model.encoding if model.language else np.zeros((2, len(model.characters)), int)
     alphabet = _Alphabet(
         characters=np.append(model.characters, np.array(list(added), object)),
+        points=np.pad(model.points, (0, len(added))),
         tokens=np.append(tokens, model.language.encode(added)[0] if model.language else 0 * points),
         form_costs=np.pad(form_costs, (0, len(added))),
         names=np.append(model.names, len(model.names) + np.arange(len(added))),
@@ -173,14 +172,14 @@ def _embeddings(cuts: Cuts, order: np.ndarray, model: Model, embedding_id: str) 
 
 
 def _shapes(
-    embeddings: np.ndarray, extents: np.ndarray, second: SecondReadings | None, model: Model
+    embeddings: np.ndarray, extents: np.ndarray, second: SecondOpinion | None, model: Model
 ) -> tuple[Scores, Neighbours]:
     """What each glyph looks like, once it has been blended with its neighbours; and those neighbours."""
     parts = [slice(start, start + _GLYPHS_AT_ONCE) for start in range(0, len(embeddings), _GLYPHS_AT_ONCE)]
     offered = np.concatenate([model.recognizer.score(embeddings[part], _OFFERED).classes for part in parts])
     neighbours = find_neighbours(embeddings, offered)
     embeddings = blended(embeddings, neighbours)
-    offered = with_their_classes(offered, second, model) if second else offered
+    offered = with_their_classes(offered, second.readings, model) if second else offered
     scored = [model.recognizer.score_among(embeddings[part], offered[part]) for part in parts]
     shapes = Scores(*map(np.concatenate, zip(*scored, strict=True)))
     del scored
