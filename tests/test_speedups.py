@@ -6,7 +6,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from conftest import SAMPLE_BOOK, sample
+from conftest import SAMPLE_BOOK, sample, shared
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
@@ -18,12 +18,15 @@ from wenyuan.glyphs.cutting import cut_glyph, cut_glyphs
 from wenyuan.glyphs.features import extract, extract_each
 from wenyuan.glyphs.normalization import fit_warps
 from wenyuan.layout import groups
+from wenyuan.layout.detector import shipped_detector
+from wenyuan.layout.scales import find_at_any_scale
 from wenyuan.models.reading import load_model
 from wenyuan.reading.neighbours import find_neighbours
 from wenyuan.records.errors import ModelError
 from wenyuan.records.han import is_han
 from wenyuan.runtime.modelfile import read_arrays, write_arrays
 from wenyuan.runtime.networks import session
+from wenyuan.scans.ink import separate
 from wenyuan.training.detector_graph import streamlined
 from wenyuan.training.graph import quantized
 
@@ -121,6 +124,18 @@ def test_the_streamlined_graph_gives_the_same_maps():
     plain = quantized(model, iter([floats]), in_floats=["head"])
     (found,) = session(streamlined(plain)).run(None, {"darkness": page})
     assert found == pytest.approx(session(plain).run(None, floats)[0], abs=1e-3)
+
+
+def test_a_framed_page_with_few_glyphs_is_looked_at_once():
+    looks = []
+
+    def detector(image):
+        looks.append(image.shape)
+        return shipped_detector()(image)
+
+    page = cv2.imread(str(shared("pages/siku-framed/book1_07.png")), cv2.IMREAD_GRAYSCALE)
+    assert len(find_at_any_scale(separate(page).main, detector).boxes) > 20
+    assert len(looks) == 1
 
 
 def test_a_mapped_model_is_a_plain_npz_and_its_damage_is_found(tmp_path):

@@ -1,5 +1,6 @@
 """Finding the glyphs of a page of which nothing is known, by looking at it at several scales."""
 
+import cv2
 import numpy as np
 
 from wenyuan.layout import affine
@@ -18,6 +19,9 @@ _MOST_ENLARGED = 2.3
 _CLEAR_SIZES = (9, 50)
 _CLEAR = 0.68
 _LEAST_INK = 0.3
+# A frame or a rule is this dark, and straight for so many pixels.
+_RULE_SHADE = 128
+_RULE = np.ones((1, 61), np.uint8)
 
 
 def find_at_any_scale(darkness: np.ndarray, detector: Detector) -> Detections | None:
@@ -47,5 +51,9 @@ def find_at_any_scale(darkness: np.ndarray, detector: Detector) -> Detections | 
 
 
 def _share_of_ink(darkness: np.ndarray, boxes: np.ndarray) -> float:
+    """Without the frame and the rules, which hold most of the ink of a page with few glyphs."""
+    is_dark = cv2.dilate((darkness > _RULE_SHADE).view(np.uint8), None)
+    is_ruled = cv2.morphologyEx(is_dark, cv2.MORPH_OPEN, _RULE) | cv2.morphologyEx(is_dark, cv2.MORPH_OPEN, _RULE.T)
+    darkness = darkness * (1 - is_ruled)
     inside = (darkness[top:bottom, left:right].sum() for left, top, right, bottom in boxes.clip(0).astype(int).tolist())
     return sum(inside) / max(1, darkness.sum())
