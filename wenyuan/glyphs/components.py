@@ -47,7 +47,7 @@ def _find_edges(row: np.ndarray, width: int, edges: np.ndarray) -> int:
         count += np.uint32(is_ink != was_ink)
         was_ink = is_ink
     edges[count] = width
-    return np.int64(count) + was_ink
+    return int(np.int64(count) + was_ink)
 
 
 @compiled_step

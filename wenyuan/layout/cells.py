@@ -37,7 +37,7 @@ def block_lines(block: Detected, columns: Columns, head: float) -> Lines:
     place = columns.place[ranked]
     column = groups.numbered(columns.column[ranked])
     left, right = (groups.quantiles(glyphs.boxes[:, side], column, 0.5) for side in (0, 2))
-    has_fishtail = ((block.fishtails[:, :1] < left) & (right < block.fishtails[:, 2:3])).any(0)
+    has_fishtail = np.any((block.fishtails[:, :1] < left) & (right < block.fishtails[:, 2:3]), axis=0)
     favour = body_favours(glyphs, column, place, has_fishtail)
 
     rule_above = _rules_above(glyphs, column, left, right, block.rules)
