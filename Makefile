@@ -82,8 +82,8 @@ $(WORK)/mqdf.done: $(call tables,$(ALIGNED))
 	$(GLYPHS) build classical $(BUILD) $(CLASSICAL) $(call glyphs,$(BOXED) $(ALIGNED)) --part mqdf
 	touch $@
 
-$(WORK)/modern.done: $(call tables,$(ALIGNED))
-	$(GLYPHS) build modern $(BUILD) $(MODERN) $(call glyphs,learn yongle-north yongle-south)
+$(WORK)/modern.done: $(WORK)/classical.done
+	$(GLYPHS) build modern $(BUILD) $(MODERN) $(call glyphs,learn yongle-north yongle-south) --start data/models/classical-network.npz
 	touch $@
 
 $(WORK)/modern-print.done: $(WORK)/classical.done

@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 
@@ -13,26 +15,21 @@ def numbered(rng):
     return numbers, -numbers
 
 
-def test_a_supply_shows_recent_examples_again_and_keeps_their_columns_together():
-    source = supply.Supply(numbered, kept=42, seed=0)
-    batches = [source.batch() for _ in range(300)]
-    assert all(torch.equal(numbers, -negated) for numbers, negated in batches)
-    shown = [set(numbers.tolist()) for numbers, _ in batches]
-    assert all(earlier.isdisjoint(later) for earlier, later in zip(shown, shown[10:], strict=False))
-    assert {len(numbers) for numbers, _ in batches} == {4 * supply.SHOWINGS}
-    assert len(set().union(*shown)) > 0.8 * 4 * 300
+def shown(steps_done, count):
+    return [numbers.tolist() for numbers, _ in islice(supply.batches(numbered, steps_done), count)]
+
+
+def test_no_example_is_shown_twice_though_the_training_was_stopped():
+    resumed = shown(0, 100) + shown(100, 200)
+    assert resumed == shown(0, 300)
+    assert len(set().union(*resumed)) == 4 * 300
 
 
 def test_examples_drawn_by_other_processes_are_the_same(monkeypatch):
-    def batches():
-        torch.manual_seed(0)
-        source = supply.Supply(numbered, kept=40, seed=5)
-        return [source.batch()[0].tolist() for _ in range(20)]
-
-    alone = batches()
+    alone = shown(5, 20)
     monkeypatch.setattr(supply, "HAS_GPU", True)
     monkeypatch.setattr(supply, "cores", lambda: 3)
-    assert batches() == alone
+    assert shown(5, 20) == alone
 
 
 def test_descent_learns_and_goes_on_from_its_checkpoint_as_if_never_stopped(tmp_path):

@@ -13,15 +13,14 @@ from wenyuan.training.curriculum import Curriculum
 from wenyuan.training.graph import from_graph
 from wenyuan.training.network import Network
 from wenyuan.training.optimizer import Descent
-from wenyuan.training.supply import SHOWINGS, Supply
+from wenyuan.training.supply import batches
 
 # (channels, stride) of each layer.
 _CONVOLUTIONS = (32, 1), (64, 2), (64, 1), (128, 2), (128, 1)
 _RATES = (0.012, 0.008)
 _RATES_AFTER_START = (0.008, 0.005)
-_KEPT_GLYPHS = 120_000 * SHOWINGS
 # A step draws so many times the square root of all the glyphs, as a longer training gains from steadier steps.
-_DRAW_FACTOR = 0.14
+_DRAW_FACTOR = 0.2
 # A step compares its glyphs with their own classes and with about this many others, drawn by their priors.
 _RIVALS = 3000
 
@@ -43,15 +42,15 @@ def train(
     log_priors = torch.tensor(np.log([curriculum.priors, curriculum.real_priors]), dtype=torch.float32, device=DEVICE)
     rival_probabilities = (_RIVALS * log_priors.amax(0).exp()).clamp(max=1)
     names = on_device(curriculum.names)
-    fresh = math.ceil(_DRAW_FACTOR * (samples / SHOWINGS) ** 0.5)
-    steps = max(1, samples // (SHOWINGS * fresh))
+    batch_size = max(2, math.ceil(_DRAW_FACTOR * samples**0.5))
+    steps = max(1, samples // batch_size)
 
     def draw(rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-        drawn = curriculum.batch(fresh, rng)
+        drawn = curriculum.batch(batch_size, rng)
         return extract_each(drawn.glyphs, kind, "nonlinear"), drawn.labels, drawn.is_real.astype(int)
 
     def losses(_step: int) -> list[torch.Tensor]:
-        features, labels, domains = supply.batch()
+        features, labels, domains = next(supply)
         is_named = torch.zeros_like(names, dtype=torch.bool).index_fill(0, names[labels], True)[names]
         is_compared = is_named | (torch.rand_like(rival_probabilities) < rival_probabilities)
         classes = is_compared.nonzero()[:, 0]
@@ -62,7 +61,7 @@ def train(
         return [network.loss(features * STEPS[kind], classes, is_right, biases)]
 
     descent = Descent(network, matrices, _RATES if start is None else _RATES_AFTER_START, checkpoint)
-    supply = Supply(draw, _KEPT_GLYPHS, descent.done)
+    supply = batches(draw, descent.done)
     descent.run(losses, steps, steps)
     return network
 

@@ -13,20 +13,19 @@ from wenyuan.training.detector_network import DetectorNetwork
 from wenyuan.training.detector_targets import targets_of
 from wenyuan.training.graph import exported, quantized
 from wenyuan.training.optimizer import Descent
-from wenyuan.training.supply import Supply
+from wenyuan.training.supply import batches
 from wenyuan.training.synthesis.leaves import draw_page
 from wenyuan.training.synthesis.sheet import LabelledPage, log_uniform, pick
 from wenyuan.training.synthesis.typecase import Typecase
 from wenyuan.training.synthesis.views import turned, view, worn
 
 _SIDE = 256
-_NEW_VIEWS = 8
-_KEPT_VIEWS = 5000
+_BATCH_VIEWS = 8
 _RATES = 0.014, 0.005
 # Drawing a page costs more than viewing it, so each is kept for a while and viewed several times.
 _NEW_PAGES = 3
 _KEPT_PAGES = 150
-# Of the new views, so many are of real pages, once there are any.
+# Of a batch's views, so many are of real pages, once there are any.
 _REAL_VIEWS = 2
 # A turned page must still show its glyphs and their size, from which its turn is then found.
 _TURNED_SHARE = 0.05
@@ -44,8 +43,8 @@ class DetectorTraining:
 
     def run(self, books: Sequence[Sequence[LabelledPage]], until: int, steps: int) -> None:
         """Train on drawn pages and on those of these real books, each of which is viewed as often as any other."""
-        supply = Supply(partial(self._draw, books), _KEPT_VIEWS, self.descent.done)
-        self.descent.run(lambda _: self.network.losses(supply.batch()), until, steps)
+        supply = batches(partial(self._draw, books), self.descent.done)
+        self.descent.run(lambda _: self.network.losses(next(supply)), until, steps)
 
     def graph(self) -> bytes:
         """The network as it stands, from `darkness` [1, 1, H, W] to `maps`."""
@@ -61,7 +60,7 @@ class DetectorTraining:
         self._pages.extend(draw_page(self._case, rng) for _ in range(_NEW_PAGES))
         views = []
         targets = []
-        for number in range(_NEW_VIEWS):
+        for number in range(_BATCH_VIEWS):
             is_real = bool(books) and number < _REAL_VIEWS
             if is_real:
                 seen = view(pick(pick(books, rng), rng), _SIDE, log_uniform(0.65, 1.25, rng), rng)

@@ -13,11 +13,10 @@ from wenyuan.layout.typeset.outputs import EM, FRAME, HEIGHT
 from wenyuan.training.accelerator import half_precision
 from wenyuan.training.graph import exported, quantized
 from wenyuan.training.optimizer import Descent
-from wenyuan.training.supply import Supply
+from wenyuan.training.supply import batches
 from wenyuan.training.typesetting.strips import LabelledStrip, StripSetter
 
-_NEW_STRIPS = 12
-_KEPT_STRIPS = 40_000
+_BATCH_STRIPS = 24
 _RATES = 0.012, 0.005
 _WIDTH = 144
 _DILATIONS = (1, 2, 4, 8)
@@ -106,13 +105,13 @@ def train(setter: StripSetter, steps: int, checkpoint: Path) -> bytes:
     matrices = [each for each in network.parameters() if each.ndim > 1 and all(each is not end for end in ends)]
 
     def draw(rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-        strips = [setter.strip(rng) for _ in range(_NEW_STRIPS)]
+        strips = [setter.strip(rng) for _ in range(_BATCH_STRIPS)]
         return _planes(strips), *map(np.stack, zip(*map(targets_of, strips), strict=True))
 
     descent = Descent(network, matrices, _RATES, checkpoint)
-    supply = Supply(draw, _KEPT_STRIPS, descent.done)
-    descent.run(lambda _: network.losses(supply.batch()), steps, steps)
-    typical = [draw(np.random.default_rng(seed))[0] / np.float32(255) for seed in range(16)]
+    supply = batches(draw, descent.done)
+    descent.run(lambda _: network.losses(next(supply)), steps, steps)
+    typical = [draw(np.random.default_rng(seed))[0] / np.float32(255) for seed in range(8)]
     graph = exported(network, typical[0], ("strips", "frames"), {0: "count", 3: "length"})
     # Logits and boxes share the last layer, and no one step of 8 bits suits both.
     return quantized(graph, ({"strips": each} for each in typical), in_floats=[graph.graph.node[-1].name])

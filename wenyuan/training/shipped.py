@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from wenyuan.glyphs.cutting import CUT_SIDE, FINE_SIDE
-from wenyuan.glyphs.features import describe
+from wenyuan.glyphs.features import FeatureKind, describe
 from wenyuan.glyphs.neural import NeuralRecognizer, unit
 from wenyuan.glyphs.products import ByteVectors
 from wenyuan.language import ngrams
@@ -26,9 +26,10 @@ from wenyuan.training.synthesis.recipes import RARE, RECIPES, inventory
 from wenyuan.training.synthesis.scribe import Scribe
 from wenyuan.training.typesetting.strips import StripSetter
 
+_FEATURES: FeatureKind = "maps+pixels"
 # How many glyphs a network is shown: from nothing, and on from another.
 SAMPLES_FROM_NOTHING = 6_400_000
-FURTHER_SAMPLES = {"classical": 4_000_000, "modern": 2_000_000, "modern-print": 1_600_000}
+FURTHER_SAMPLES = {"classical": 4_000_000, "modern": 2_400_000, "modern-print": 1_600_000}
 PUNCTUATOR_PASSES = 3.0
 _CONTEXT_PASSES = 1.2
 LINE_STEPS = 17_000
@@ -118,21 +119,20 @@ def _trained(build: Build, samples: int, start: NeuralRecognizer | None) -> Neur
     from wenyuan.training import descent, graph, network
 
     scribe, counts = scribe_for(build)
-    recipe = scribe.recipe
     curriculum = Curriculum(scribe, counts, map(read_glyphs, build.glyphs))
     checkpoint = build.work / f"{build.name}{'-further' if start else ''}.checkpoint"
-    trained = descent.train(recipe.features, curriculum, samples, checkpoint, start)
+    trained = descent.train(_FEATURES, curriculum, samples, checkpoint, start)
     prototypes = unit(trained.prototypes.detach().numpy())
     log_priors = np.log(curriculum.priors).astype(np.float32)
     known = len(counts)
-    typical = describe(curriculum.batch(1500, np.random.default_rng(0)).glyphs, recipe.features)
+    typical = describe(curriculum.batch(1500, np.random.default_rng(0)).glyphs, _FEATURES)
     return NeuralRecognizer(
         characters=scribe.characters,
-        features=recipe.features,
+        features=_FEATURES,
         normalization="nonlinear",
         log_priors=log_priors[:known],
         extents=scribe.extents().astype(np.float16),
-        cut_side=CUT_SIDE if recipe.is_rescanned else FINE_SIDE,
+        cut_side=CUT_SIDE if scribe.recipe.is_rescanned else FINE_SIDE,
         graph=graph.to_graph(trained.layers(), typical),
         prototypes=ByteVectors.of(prototypes[:known]),
         rejects=prototypes[known:],

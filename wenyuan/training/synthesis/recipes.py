@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from string import ascii_letters, digits
 
-from wenyuan.glyphs.features import FeatureKind
 from wenyuan.language.variants import is_traditional
 from wenyuan.records.errors import InputError
 from wenyuan.records.han import is_han
@@ -38,7 +37,6 @@ class Recipe:
     small_scans: Range = (12, 32)  # pixels
     # Whether glyphs are put on a page, worn, and cut out again. A running hand is then too often illegible to teach.
     is_rescanned: bool = True
-    features: FeatureKind = "maps+pixels"
     real_share: float = 0.28  # of the glyphs that are shown, where there are real books
 
 
@@ -111,7 +109,6 @@ MODERN = Recipe(
     torn=0.02,
     badly_cut=0.2,
     is_rescanned=False,
-    features="maps",
     real_share=0.08,
 )
 
