@@ -29,7 +29,7 @@ from wenyuan.training.typesetting.strips import StripSetter
 _FEATURES: FeatureKind = "maps+pixels"
 # How many glyphs a network is shown: from nothing, and on from another.
 SAMPLES_FROM_NOTHING = 6_400_000
-FURTHER_SAMPLES = {"classical": 4_000_000, "modern": 2_400_000, "modern-print": 1_600_000}
+FURTHER_SAMPLES = {"classical": 4_000_000, "modern": 5_000_000, "modern-print": 1_600_000}
 PUNCTUATOR_PASSES = 3.0
 _CONTEXT_PASSES = 1.2
 LINE_STEPS = 17_000
