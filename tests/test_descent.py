@@ -19,6 +19,11 @@ def shown(steps_done, count):
     return [numbers.tolist() for numbers, _ in islice(supply.batches(numbered, steps_done), count)]
 
 
+def test_a_batch_keeps_its_columns_together():
+    batches = islice(supply.batches(numbered, 0), 300)
+    assert all(torch.equal(numbers, -negated) for numbers, negated in batches)
+
+
 def test_no_example_is_shown_twice_though_the_training_was_stopped():
     resumed = shown(0, 100) + shown(100, 200)
     assert resumed == shown(0, 300)

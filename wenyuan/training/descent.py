@@ -15,6 +15,7 @@ from wenyuan.training.network import Network
 from wenyuan.training.optimizer import Descent
 from wenyuan.training.supply import batches
 
+FEATURES: FeatureKind = "maps+pixels"
 # (channels, stride) of each layer.
 _CONVOLUTIONS = (32, 1), (64, 2), (64, 1), (128, 2), (128, 1)
 _RATES = (0.012, 0.008)
@@ -25,15 +26,13 @@ _DRAW_FACTOR = 0.2
 _RIVALS = 3000
 
 
-def train(
-    kind: FeatureKind, curriculum: Curriculum, samples: int, checkpoint: Path, start: NeuralRecognizer | None = None
-) -> Network:
+def train(curriculum: Curriculum, samples: int, checkpoint: Path, start: NeuralRecognizer | None = None) -> Network:
     """Show it `samples` glyphs: from the checkpoint if there is one, else from `start`, else from nothing."""
     torch.manual_seed(0)
-    network = Network(PLANES[kind], _CONVOLUTIONS, len(curriculum.priors))
+    network = Network(PLANES[FEATURES], _CONVOLUTIONS, len(curriculum.priors))
     network.convolutions.to(memory_format=torch.channels_last)
     if start is not None:
-        typical = describe(curriculum.batch(1000, np.random.default_rng(0)).glyphs, kind)
+        typical = describe(curriculum.batch(1000, np.random.default_rng(0)).glyphs, FEATURES)
         prototypes = _prototypes(start, curriculum.scribe.characters)
         network.start_from(from_graph(start.graph), torch.tensor(prototypes), torch.from_numpy(typical))
     matrices = [each for each in network.parameters() if each.ndim > 1 and each is not network.prototypes]
@@ -42,12 +41,13 @@ def train(
     log_priors = torch.tensor(np.log([curriculum.priors, curriculum.real_priors]), dtype=torch.float32, device=DEVICE)
     rival_probabilities = (_RIVALS * log_priors.amax(0).exp()).clamp(max=1)
     names = on_device(curriculum.names)
+    # Batch normalization needs two glyphs.
     batch_size = max(2, math.ceil(_DRAW_FACTOR * samples**0.5))
     steps = max(1, samples // batch_size)
 
     def draw(rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         drawn = curriculum.batch(batch_size, rng)
-        return extract_each(drawn.glyphs, kind, "nonlinear"), drawn.labels, drawn.is_real.astype(int)
+        return extract_each(drawn.glyphs, FEATURES, "nonlinear"), drawn.labels, drawn.is_real.astype(int)
 
     def losses(_step: int) -> list[torch.Tensor]:
         features, labels, domains = next(supply)
@@ -58,7 +58,7 @@ def train(
         is_right = (labels[:, None] == classes) | (is_form & domains[:, None].bool())
         # A rival that is seldom drawn stands for those that were not.
         biases = log_priors[:, classes][domains] - rival_probabilities[classes].log() * ~is_form
-        return [network.loss(features * STEPS[kind], classes, is_right, biases)]
+        return [network.loss(features * STEPS[FEATURES], classes, is_right, biases)]
 
     descent = Descent(network, matrices, _RATES if start is None else _RATES_AFTER_START, checkpoint)
     supply = batches(draw, descent.done)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from wenyuan.glyphs.cutting import CUT_SIDE, FINE_SIDE
-from wenyuan.glyphs.features import FeatureKind, describe
+from wenyuan.glyphs.features import describe
 from wenyuan.glyphs.neural import NeuralRecognizer, unit
 from wenyuan.glyphs.products import ByteVectors
 from wenyuan.language import ngrams
@@ -26,7 +26,6 @@ from wenyuan.training.synthesis.recipes import RARE, RECIPES, inventory
 from wenyuan.training.synthesis.scribe import Scribe
 from wenyuan.training.typesetting.strips import StripSetter
 
-_FEATURES: FeatureKind = "maps+pixels"
 # How many glyphs a network is shown: from nothing, and on from another.
 SAMPLES_FROM_NOTHING = 6_400_000
 FURTHER_SAMPLES = {"classical": 4_000_000, "modern": 5_000_000, "modern-print": 1_600_000}
@@ -121,14 +120,14 @@ def _trained(build: Build, samples: int, start: NeuralRecognizer | None) -> Neur
     scribe, counts = scribe_for(build)
     curriculum = Curriculum(scribe, counts, map(read_glyphs, build.glyphs))
     checkpoint = build.work / f"{build.name}{'-further' if start else ''}.checkpoint"
-    trained = descent.train(_FEATURES, curriculum, samples, checkpoint, start)
+    trained = descent.train(curriculum, samples, checkpoint, start)
     prototypes = unit(trained.prototypes.detach().numpy())
     log_priors = np.log(curriculum.priors).astype(np.float32)
     known = len(counts)
-    typical = describe(curriculum.batch(1500, np.random.default_rng(0)).glyphs, _FEATURES)
+    typical = describe(curriculum.batch(1500, np.random.default_rng(0)).glyphs, descent.FEATURES)
     return NeuralRecognizer(
         characters=scribe.characters,
-        features=_FEATURES,
+        features=descent.FEATURES,
         normalization="nonlinear",
         log_priors=log_priors[:known],
         extents=scribe.extents().astype(np.float16),

@@ -1,6 +1,6 @@
 """The examples that a network learns from, drawn anew for each step.
 
-None is shown twice: a network remembers it, and learns far less than from a new one.
+None is kept to be shown again: a network remembers it, and learns far less than from a new one.
 """
 
 import sys
