@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from wenyuan.glyphs.cutting import CUT_SIDE, FINE_SIDE
 from wenyuan.glyphs.features import describe
 from wenyuan.glyphs.neural import NeuralRecognizer, unit
 from wenyuan.glyphs.products import ByteVectors
@@ -131,7 +130,7 @@ def _trained(build: Build, samples: int, start: NeuralRecognizer | None) -> Neur
         normalization="nonlinear",
         log_priors=log_priors[:known],
         extents=scribe.extents().astype(np.float16),
-        cut_side=CUT_SIDE if scribe.recipe.is_rescanned else FINE_SIDE,
+        cut_side=scribe.recipe.cut_side,
         graph=graph.to_graph(trained.layers(), typical),
         prototypes=ByteVectors.of(prototypes[:known]),
         rejects=prototypes[known:],

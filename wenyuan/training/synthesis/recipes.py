@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from string import ascii_letters, digits
 
+from wenyuan.glyphs.cutting import CUT_SIDE, FINE_SIDE
 from wenyuan.language.variants import is_traditional
 from wenyuan.records.errors import InputError
 from wenyuan.records.han import is_han
@@ -38,6 +39,11 @@ class Recipe:
     # Whether glyphs are put on a page, worn, and cut out again. A running hand is then too often illegible to teach.
     is_rescanned: bool = True
     real_share: float = 0.28  # of the glyphs that are shown, where there are real books
+
+    @property
+    def cut_side(self) -> int:
+        """The size in pixels at which glyphs are cut for a recognizer that has learned from this recipe."""
+        return CUT_SIDE if self.is_rescanned else FINE_SIDE
 
 
 def _web(name: str, subset: str = "chinese-simplified", pen: bool = False) -> tuple[Font, ...]:
