@@ -13,9 +13,9 @@ from wenyuan.reading.lattice import misfits
 _NARROWEST = 0.8
 _WHOLE_MISFIT = 1.3
 _WHOLE_CLARITY = 0.8
-# It is two if each half is one character by these measures.
+# It is two if its halves, on average, are characters by these measures.
 _HALF_MISFIT = 0.3
-_HALF_CLARITY = 0.95
+_HALF_CLARITY = 0.85
 # The halves meet within this share of the width, about its middle.
 _MIDDLE = 0.3
 
@@ -42,7 +42,7 @@ def halved(boxes: np.ndarray, segmentation: Segmentation) -> np.ndarray:
 def with_halves(glyphs: Detections, wholes: np.ndarray, boxes: np.ndarray, scores: Scores) -> Detections:
     """The detections, then the halves in `boxes`, as `scores` has them. Whichever way loses gets the score 0."""
     misfit, clarity = (each[len(glyphs.boxes) :].reshape(2, -1) for each in (misfits(scores), scores.clarity))
-    is_two = (misfit.max(0) < _HALF_MISFIT) & (clarity.mean(0) > _HALF_CLARITY)
+    is_two = (misfit.mean(0) < _HALF_MISFIT) & (clarity.mean(0) > _HALF_CLARITY)
     halves = glyphs.take(np.tile(wholes, 2))._replace(
         boxes=boxes,
         scores=np.tile(glyphs.scores[wholes] * is_two, 2),
