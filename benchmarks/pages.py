@@ -155,7 +155,7 @@ def modern(work: Path) -> Rows:
 def punctuated(work: Path) -> Rows:
     """unseen traditional texts with their punctuation, set in fonts that no model has seen"""
     works = sorted((SHARED / "text/punctuated/test").glob("*.txt"))
-    text = "".join(re.sub(f"[^{HAN}{MARKS}]", "", each.read_text("utf-8"))[2000:2800] for each in works)
+    text = "".join(re.sub(f"[^{HAN}{MARKS}]", "", each.read_text("utf-8"))[-800:] for each in works)
     rows = []
     text = text.replace("爲", "為")  # The Ming font has only this form.
     for index, (font, vertical) in enumerate(product(("uming.ttc", "wqy-microhei.ttc"), (True, False))):
