@@ -21,7 +21,7 @@ _UNKNOWN = 0.15
 # It has seldom seen a character that costs the language more nats than this, and gives a commoner look-alike for it.
 _RARE = 11.0
 # Its log-probabilities count so much beside the first reader's scores. It is at home in the lines of modern pages.
-_WEIGHT = 0.9
+_WEIGHT = 0.6
 _WEIGHT_IN_LINES = 3.0
 
 
